@@ -1,0 +1,14 @@
+/* Where output goes. A file is replaced whole or not at all. */
+#ifndef CALLVIZ_DESTINATION_H
+#define CALLVIZ_DESTINATION_H
+
+#include "callviz/base.h"
+
+/* Fails early, and changes nothing, if `path` plainly cannot be written. */
+bool cv_destination_check(const char *path, GError **error);
+
+/* NULL or "-" is standard output. Devices and pipes are written directly, and a closed pipe gives
+ * CV_ERROR_CLOSED. After a failure or a fatal signal, the old file is there and no other. */
+bool cv_destination_write(const char *path, cv_text bytes, GError **error);
+
+#endif

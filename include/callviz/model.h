@@ -1,0 +1,235 @@
+/* The profile: the facts that readers report, before any total is worked out.
+ *
+ * Facts come in three tables, each keyed by thread: rows (a function's own cost), edges, and the
+ * nodes of a call tree. Every metric has columns of costs over those tables. A reader with stacks
+ * fills the tree; one without fills rows and edges.
+ *
+ * The builder's failures are sticky: past a limit, or given a negative or non-finite cost, it sets
+ * `error` and goes on returning usable ids, so a reader checks once for each line or record. */
+#ifndef CALLVIZ_MODEL_H
+#define CALLVIZ_MODEL_H
+
+#include "callviz/base.h"
+
+/* A hash index over ids whose keys live in the caller's own array. */
+typedef struct {
+    uint32_t hash;
+    cv_id id;
+} cv_index_slot;
+
+typedef struct {
+    cv_index_slot *slots;
+    uint32_t mask, count;
+} cv_index;
+
+typedef struct {
+    uint32_t hash, slot;
+} cv_index_search;
+
+/* Usage, on a zeroed index:
+ *     cv_index_search search = cv_index_start(&index, hash);
+ *     for (cv_id id; (id = cv_index_next(&index, &search)) != CV_NONE;)
+ *         if (key of id is the one wanted)
+ *             return id;
+ *     cv_index_insert(&index, &search, new_id); */
+void cv_index_grow(cv_index *index);
+void cv_index_finish(cv_index *index);
+uint32_t cv_hash_text(cv_text text);
+
+static inline uint32_t cv_hash_numbers(uint64_t a, uint64_t b)
+{
+    uint64_t mixed = (a * 0x9E3779B97F4A7C15U) ^ (b * 0xC2B2AE3D27D4EB4FU);
+    return (uint32_t)(((mixed ^ (mixed >> 32)) * 0xD6E8FEB86659FD93U) >> 32);
+}
+
+static inline cv_index_search cv_index_start(cv_index *index, uint32_t hash)
+{
+    if (index->count >= index->mask / 2)
+        cv_index_grow(index);
+    return (cv_index_search){hash, hash & index->mask};
+}
+
+static inline cv_id cv_index_next(const cv_index *index, cv_index_search *search)
+{
+    for (;;) {
+        cv_index_slot slot = index->slots[search->slot];
+        if (slot.id == CV_NONE)
+            return CV_NONE;
+        search->slot = (search->slot + 1) & index->mask;
+        if (slot.hash == search->hash)
+            return slot.id;
+    }
+}
+
+/* Valid only straight after `cv_index_next` gave CV_NONE. */
+static inline void cv_index_insert(cv_index *index, const cv_index_search *search, cv_id id)
+{
+    index->slots[search->slot] = (cv_index_slot){search->hash, id};
+    index->count++;
+}
+
+/* Returns `array`, moved if need be, with room for element number `count`. Capacity is implied:
+ * use this only on arrays that grow one element at a time from NULL. */
+static inline void *cv_array_grow(void *array, size_t count, size_t element_size)
+{
+    if (count == 0)
+        return g_realloc_n(array, 16, element_size);
+    if (count >= 16 && (count & (count - 1)) == 0)
+        return g_realloc_n(array, count * 2, element_size);
+    return array;
+}
+
+enum {
+    CV_FUNCTION_KERNEL = 1 << 0,
+    CV_FUNCTION_LINE = 1 << 1,      /* one source line of `name`; its ordinal is the line number */
+    CV_FUNCTION_UNLOCATED = 1 << 2, /* the profile's locator can find its file from `address` */
+};
+
+/* A function is (module, file, name, ordinal). Strings are interned, valid UTF-8, and NULL when
+ * unknown; `name` is never NULL. */
+typedef struct {
+    const char *name, *file, *module;
+    const char *process;
+    uint64_t address;
+    uint32_t line; /* 0 when unknown */
+    uint32_t ordinal;
+    uint32_t flags;
+} cv_function;
+
+/* Finds source positions on demand, as DWARF is slow to read. It must outlive the profile. */
+typedef struct cv_locator cv_locator;
+struct cv_locator {
+    /* Returns the file, which stays the locator's own, or NULL. */
+    const char *(*locate)(cv_locator *locator, uint64_t address, uint32_t *line);
+};
+
+typedef struct {
+    const char *name; /* NULL when unknown */
+    int64_t id;       /* -1 when unknown */
+} cv_thread;
+
+/* In all three tables, `thread` is CV_NONE where the input does not tell threads apart. */
+typedef struct {
+    cv_id thread, function;
+    uint64_t calls; /* needed only where edges do not add up to it */
+} cv_row;
+
+typedef struct {
+    cv_id thread, caller, callee;
+    uint64_t count;
+} cv_edge;
+
+typedef struct {
+    cv_id thread, parent, function; /* `parent` is an earlier node, or CV_NONE */
+    uint32_t depth;                 /* 1 for a root */
+    uint64_t calls;
+} cv_node;
+
+/* Values by table index; those past `length` are zero. */
+typedef struct {
+    double *values;
+    uint32_t length;
+} cv_column;
+
+static inline double cv_column_get(const cv_column *column, cv_id index)
+{
+    return index < column->length ? column->values[index] : 0;
+}
+
+/* Where the totals of rows and edges come from. Those of the tree are always measured. */
+typedef enum {
+    CV_TOTALS_FROM_COUNTS, /* estimated from call counts */
+    CV_TOTALS_FROM_EDGES,  /* edges have costs; a function's total is its own plus its callees' */
+    CV_TOTALS_GIVEN,       /* edges and rows both have totals */
+} cv_totals_source;
+
+typedef struct {
+    const char *name; /* as the profiler calls it: "cpu time", "cycles:u", "Ir", "alloc_space" */
+    const char *unit; /* "seconds", "cycles", "instructions", "bytes", "samples", "calls"... */
+    cv_totals_source totals;
+    bool given_estimates; /* the given totals were themselves estimated */
+    bool sampled;         /* sample counts are known */
+    double period;        /* the cost of one sample, or 0 where that is not constant */
+    double omitted;       /* cost that belongs to the whole but to no listed function */
+    double overhead;      /* the profiler's own cost, which is no part of the whole */
+    cv_column row_self, row_samples, row_total, edge_total, node_self, node_samples;
+} cv_metric;
+
+typedef struct {
+    char *code, *message;
+    bool derived; /* analysis works it out again from the facts */
+} cv_warning;
+
+typedef struct {
+    bool known;
+    int status;
+    double wall_seconds, user_seconds, system_seconds;
+    uint64_t peak_rss_bytes;
+} cv_run_figures;
+
+typedef struct {
+    const char *format;
+    const char *title; /* the profiled program's name, or NULL */
+    bool unwound;      /* stacks came from unwinding native code, so they may break off early */
+    cv_run_figures run;
+    cv_locator *locator;
+
+    cv_function *functions;
+    cv_thread *threads;
+    cv_metric **metrics;
+    cv_row *rows;
+    cv_edge *edges;
+    cv_node *nodes;
+    uint32_t function_count, thread_count, metric_count, row_count, edge_count, node_count;
+    cv_id default_metric; /* the one shown without --metric */
+
+    GArray *warnings; /* of cv_warning */
+    GError *error;
+    struct cv_profile_lookup *lookup;
+} cv_profile;
+
+cv_profile *cv_profile_create(void);
+void cv_profile_destroy(cv_profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_profile, cv_profile_destroy)
+
+/* Returns the profile's one copy of `text`, repaired to UTF-8; NULL for empty text. */
+const char *cv_profile_intern(cv_profile *profile, cv_text text);
+
+/* Each of these finds its item, or adds it. Set a function's line and flags through `functions`. */
+cv_id cv_profile_add_function(cv_profile *profile, cv_text module, cv_text file, cv_text name,
+                              uint32_t ordinal);
+cv_id cv_profile_add_thread(cv_profile *profile, cv_text name, int64_t id);
+cv_metric *cv_profile_add_metric(cv_profile *profile, cv_text name, cv_text unit);
+
+/* These also add to the item's call count, unless given CV_UNKNOWN. */
+cv_id cv_profile_add_row(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls);
+cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id callee,
+                          uint64_t count);
+cv_id cv_profile_add_node(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,
+                          uint64_t calls);
+
+/* Returns the node of the innermost of `frames`, which are root first. `depth` is at least 1. */
+cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *frames, size_t depth);
+
+/* Adds to one of a metric's columns: `cv_profile_add_cost(p, &metric->node_self, node, 0.25)`. */
+void cv_profile_add_cost(cv_profile *profile, cv_column *column, cv_id index, double cost);
+
+/* Adds a warning, "what happened; what to do", unless the same one is there already. */
+void cv_profile_warn(cv_profile *profile, const char *code, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Returns the function, with its file and line looked up if that was put off. */
+const cv_function *cv_profile_locate(cv_profile *profile, cv_id function);
+void cv_profile_locate_all(cv_profile *profile);
+
+/* Whether two metrics measure the same thing, as perf's cpu-clock and gprof's cpu time do. */
+bool cv_metric_matches(const cv_metric *a, const cv_metric *b);
+
+/* Adds `from` to `into`. Fails if they do not measure the same things. */
+bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error);
+
+/* A list of warnings that frees its own entries. */
+GArray *cv_warnings_create(void);
+void cv_warnings_add(GArray *warnings, const char *code, const char *message, bool derived);
+
+#endif

@@ -1,0 +1,29 @@
+/* Short forms of function names, for labels. They never identify a function. */
+#ifndef CALLVIZ_NAMES_H
+#define CALLVIZ_NAMES_H
+
+#include "callviz/model.h"
+
+typedef struct {
+    char *scope; /* "std::vector::", with its separator; "" if there is none */
+    char *base;  /* "push_back" */
+} cv_short_name;
+
+/* Drops template and function arguments, return types, inline namespaces, ABI tags, symbol
+ * versions and Rust hashes. Any text is accepted, and the time taken is linear in its length. */
+cv_short_name cv_shorten_name(const char *name);
+void cv_short_name_finish(cv_short_name *name);
+
+/* The scope and base joined, for g_free. */
+char *cv_short_name_text(const char *name);
+
+/* The name without parameters and template arguments, as --strip gives it, for g_free. */
+char *cv_strip_name(const char *name);
+
+/* Short names for functions that are shown together, such that no two have the same scope and
+ * base: each adds the least that tells it from its namesakes. Scopes are cut to their innermost
+ * part, and both are of bounded length. Free the result with `cv_short_names_destroy`. */
+cv_short_name *cv_short_names_create(cv_profile *profile, const cv_id *functions, size_t count);
+void cv_short_names_destroy(cv_short_name *names, size_t count);
+
+#endif

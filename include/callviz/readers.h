@@ -1,0 +1,48 @@
+/* The formats that callviz reads. A format is one `cv_reader` and one row in the table. */
+#ifndef CALLVIZ_READERS_H
+#define CALLVIZ_READERS_H
+
+#include "callviz/input.h"
+#include "callviz/model.h"
+#include "callviz/symbols.h"
+
+typedef struct {
+    cv_symbols *symbols; /* the executable that goes with the input, or NULL */
+    bool lines;          /* one function for each source line, where the input allows */
+} cv_read_options;
+
+/* One input on its way into a profile of its own. */
+typedef struct {
+    cv_input *input;
+    cv_profile *profile;
+    cv_read_options options;
+    uint64_t skipped_lines;
+    GString *skipped_places;
+} cv_reading;
+
+typedef enum {
+    CV_PROBE_NO,
+    CV_PROBE_MAYBE, /* used only if no other format is sure */
+    CV_PROBE_YES,
+} cv_probe_result;
+
+typedef struct {
+    const char *name;
+    /* `head` is the start of the input, and may end in mid-line. */
+    cv_probe_result (*probe)(cv_text head);
+    bool (*read)(cv_reading *reading, GError **error);
+    bool needs_executable; /* `options.symbols` is then never NULL */
+} cv_reader;
+
+/* Every reader, in the order of probing, ending in NULL. */
+extern const cv_reader *const cv_readers[];
+
+/* By the name or alias that -f takes; NULL if there is none. */
+const cv_reader *cv_reader_named(const char *name);
+/* By content. Fails on an empty or unrecognised input. */
+const cv_reader *cv_reader_detect(cv_input *input, GError **error);
+/* Reads the whole input and validates the result. An input with nothing usable is an error. */
+cv_profile *cv_read_profile(const cv_reader *reader, cv_input *input,
+                            const cv_read_options *options, GError **error);
+
+#endif

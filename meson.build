@@ -1,0 +1,51 @@
+project(
+  'callviz',
+  'c',
+  version: '1.0.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DCALLVIZ_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c',
+)
+strict_warnings = cc.get_supported_arguments(
+  '-Wconversion',
+  '-Wformat=2',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wvla',
+  '-Wwrite-strings',
+)
+
+libraries = [cc.find_library('m'), cc.find_library('iberty')]
+foreach name : [
+  'expat',
+  'glib-2.0',
+  'libcgraph',
+  'libdeflate',
+  'libdw',
+  'libelf',
+  'libgvc',
+  'libpcre2-8',
+  'libxxhash',
+  'minizip',
+  'yajl',
+  'zlib',
+]
+  libraries += dependency(name, include_type: 'system')
+endforeach
+
+includes = include_directories('include', 'src')
+
+subdir('src')
+
+check = dependency('check', required: get_option('tests'), include_type: 'system')
+if check.found()
+  subdir('tests')
+endif

@@ -1,0 +1,28 @@
+/* From the inputs on the command line to one profile. */
+#ifndef CALLVIZ_CLI_LOAD_H
+#define CALLVIZ_CLI_LOAD_H
+
+#include "callviz/readers.h"
+#include "callviz/run.h"
+
+typedef struct {
+    const cv_reader *reader; /* from -f; NULL to go by content */
+    bool lines;
+    GPtrArray *executables; /* of cv_symbols: open for as long as the profiles are in use */
+} cv_loader;
+
+void cv_loader_init(cv_loader *loader);
+void cv_loader_finish(cv_loader *loader);
+
+/* Reads executables and profiles as the command line lists them, and adds the profiles up. */
+cv_profile *cv_load_sum(cv_loader *loader, const char *const *paths, size_t count, GError **error);
+
+/* The same, but returns each profile apart. */
+GPtrArray *cv_load_each(cv_loader *loader, const char *const *paths, size_t count, GError **error);
+
+/* Runs a program and reads what it left. `status` is the one to exit with: the program's, as a
+ * shell gives it, or on failure 125, 126 or 127. */
+cv_profile *cv_load_from_run(cv_loader *loader, const cv_run_request *request, int *status,
+                             GError **error);
+
+#endif

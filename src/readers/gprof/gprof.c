@@ -1,0 +1,3 @@
+#include "readers/reader.h"
+
+const cv_reader cv_gprof_reader = {.name = "prof"};

@@ -1,0 +1,12 @@
+sources += files('axe.c', 'collapse.c', 'dtrace.c', 'hprof.c', 'reading.c', 'sysprof.c', 'table.c')
+
+subdir('callgrind')
+subdir('gmon')
+subdir('gprof')
+subdir('json')
+subdir('perf')
+subdir('pprof')
+subdir('pstats')
+subdir('sleepy')
+subdir('trace')
+subdir('xperf')

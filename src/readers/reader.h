@@ -1,0 +1,29 @@
+/* What readers share. `cv_read_profile` reports the input's and the builder's sticky failures, so
+ * a reader only has to stop when `cv_reading_ok` turns false. */
+#ifndef CALLVIZ_READERS_READER_H
+#define CALLVIZ_READERS_READER_H
+
+#include "callviz/readers.h"
+
+extern const cv_reader cv_axe_reader, cv_callgrind_reader, cv_collapse_reader, cv_dtrace_reader,
+    cv_gmon_reader, cv_gprof_reader, cv_hprof_reader, cv_json_reader, cv_perf_reader,
+    cv_pprof_reader, cv_pstats_reader, cv_saved_reader, cv_sleepy_reader, cv_sysprof_reader,
+    cv_trace_reader, cv_trace_log_reader, cv_xperf_reader;
+
+static inline bool cv_reading_ok(const cv_reading *reading)
+{
+    return !reading->profile->error;
+}
+
+static inline bool cv_reading_next_line(cv_reading *reading, cv_text *line)
+{
+    return cv_reading_ok(reading) && cv_input_next_line(reading->input, line);
+}
+
+/* Counts the current line as unreadable. One `skipped-lines` warning names the first few places. */
+void cv_reading_skip_line(cv_reading *reading, const char *cause);
+
+/* Warns `truncated-input`. `where` completes "the input ends ...": "inside a stack". */
+void cv_reading_cut_short(cv_reading *reading, const char *where);
+
+#endif

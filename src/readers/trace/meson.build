@@ -1,0 +1,1 @@
+sources += files('trace.c', 'trace_log.c')

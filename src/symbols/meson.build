@@ -1,0 +1,2 @@
+subdir('elf')
+subdir('names')
