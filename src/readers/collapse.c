@@ -1,3 +1,201 @@
-#include "readers/reader.h"
+/* Folded stacks: "root;caller;leaf weight", a line for each stack. */
+#include "readers/perf/frames.h"
+#include "readers/perf/text_cache.h"
 
-const cv_reader cv_collapse_reader = {.name = "collapse"};
+#include <math.h>
+
+enum { PROBED_LINES = 50 };
+
+typedef struct {
+    cv_reading *reading;
+    cv_metric *metric;
+    cv_text_cache functions;
+    uint64_t stacks, stacks_with_two_weights;
+    bool fractional, comma_is_decimal, comma_may_group;
+} folded_reader;
+
+typedef struct {
+    cv_text frames, weight_text;
+    double weight;
+} folded_line;
+
+static bool split_line(cv_text text, folded_line *line)
+{
+    size_t start = text.length;
+    while (start > 0 && !cv_is_blank(text.start[start - 1]))
+        start--;
+    line->frames = cv_text_trim((cv_text){text.start, start});
+    line->weight_text = cv_text_after(text, start);
+    cv_text rest = line->weight_text;
+    return start > 0 && cv_scan_local_number(&rest, &line->weight) && rest.length == 0 &&
+           isfinite(line->weight);
+}
+
+static bool is_remark(cv_text line)
+{
+    return line.length == 0 || (line.start[0] == '#' && !cv_text_find(line, ";")) ||
+           cv_text_starts_with(line, "# ");
+}
+
+static cv_probe_result looks_folded(cv_text head)
+{
+    unsigned stacks = 0, nested = 0, others = 0, titles = 0;
+    cv_text text;
+    while (stacks + others + titles < PROBED_LINES && cv_scan_line(&head, &text)) {
+        folded_line line;
+        if (is_remark(text))
+            continue;
+        if (split_line(text, &line)) {
+            stacks++;
+            nested += cv_text_find(line.frames, ";") != NULL;
+        } else if (stacks == 0) {
+            titles++;
+        } else if (head.length > 0) {
+            others++;
+        }
+    }
+    if (nested > others + titles)
+        return CV_PROBE_YES;
+    if (nested > 0)
+        return stacks >= others && titles <= 5 ? CV_PROBE_MAYBE : CV_PROBE_NO;
+    return stacks > titles && others == 0 ? CV_PROBE_MAYBE : CV_PROBE_NO;
+}
+
+/* py-spy's "name (file:line)", or "name (file.py)" under its --nolineno. */
+static bool split_source_frame(cv_text text, cv_frame *frame)
+{
+    *frame = (cv_frame){.name = text};
+    return cv_take_bracketed(&frame->name, &frame->file) && frame->name.length > 0 &&
+           (cv_take_line_number(&frame->file, &frame->line) ||
+            cv_text_ends_with(frame->file, ".py"));
+}
+
+/* "_[k]" marks the kernel. The others say how a function was run, and it stays one function. */
+static char take_annotation(cv_text *text)
+{
+    if (text->length <= 4)
+        return 0;
+    const char *mark = text->start + text->length - 4;
+    if (mark[0] != '_' || mark[1] != '[' || mark[3] != ']' || !memchr("kji01", mark[2], 5))
+        return 0;
+    text->length -= 4;
+    return mark[2];
+}
+
+static cv_id function_of(folded_reader *reader, cv_text text)
+{
+    cv_id function = cv_text_cache_find(&reader->functions, text);
+    if (function != CV_NONE)
+        return function;
+    cv_text name = cv_text_trim(text);
+    bool kernel = take_annotation(&name) == 'k';
+    cv_frame frame;
+    if (!split_source_frame(name, &frame))
+        frame = cv_frame_from_backquoted(name);
+    frame.kernel = kernel;
+    if (kernel && frame.module.length == 0)
+        frame.module = cv_text_of("[kernel]");
+    function = cv_frame_function(reader->reading, &frame);
+    cv_text_cache_add(&reader->functions, text, function);
+    return function;
+}
+
+static void add_stack(folded_reader *reader, const folded_line *line)
+{
+    cv_profile *profile = reader->reading->profile;
+    cv_id node = CV_NONE;
+    cv_text rest = line->frames.length ? line->frames : cv_text_of("[no stack]");
+    do {
+        const char *end = memchr(rest.start, ';', rest.length);
+        cv_text frame = end ? cv_text_between(rest.start, end) : rest;
+        node = cv_profile_add_node(profile, CV_NONE, node, function_of(reader, frame), CV_UNKNOWN);
+        rest = cv_text_after(rest, frame.length + (end != NULL));
+    } while (rest.length && cv_reading_ok(reader->reading));
+    cv_profile_add_cost(profile, &reader->metric->node_self, node, line->weight);
+}
+
+static void note_weight(folded_reader *reader, const folded_line *line)
+{
+    reader->stacks++;
+    reader->fractional |= line->weight != floor(line->weight);
+    folded_line shorter;
+    if (reader->stacks_with_two_weights + 1 == reader->stacks && split_line(line->frames, &shorter))
+        reader->stacks_with_two_weights++;
+
+    cv_text weight = line->weight_text;
+    const char *comma = memchr(weight.start, ',', weight.length);
+    if (!comma)
+        return;
+    size_t before = (size_t)(comma - weight.start);
+    if (weight.length - before == 4 && before <= 3 && weight.start[0] != '0')
+        reader->comma_may_group = true;
+    else
+        reader->comma_is_decimal = true;
+}
+
+static void read_line(folded_reader *reader, cv_text text)
+{
+    cv_reading *reading = reader->reading;
+    folded_line line;
+    bool whole = split_line(text, &line);
+    /* Some tools end the last line without a line end, so that alone does not show a cut. */
+    if (cv_input_line_is_unfinished(reading->input) &&
+        (!whole || cv_input_was_cut(reading->input))) {
+        cv_reading_cut_short(reading, "inside a stack");
+    } else if (whole) {
+        note_weight(reader, &line);
+        add_stack(reader, &line);
+    } else if (reader->stacks > 0 || cv_text_find(text, ";")) { /* else it is a title */
+        cv_reading_skip_line(reading, "no weight of zero or more at its end");
+    }
+}
+
+static void name_metric(const folded_reader *reader)
+{
+    cv_profile *profile = reader->reading->profile;
+    cv_metric *metric = reader->metric;
+    if (reader->fractional) {
+        metric->name = cv_profile_intern(profile, cv_text_of("weight"));
+        metric->unit = cv_profile_intern(profile, cv_text_of("units"));
+        return;
+    }
+    metric->sampled = true;
+    metric->period = 1;
+    for (cv_id node = 0; node < profile->node_count; node++)
+        cv_profile_add_cost(profile, &metric->node_samples, node,
+                            cv_column_get(&metric->node_self, node));
+}
+
+static void warn_of_ambiguity(const folded_reader *reader)
+{
+    cv_profile *profile = reader->reading->profile;
+    if (reader->comma_may_group && !reader->comma_is_decimal)
+        cv_profile_warn(profile, "ambiguous-input",
+                        "weights such as 1,234 were read as decimals; if the commas separate "
+                        "thousands, remove them");
+    if (reader->stacks > 1 && reader->stacks_with_two_weights == reader->stacks)
+        cv_profile_warn(profile, "ambiguous-input",
+                        "every line ends in two numbers, and the first was read as part of a name; "
+                        "if this is a differential profile, give its two sources to --compare");
+}
+
+static bool read_folded(cv_reading *reading, GError **error)
+{
+    cv_text samples = cv_text_of("samples");
+    folded_reader reader = {.reading = reading,
+                            .metric = cv_profile_add_metric(reading->profile, samples, samples)};
+    for (cv_text line; cv_reading_next_line(reading, &line);)
+        if (!is_remark(line))
+            read_line(&reader, line);
+    cv_text_cache_finish(&reader.functions);
+    if (reader.stacks == 0)
+        return cv_input_fail(reading->input, error,
+                             "no folded stacks found; each line should read like "
+                             "\"main;parse;scan 12\"");
+    name_metric(&reader);
+    warn_of_ambiguity(&reader);
+    return true;
+}
+
+const cv_reader cv_collapse_reader = {
+    .name = "collapse", .probe = looks_folded, .read = read_folded};

@@ -1,1 +1,1 @@
-sources += files('perf.c')
+sources += files('frames.c', 'perf.c', 'text_cache.c')

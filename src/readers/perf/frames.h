@@ -1,0 +1,32 @@
+/* The pieces of a stack frame, as perf, DTrace and folded stacks write them. */
+#ifndef CALLVIZ_READERS_FRAMES_H
+#define CALLVIZ_READERS_FRAMES_H
+
+#include "readers/reader.h"
+
+typedef struct {
+    cv_text module, file, name;
+    uint32_t line; /* the line that was running, or 0 */
+    bool kernel;
+} cv_frame;
+
+/* The frame's function, demangled; under --lines, its line. A frame without a name is the one
+ * unknown function of its module. */
+cv_id cv_frame_function(cv_reading *reading, const cv_frame *frame);
+
+/* Each of these takes a piece off the end of `text`, and on failure leaves it as it was. */
+
+/* " (inside)", where `inside` may hold brackets of its own. */
+bool cv_take_bracketed(cv_text *text, cv_text *inside);
+/* "+0x1f". */
+bool cv_take_offset(cv_text *text);
+/* ":12". */
+bool cv_take_line_number(cv_text *text, uint32_t *line);
+
+/* Splits DTrace's "module`function+0x1f". The module is optional. */
+cv_frame cv_frame_from_backquoted(cv_text text);
+
+/* What follows the last slash. */
+cv_text cv_path_base(cv_text path);
+
+#endif
