@@ -1,1 +1,11 @@
-sources += files()
+sources += files(
+  'debug_file.c',
+  'demangle.c',
+  'elf_file.c',
+  'plt.c',
+  'source_lines.c',
+  'symbols.c',
+  'table.c',
+  'titles.c',
+)
+libraries += dependency('threads')
