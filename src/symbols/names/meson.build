@@ -1,1 +1,1 @@
-sources += files()
+sources += files('brackets.c', 'namesakes.c', 'parse.c', 'path.c', 'shorten.c')

@@ -1,0 +1,481 @@
+/* Short names that differ from one another.
+ *
+ * Functions with the same label form a group. Each step below adds one kind of detail to a group's
+ * labels, if its members differ in that, and the group then splits by label for the next step. */
+#include "callviz/names.h"
+#include "parse.h"
+
+#include <stdlib.h>
+
+/* In characters. */
+enum {
+    MAX_BASE = 80,
+    MAX_SCOPE = 56,
+    MAX_HINT = 28,
+};
+
+enum {
+    MAX_HINTS = 3
+};
+
+/* A brief form of arguments, shown after a part of the name. */
+typedef struct {
+    size_t level; /* of the part: 0 is the function itself, 1 its innermost scope */
+    const char *open, *close;
+    char *text;
+} hint;
+
+typedef struct {
+    cv_id function;
+    cv_parsed_name parsed;
+    size_t depth; /* how many levels of scope are shown */
+    hint hints[MAX_HINTS];
+    size_t hint_count;
+    char *place;  /* the file or module, shown before the scope */
+    char *suffix; /* shown after the base */
+    char *label;  /* the scope and base as they stand */
+    size_t base;  /* where in `label` the base starts */
+} entry;
+
+typedef struct {
+    cv_profile *profile;
+    entry **members;
+    size_t count;
+} group;
+
+static const cv_name_part *part_at_level(const entry *member, size_t level)
+{
+    size_t count = member->parsed.parts->len;
+    return level < count ? cv_name_part_at(&member->parsed, count - 1 - level) : NULL;
+}
+
+/* Cuts the middle out of what follows `from`, if that is over `limit` characters. */
+static void bound(GString *text, size_t from, glong limit)
+{
+    const char *start = text->str + from, *end = text->str + text->len;
+    if (g_utf8_strlen(start, end - start) <= limit)
+        return;
+    gssize head = g_utf8_offset_to_pointer(start, limit / 2) - text->str;
+    gssize tail = g_utf8_offset_to_pointer(end, limit / 2 + 1 - limit) - text->str;
+    g_string_erase(text, head, tail - head);
+    g_string_insert(text, head, "…");
+}
+
+static void append_hints(GString *label, const entry *member, size_t level)
+{
+    for (size_t i = 0; i < member->hint_count; i++) {
+        const hint *shown = &member->hints[i];
+        if (shown->level != level)
+            continue;
+        bool narrows = i > 0 && shown[-1].level == level && *shown->open &&
+                       strcmp(shown[-1].open, shown->open) == 0;
+        if (narrows)
+            g_string_truncate(label, label->len - strlen(shown->close));
+        g_string_append(label, narrows && !g_str_has_prefix(shown->text, "…") ? "…" : "");
+        g_string_append_printf(label, "%s%s%s", narrows ? "" : shown->open, shown->text,
+                               shown->close);
+    }
+}
+
+static void write_label(entry *member)
+{
+    const char *text = member->parsed.text->str;
+    GString *label = g_string_new(member->place);
+    size_t scope = label->len;
+    for (size_t level = MIN(member->depth, member->parsed.parts->len - 1); level > 0; level--) {
+        const cv_name_part *part = part_at_level(member, level);
+        size_t separator = part->start + part->length;
+        g_string_append_len(label, text + part->start, (gssize)part->length);
+        append_hints(label, member, level);
+        g_string_append_len(label, text + separator, (gssize)(part[1].start - separator));
+    }
+    bound(label, scope, MAX_SCOPE);
+    if (label->len > scope && scope > 0)
+        g_string_insert_c(label, (gssize)scope, ' ');
+    else if (scope > 0)
+        g_string_append_c(label, ' ');
+    member->base = label->len;
+    g_string_append(label, text + part_at_level(member, 0)->start);
+    bound(label, member->base, MAX_BASE);
+    append_hints(label, member, 0);
+    g_string_append(label, member->suffix ? member->suffix : "");
+    g_free(member->label);
+    member->label = g_string_free(label, FALSE);
+}
+
+/* Appends `text`, within bounds, to a string that may be NULL. */
+static void extend(char **string, const char *separator, cv_text text)
+{
+    if (text.length == 0)
+        return;
+    GString *longer = g_string_new(*string);
+    g_string_append(longer, separator);
+    size_t from = longer->len;
+    g_string_append_len(longer, text.start, (gssize)text.length);
+    bound(longer, from, MAX_HINT);
+    g_free(*string);
+    *string = g_string_free(longer, FALSE);
+}
+
+typedef cv_text part_field(const entry *member, size_t level);
+
+static cv_text word_of(const entry *member, size_t level)
+{
+    const cv_name_part *part = part_at_level(member, level);
+    return part ? cv_name_part_text(&member->parsed, part) : CV_NO_TEXT;
+}
+
+static cv_text arguments_of(const entry *member, size_t level)
+{
+    return part_at_level(member, level)->arguments;
+}
+
+static cv_text parameters_of(const entry *member, size_t level)
+{
+    return part_at_level(member, level)->parameters;
+}
+
+static cv_text qualifiers_of(const entry *member, size_t level)
+{
+    return part_at_level(member, level)->qualifiers;
+}
+
+static bool differ(group namesakes, part_field *field, size_t level)
+{
+    cv_text first = field(namesakes.members[0], level);
+    for (size_t i = 1; i < namesakes.count; i++)
+        if (!cv_name_equal(first, field(namesakes.members[i], level)))
+            return true;
+    return false;
+}
+
+/* The number of parts that every member has. */
+static size_t shared_levels(group namesakes)
+{
+    size_t levels = SIZE_MAX;
+    for (size_t i = 0; i < namesakes.count; i++)
+        levels = MIN(levels, namesakes.members[i]->parsed.parts->len);
+    return levels;
+}
+
+static void add_scope(group namesakes)
+{
+    size_t levels = shared_levels(namesakes), level = namesakes.members[0]->depth + 1;
+    while (level <= levels && !differ(namesakes, word_of, level))
+        level++;
+    for (size_t i = 0; level <= levels && i < namesakes.count; i++)
+        namesakes.members[i]->depth = level;
+}
+
+/* The offset of the first byte in which the members' lists differ. */
+static size_t first_difference(group namesakes, part_field *field, size_t level)
+{
+    cv_text first = field(namesakes.members[0], level);
+    size_t common = first.length;
+    for (size_t i = 1; i < namesakes.count; i++) {
+        cv_text other = field(namesakes.members[i], level);
+        size_t at = 0;
+        while (at < MIN(common, other.length) && first.start[at] == other.start[at])
+            at++;
+        common = at;
+    }
+    return common;
+}
+
+/* The innermost argument that holds `offset`, or the next one if a list goes on there. */
+static cv_text argument_around(cv_text list, size_t offset)
+{
+    const char *end = list.start + list.length, *start = list.start + offset;
+    if (start < end && *start == ',')
+        start++;
+    for (size_t nesting = 0; start > list.start; start--) {
+        if (nesting == 0 && strchr("<([,", start[-1]))
+            break;
+        if (strchr(">)]", start[-1]))
+            nesting++;
+        else if (strchr("<([", start[-1]))
+            nesting--;
+    }
+    while (start < end && *start == ' ')
+        start++;
+    const char *stop = start;
+    for (; stop < end && !strchr(">)],", *stop); stop++)
+        if (strchr("<([", *stop))
+            stop = MIN(cv_name_closing_bracket(stop, end), end - 1);
+    return cv_text_between(start, stop);
+}
+
+/* Ways to sum up a list of arguments, in order of preference. */
+typedef enum {
+    WHOLE_LIST,
+    ONE_ARGUMENT,
+    ONE_QUALIFIED_ARGUMENT,
+    SUMMARY_COUNT
+} summary;
+
+/* NULL where the whole list is too long to show. */
+static char *summarize(cv_text list, size_t difference, summary way, bool is_parameters)
+{
+    if (list.length == 0)
+        return g_strdup("");
+    GString *brief = g_string_new(NULL);
+    cv_text shown = way == WHOLE_LIST ? list : argument_around(list, difference);
+    if (is_parameters && shown.start > list.start)
+        g_string_append(brief, "…");
+    cv_name_append_brief(brief, shown, way == ONE_QUALIFIED_ARGUMENT);
+    if (is_parameters && shown.start + shown.length < list.start + list.length)
+        g_string_append(brief, "…");
+    if (way == WHOLE_LIST && brief->len > MAX_HINT)
+        return g_string_free(brief, TRUE);
+    bound(brief, 0, MAX_HINT);
+    return g_string_free(brief, FALSE);
+}
+
+/* Gives each member a hint in the style of `model`, if those tell any of them apart. */
+static bool try_hints(group namesakes, part_field *field, hint model, summary way)
+{
+    size_t difference = first_difference(namesakes, field, model.level);
+    g_auto(GStrv) texts = g_new0(char *, namesakes.count + 1);
+    bool useful = false;
+    for (size_t i = 0; i < namesakes.count; i++) {
+        texts[i] = summarize(field(namesakes.members[i], model.level), difference, way,
+                             field == parameters_of);
+        if (!texts[i])
+            return false;
+        useful = useful || strcmp(texts[i], texts[0]) != 0;
+    }
+    for (size_t i = 0; useful && i < namesakes.count; i++) {
+        entry *member = namesakes.members[i];
+        member->depth = MAX(member->depth, model.level);
+        if (!*texts[i] && field != parameters_of)
+            continue;
+        model.text = g_strdup(texts[i]);
+        member->hints[member->hint_count++] = model;
+    }
+    return useful;
+}
+
+static bool add_hints(group namesakes, part_field *field, hint model, summary first_way)
+{
+    if (!differ(namesakes, field, model.level))
+        return false;
+    for (summary way = first_way; way < SUMMARY_COUNT; way++)
+        if (try_hints(namesakes, field, model, way))
+            return true;
+    return false;
+}
+
+static void add_arguments(group namesakes)
+{
+    for (size_t level = shared_levels(namesakes); level-- > 0;)
+        if (add_hints(namesakes, arguments_of, (hint){level, "<", ">", NULL}, ONE_ARGUMENT) ||
+            add_hints(namesakes, parameters_of, (hint){level, "(", ")", NULL}, WHOLE_LIST) ||
+            add_hints(namesakes, qualifiers_of, (hint){level, "", "", NULL}, WHOLE_LIST))
+            return;
+}
+
+typedef cv_text function_field(cv_profile *profile, const entry *member);
+
+static bool functions_differ(group namesakes, function_field *field)
+{
+    cv_text first = field(namesakes.profile, namesakes.members[0]);
+    for (size_t i = 1; i < namesakes.count; i++)
+        if (!cv_name_equal(first, field(namesakes.profile, namesakes.members[i])))
+            return true;
+    return false;
+}
+
+static cv_text clone_of(G_GNUC_UNUSED cv_profile *profile, const entry *member)
+{
+    return member->parsed.clone;
+}
+
+static void add_clone(group namesakes)
+{
+    if (!functions_differ(namesakes, clone_of))
+        return;
+    for (size_t i = 0; i < namesakes.count; i++) {
+        entry *member = namesakes.members[i];
+        g_autoptr(GString) clone =
+            g_string_new_len(member->parsed.clone.start, (gssize)member->parsed.clone.length);
+        char *kept = clone->str;
+        for (const char *at = clone->str; *at; at++) {
+            if (g_str_has_prefix(at, " [clone "))
+                at += strlen(" [clone");
+            else if (*at != ']')
+                *kept++ = *at;
+        }
+        extend(&member->suffix, "", cv_text_between(clone->str, kept));
+    }
+}
+
+static cv_text path_tail(const char *path, size_t steps)
+{
+    cv_text whole = cv_text_of(path);
+    for (size_t at = whole.length; at > 0; at--)
+        if ((path[at - 1] == '/' || path[at - 1] == '\\') && --steps == 0)
+            return (cv_text){path + at, whole.length - at};
+    return whole;
+}
+
+static cv_text file_of(cv_profile *profile, const entry *member)
+{
+    return path_tail(cv_profile_locate(profile, member->function)->file, 1);
+}
+
+static cv_text folder_and_file_of(cv_profile *profile, const entry *member)
+{
+    return path_tail(cv_profile_locate(profile, member->function)->file, 2);
+}
+
+static cv_text module_of(cv_profile *profile, const entry *member)
+{
+    return path_tail(profile->functions[member->function].module, 1);
+}
+
+static void add_file(group namesakes)
+{
+    if (!functions_differ(namesakes, file_of))
+        return;
+    for (size_t i = 0; i < namesakes.count; i++)
+        extend(&namesakes.members[i]->place, "", file_of(namesakes.profile, namesakes.members[i]));
+}
+
+static void add_folder(group namesakes)
+{
+    if (!functions_differ(namesakes, folder_and_file_of))
+        return;
+    for (size_t i = 0; i < namesakes.count; i++) {
+        entry *member = namesakes.members[i];
+        g_clear_pointer(&member->place, g_free);
+        extend(&member->place, "", folder_and_file_of(namesakes.profile, member));
+    }
+}
+
+static void add_module(group namesakes)
+{
+    if (!functions_differ(namesakes, module_of))
+        return;
+    for (size_t i = 0; i < namesakes.count; i++) {
+        entry *member = namesakes.members[i];
+        extend(&member->place, member->place ? " " : "", module_of(namesakes.profile, member));
+    }
+}
+
+static cv_text line_of(G_GNUC_UNUSED cv_profile *profile, const entry *member)
+{
+    return member->parsed.line;
+}
+
+static void add_line(group namesakes)
+{
+    if (!functions_differ(namesakes, line_of))
+        return;
+    for (size_t i = 0; i < namesakes.count; i++)
+        extend(&namesakes.members[i]->suffix, ":", namesakes.members[i]->parsed.line);
+}
+
+/* `add_arguments` comes MAX_HINTS times. */
+static void (*const steps[])(group namesakes) = {
+    add_scope, add_scope, add_scope,  add_arguments, add_arguments, add_arguments,
+    add_clone, add_file,  add_folder, add_module,    add_line,
+};
+
+static int compare_labels(const void *a, const void *b)
+{
+    return strcmp((*(entry *const *)a)->label, (*(entry *const *)b)->label);
+}
+
+static void tell_apart(group all, size_t step)
+{
+    for (size_t i = 0; i < all.count; i++)
+        write_label(all.members[i]);
+    if (step == G_N_ELEMENTS(steps))
+        return;
+    qsort(all.members, all.count, sizeof *all.members, compare_labels);
+    for (size_t first = 0, next = 1; first < all.count; first = next++) {
+        while (next < all.count && compare_labels(&all.members[first], &all.members[next]) == 0)
+            next++;
+        group namesakes = {all.profile, all.members + first, next - first};
+        if (namesakes.count > 1) {
+            steps[step](namesakes);
+            tell_apart(namesakes, step + 1);
+        }
+    }
+}
+
+/* The innermost scope, and one more where that says little, or where `std::` comes cheap. */
+static size_t first_depth(const entry *member)
+{
+    static const char *const vague[] = {"detail", "__detail", "details", "internal", "impl", NULL};
+    cv_text innermost = word_of(member, 1);
+    bool more = cv_name_among(innermost, vague) || cv_name_starts(innermost, "{") ||
+                cv_name_equal(word_of(member, 2), cv_text_of("std"));
+    return more ? 2 : 1;
+}
+
+static void entry_init(entry *member, const cv_profile *profile, cv_id id)
+{
+    const cv_function *function = &profile->functions[id];
+    *member = (entry){.function = id, .parsed = cv_parse_name(function->name)};
+    member->depth = first_depth(member);
+    if (function->flags & CV_FUNCTION_LINE)
+        member->suffix = g_strdup_printf(":%" G_GUINT32_FORMAT, function->ordinal);
+}
+
+static void entry_finish(entry *member)
+{
+    cv_parsed_name_finish(&member->parsed);
+    for (size_t i = 0; i < member->hint_count; i++)
+        g_free(member->hints[i].text);
+    g_free(member->place);
+    g_free(member->suffix);
+    g_free(member->label);
+}
+
+/* Numbers whatever is still alike, in the order given. */
+static void number_the_rest(entry *entries, size_t count)
+{
+    g_autoptr(GHashTable) last_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < count; i++) {
+        void *label, *last;
+        if (g_hash_table_lookup_extended(last_numbers, entries[i].label, &label, &last)) {
+            size_t number = GPOINTER_TO_SIZE(last);
+            do {
+                g_free(entries[i].label);
+                entries[i].label = g_strdup_printf("%s #%zu", (const char *)label, ++number);
+            } while (g_hash_table_contains(last_numbers, entries[i].label));
+            g_hash_table_insert(last_numbers, label, GSIZE_TO_POINTER(number));
+        }
+        g_hash_table_insert(last_numbers, entries[i].label, GSIZE_TO_POINTER(1));
+    }
+}
+
+cv_short_name *cv_short_names_create(cv_profile *profile, const cv_id *functions, size_t count)
+{
+    if (count == 0)
+        return NULL;
+    g_autofree entry *entries = g_new(entry, count);
+    g_autofree entry **members = g_new(entry *, count);
+    for (size_t i = 0; i < count; i++) {
+        members[i] = &entries[i];
+        entry_init(members[i], profile, functions[i]);
+    }
+    tell_apart((group){profile, members, count}, 0);
+    number_the_rest(entries, count);
+
+    cv_short_name *names = g_new(cv_short_name, count);
+    for (size_t i = 0; i < count; i++) {
+        names[i].scope = g_strndup(entries[i].label, entries[i].base);
+        names[i].base = g_strdup(entries[i].label + entries[i].base);
+        entry_finish(&entries[i]);
+    }
+    return names;
+}
+
+void cv_short_names_destroy(cv_short_name *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        cv_short_name_finish(&names[i]);
+    g_free(names);
+}

@@ -1,0 +1,37 @@
+/* Short forms of one name on its own. */
+#include "callviz/names.h"
+#include "parse.h"
+
+cv_short_name cv_shorten_name(const char *name)
+{
+    cv_parsed_name parsed = cv_parse_name(name);
+    size_t base = cv_name_last_part(&parsed)->start;
+    cv_short_name result = {g_strndup(parsed.text->str, base), g_strdup(parsed.text->str + base)};
+    cv_parsed_name_finish(&parsed);
+    return result;
+}
+
+void cv_short_name_finish(cv_short_name *name)
+{
+    g_clear_pointer(&name->scope, g_free);
+    g_clear_pointer(&name->base, g_free);
+}
+
+char *cv_short_name_text(const char *name)
+{
+    cv_parsed_name parsed = cv_parse_name(name);
+    char *text = g_strdup(parsed.text->str);
+    cv_parsed_name_finish(&parsed);
+    return text;
+}
+
+char *cv_strip_name(const char *name)
+{
+    if (!strpbrk(name, "(<"))
+        return g_strdup(name);
+    cv_parsed_name parsed = cv_parse_name(name);
+    cv_name_append(&parsed, parsed.clone);
+    char *text = g_strdup(parsed.is_path ? parsed.text->str : name);
+    cv_parsed_name_finish(&parsed);
+    return text;
+}
