@@ -1,3 +1,118 @@
-#include "readers/reader.h"
+/* gmon.out, which a program built with -pg writes as it exits. */
+#include "tally.h"
 
-const cv_reader cv_gmon_reader = {.name = "gmon"};
+#include <elf.h>
+
+enum {
+    SMALLEST_PAGE = 4096
+};
+
+/* glibc before 2.27 wrote the run-time addresses of a position-independent program. */
+static uint64_t find_load_bias(const cv_gmon_file *file, const cv_executable *executable,
+                               uint64_t text_end)
+{
+    if (!executable->position_independent || !text_end || file->histogram_count == 0)
+        return 0;
+    uint64_t bias = file->histograms[0].high - text_end;
+    return bias % SMALLEST_PAGE == 0 && bias <= file->histograms[0].low ? bias : 0;
+}
+
+static void use_link_addresses(cv_gmon_file *file, const cv_executable *executable,
+                               uint64_t text_end)
+{
+    uint64_t bias = find_load_bias(file, executable, text_end);
+    uint64_t mask = executable->machine == EM_ARM ? ~(uint64_t)1 : UINT64_MAX; /* the Thumb bit */
+    for (size_t i = 0; i < file->histogram_count; i++) {
+        file->histograms[i].low -= bias;
+        file->histograms[i].high -= bias;
+    }
+    for (size_t i = 0; i < file->arc_count; i++) {
+        file->arcs[i].from = (file->arcs[i].from - bias) & mask;
+        file->arcs[i].self = (file->arcs[i].self - bias) & mask;
+    }
+}
+
+static cv_metric *add_metric(cv_profile *profile, const cv_gmon_file *file)
+{
+    cv_text name = cv_text_is(file->unit, "seconds") ? cv_text_of("cpu time") : file->unit;
+    cv_metric *metric = cv_profile_add_metric(profile, name, file->unit);
+    metric->totals = CV_TOTALS_FROM_COUNTS;
+    metric->sampled = true;
+    metric->period = file->histogram_count ? 1.0 / file->histograms[0].rate : 0;
+    for (size_t i = 1; i < file->histogram_count; i++)
+        if (file->histograms[i].rate != file->histograms[0].rate)
+            metric->period = 0;
+    return metric;
+}
+
+/* A short run that made no calls leaves a sound file with nothing in it. */
+static void add_main(cv_gmon_tally *tally)
+{
+    for (size_t i = 0; i < tally->symbol_count; i++) {
+        const cv_symbol *symbol = &tally->list[i];
+        if (strcmp(symbol->name, "main") == 0)
+            cv_profile_add_row(tally->profile, CV_NONE,
+                               cv_gmon_function_at(tally, symbol, symbol->start), CV_UNKNOWN);
+    }
+}
+
+static void add_records(cv_reading *reading, const cv_gmon_file *file, uint64_t text_end)
+{
+    cv_gmon_tally tally = {
+        .file = file,
+        .profile = reading->profile,
+        .metric = add_metric(reading->profile, file),
+        .symbols = reading->options.symbols,
+        .lines = reading->options.lines,
+    };
+    tally.list = cv_symbols_list(tally.symbols, &tally.symbol_count);
+    tally.uses = g_new0(cv_gmon_use, tally.symbol_count);
+    cv_gmon_add_calls(&tally);
+    cv_gmon_add_samples(&tally);
+    if (reading->profile->function_count == 0 && !file->cut &&
+        (file->histogram_count || file->arc_count))
+        add_main(&tally);
+    cv_gmon_diagnose(&tally, text_end);
+    g_free(tally.uses);
+}
+
+static bool check_symbols(const cv_symbols *symbols, GError **error)
+{
+    const cv_executable *executable = cv_symbols_executable(symbols);
+    size_t count;
+    const cv_symbol *list = cv_symbols_list(symbols, &count);
+    for (size_t i = 0; i < count && !executable->stripped; i++)
+        if (list[i].name[0] != '.' && !g_str_has_suffix(list[i].name, "@plt"))
+            return true;
+    g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
+                "%s: the executable is stripped, so its functions have no names; give the "
+                "unstripped build or its debug file, or link again without -s and do not strip it",
+                executable->path);
+    return false;
+}
+
+static bool read_gmon(cv_reading *reading, GError **error)
+{
+    const cv_symbols *symbols = reading->options.symbols;
+    const cv_executable *executable = cv_symbols_executable(symbols);
+    g_auto(cv_gmon_file) file = {0};
+    if (!check_symbols(symbols, error) || !cv_gmon_file_read(&file, reading, error))
+        return false;
+    g_autofree char *title = g_path_get_basename(executable->path);
+    reading->profile->title = cv_profile_intern(reading->profile, cv_text_of(title));
+
+    uint64_t text_end = cv_gmon_text_end(symbols);
+    use_link_addresses(&file, executable, text_end);
+    add_records(reading, &file, text_end);
+    if (reading->profile->function_count == 0 && cv_reading_ok(reading))
+        return cv_input_fail(reading->input, error,
+                             "the file ends %s, and holds no samples or calls of %s; run the "
+                             "program again, and check that the disk is not full",
+                             file.cut ? file.cut : "after its records", executable->path);
+    if (file.cut)
+        cv_reading_cut_short(reading, file.cut);
+    return true;
+}
+
+const cv_reader cv_gmon_reader = {
+    .name = "gmon", .probe = cv_gmon_probe, .read = read_gmon, .needs_executable = true};

@@ -1,1 +1,9 @@
-sources += files('gmon.c')
+sources += files(
+  'call_sites.c',
+  'callers.c',
+  'diagnosis.c',
+  'gmon.c',
+  'records.c',
+  'samples.c',
+  'tally.c',
+)

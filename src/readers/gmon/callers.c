@@ -1,0 +1,156 @@
+/* From arcs to edges. The C library rounds each return address down, perhaps into the function
+ * before the caller, so where more than one function is in reach the call itself is looked for. */
+#include "call_sites.h"
+#include "tally.h"
+
+typedef struct {
+    const cv_symbol *symbol;
+    uint64_t address;
+} place;
+
+/* How well a return address explains an arc. */
+enum {
+    HOLDS_RECORDED_ADDRESS = 1 << 0,
+    THROUGH_POINTER = 1 << 1,
+    KNOWN_TO_RUN = 1 << 2,
+    AFTER_A_CALL = 1 << 3,
+    AFTER_CALL_TO_CALLEE = 1 << 4,
+};
+
+/* glibc rounds to twice the pointer size, and other writers to less, as their addresses show. */
+static unsigned find_rounding(const cv_gmon_file *file)
+{
+    uint64_t low = file->histogram_count ? file->histograms[0].low : 0;
+    uint64_t used_bits = 2 * (uint64_t)file->pointer_size;
+    for (size_t i = 0; i < file->arc_count; i++)
+        used_bits |= file->arcs[i].from - low;
+    return (unsigned)(used_bits & -used_bits);
+}
+
+static bool is_summed(const cv_gmon_tally *tally)
+{
+    size_t starts = 0;
+    for (size_t i = 0; i < tally->file->arc_count; i++) {
+        uint64_t self = tally->file->arcs[i].self;
+        const cv_symbol *callee = cv_symbols_find(tally->symbols, self);
+        if (callee && callee->start != self)
+            return false;
+        starts += callee != NULL;
+    }
+    return starts > 0;
+}
+
+static void note_entry(cv_gmon_tally *tally, const cv_symbol *callee, uint64_t address)
+{
+    cv_gmon_use *use = cv_gmon_use_of(tally, callee);
+    if (use->ran && use->entry == address)
+        return;
+    if (!tally->summed && !tally->misfit &&
+        (use->ran || cv_call_site_before(tally->symbols, callee, address).kind == CV_CALL_NONE))
+        tally->misfit = callee;
+    use->entry = address;
+    use->ran = true;
+}
+
+static unsigned rate_call(const cv_gmon_tally *tally, cv_call_site site, cv_call_site mcount,
+                          const cv_symbol *callee)
+{
+    if (site.target && site.target == mcount.target)
+        return 0;
+    if (site.kind == CV_CALL_INDIRECT)
+        return AFTER_A_CALL | THROUGH_POINTER;
+    if (site.kind != CV_CALL_DIRECT)
+        return 0;
+    if (site.target >= callee->start && site.target < callee->end)
+        return AFTER_CALL_TO_CALLEE;
+    /* The function called there may have ended with a jump to the callee. */
+    return cv_gmon_is_within_program(tally, site.target) ? AFTER_A_CALL : 0;
+}
+
+static unsigned rate_return(const cv_gmon_tally *tally, const cv_symbol *symbol, uint64_t address,
+                            cv_call_site mcount, const cv_symbol *callee)
+{
+    if (address <= cv_gmon_use_of(tally, symbol)->entry)
+        return 0;
+    cv_call_site site = cv_call_site_before(tally->symbols, symbol, address);
+    unsigned rating = rate_call(tally, site, mcount, callee);
+    bool ran = cv_gmon_use_of(tally, cv_symbols_whole(tally->symbols, symbol))->entry != 0;
+    return ran && (rating || site.kind == CV_CALL_UNREADABLE) ? rating | KNOWN_TO_RUN : rating;
+}
+
+static place search_for_call(cv_gmon_tally *tally, const cv_gmon_arc *arc, const cv_symbol *callee,
+                             unsigned rounding)
+{
+    cv_call_site mcount = cv_call_site_before(tally->symbols, callee, arc->self);
+    const cv_symbol *recorded = cv_symbols_find(tally->symbols, arc->from);
+    place best = {recorded, arc->from};
+    unsigned best_rating = recorded ? HOLDS_RECORDED_ADDRESS : 0;
+    bool shared = false;
+    for (unsigned offset = 0; offset < rounding; offset++) {
+        uint64_t address = arc->from + offset;
+        const cv_symbol *symbol = cv_symbols_find(tally->symbols, address - 1);
+        if (!symbol)
+            continue;
+        unsigned rating = rate_return(tally, symbol, address, mcount, callee);
+        unsigned sure = AFTER_CALL_TO_CALLEE | KNOWN_TO_RUN;
+        shared |= rating == sure && best_rating >= sure && symbol != best.symbol;
+        rating |= symbol == recorded ? HOLDS_RECORDED_ADDRESS : 0;
+        if (rating > best_rating) {
+            best = (place){symbol, address - 1};
+            best_rating = rating;
+        }
+    }
+    if (shared)
+        tally->ambiguous_calls = cv_count_add(tally->ambiguous_calls, arc->count);
+    return best;
+}
+
+/* `guess` is the previous arc's caller, as arcs come in order of address. */
+static place find_caller(cv_gmon_tally *tally, const cv_gmon_arc *arc, const cv_symbol *callee,
+                         unsigned rounding, const cv_symbol *guess)
+{
+    const cv_symbol *symbol = guess && guess->start <= arc->from && arc->from < guess->end
+                                  ? guess
+                                  : cv_symbols_find(tally->symbols, arc->from);
+    bool alone = symbol && symbol->start < arc->from && symbol->end - arc->from >= rounding - 1;
+    if (tally->summed || !callee || (alone && !tally->lines))
+        return (place){symbol, arc->from};
+    return search_for_call(tally, arc, callee, rounding);
+}
+
+static void add_call(cv_gmon_tally *tally, place from, const cv_symbol *to, uint64_t count)
+{
+    if (!to)
+        tally->unnamed_calls = cv_count_add(tally->unnamed_calls, count);
+    if (from.symbol)
+        cv_gmon_use_of(tally, from.symbol)->ran = true;
+    cv_id caller = cv_gmon_function_at(tally, from.symbol, from.address);
+    cv_id callee = cv_gmon_function_at(tally, to, to ? to->start : 0);
+    /* clang calls a function's cold part, where gcc jumps to it. */
+    bool into_cold_part = to && cv_symbols_whole(tally->symbols, to) != to;
+    if (caller != CV_NONE && callee != CV_NONE && !into_cold_part)
+        cv_profile_add_edge(tally->profile, CV_NONE, caller, callee, count);
+}
+
+void cv_gmon_add_calls(cv_gmon_tally *tally)
+{
+    const cv_gmon_file *file = tally->file;
+    tally->summed = is_summed(tally);
+    g_autofree const cv_symbol **callees = g_new(const cv_symbol *, file->arc_count);
+    for (size_t i = 0; i < file->arc_count; i++) {
+        callees[i] = cv_symbols_find(tally->symbols, file->arcs[i].self);
+        if (callees[i])
+            note_entry(tally, callees[i], file->arcs[i].self);
+    }
+    unsigned rounding = find_rounding(file);
+    place caller = {NULL, 0};
+    for (size_t i = 0; i < file->arc_count && !tally->profile->error; i++) {
+        const cv_gmon_arc *arc = &file->arcs[i];
+        if (!callees[i] && !cv_gmon_is_within_program(tally, arc->self)) {
+            tally->library_calls = cv_count_add(tally->library_calls, arc->count);
+            continue;
+        }
+        caller = find_caller(tally, arc, callees[i], rounding, caller.symbol);
+        add_call(tally, caller, callees[i], arc->count);
+    }
+}

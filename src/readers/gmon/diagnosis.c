@@ -1,0 +1,122 @@
+/* What the user should know about a gmon.out and its executable. Messages hold no counts or input
+ * names where they can do without, so that many files added up give each warning once. */
+#include "tally.h"
+
+uint64_t cv_gmon_text_end(const cv_symbols *symbols)
+{
+    uint64_t end = 0;
+    if (!cv_symbols_value(symbols, "etext", &end) && !cv_symbols_value(symbols, "_etext", &end))
+        cv_symbols_value(symbols, "__etext", &end);
+    return (end + 3) & ~(uint64_t)3;
+}
+
+/* A static program holds what another would import. */
+static bool uses_any(const cv_symbols *symbols, const char *const *names)
+{
+    bool is_static = cv_symbols_executable(symbols)->statically_linked;
+    for (; *names; names++)
+        if (is_static ? cv_symbols_defines(symbols, *names) : cv_symbols_imports(symbols, *names))
+            return true;
+    return false;
+}
+
+static bool starts_threads(const cv_symbols *symbols)
+{
+    static const char *const starters[] = {
+        "pthread_create",
+        "thrd_create",
+        "GOMP_parallel",
+        "__kmpc_fork_call",
+        "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE",
+        NULL,
+    };
+    static const char *const libraries[] = {"libgomp.", "libomp.", "libiomp5.", "libtbb.",
+                                            "libboost_thread"};
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
+        if (cv_symbols_needs_library(symbols, libraries[i]))
+            return true;
+    return uses_any(symbols, starters);
+}
+
+/* Writers other than glibc, and programs that profile a range of their own, may end anywhere. */
+static bool ends_elsewhere(const cv_gmon_tally *tally, uint64_t text_end)
+{
+    const cv_gmon_file *file = tally->file;
+    uint64_t high = 0;
+    for (size_t i = 0; i < file->histogram_count; i++)
+        high = MAX(high, file->histograms[i].high);
+    return file->tagged && high && text_end && high != text_end;
+}
+
+/* The strongest sign that another executable wrote the file, for g_free; or NULL. */
+static char *find_mismatch(const cv_gmon_tally *tally, uint64_t text_end)
+{
+    static const char *const starters[] = {"__monstartup", "monstartup", "_monstartup", NULL};
+    bool misplaced = tally->misfit || tally->stray_samples || tally->unnamed_calls ||
+                     tally->library_calls || tally->unnamed_samples;
+    if (misplaced && !text_end && cv_symbols_needs_library(tally->symbols, "libc.so") &&
+        !uses_any(tally->symbols, starters))
+        return g_strdup("it was not linked with -pg");
+    if (ends_elsewhere(tally, text_end))
+        return g_strdup("its code does not end where the profiled program's did");
+    if (tally->misfit) {
+        g_autofree char *name = cv_demangle(cv_text_of(tally->misfit->name));
+        return g_strdup_printf("calls arrive at the wrong place in %.80s",
+                               name ? name : tally->misfit->name);
+    }
+    return tally->stray_samples ? g_strdup("samples lie outside its code") : NULL;
+}
+
+static void warn_of_gaps(const cv_gmon_tally *tally, const char *path)
+{
+    if (tally->unnamed_calls || tally->unnamed_samples * 100 > tally->samples)
+        cv_profile_warn(tally->profile, "missing-symbols",
+                        "some of the code that ran has no symbol in %s, and is shown as [unknown]; "
+                        "give the very build that ran, linked without -x and not stripped",
+                        path);
+    if (tally->library_calls)
+        cv_profile_warn(tally->profile, "shared-libraries",
+                        "calls into shared libraries are left out, as gmon.out has neither their "
+                        "names nor their time; link them statically, or profile with perf");
+    if (tally->ambiguous_calls)
+        cv_profile_warn(tally->profile, "misattributed",
+                        "neighbouring functions make the same call too close together for gmon.out "
+                        "to tell apart, so one is given the calls of both; compile with "
+                        "-falign-functions=32 and without -Os");
+}
+
+static bool has_lines(const cv_profile *profile)
+{
+    for (cv_id i = 0; i < profile->function_count; i++)
+        if (profile->functions[i].flags & CV_FUNCTION_LINE)
+            return true;
+    return false;
+}
+
+void cv_gmon_diagnose(const cv_gmon_tally *tally, uint64_t text_end)
+{
+    cv_profile *profile = tally->profile;
+    const char *path = cv_symbols_executable(tally->symbols)->path;
+    g_autofree char *mismatch = find_mismatch(tally, text_end);
+    if (mismatch)
+        cv_profile_warn(profile, "executable-mismatch",
+                        "%s does not match the profile (%s), so names and numbers may be wrong; "
+                        "run the program again, or give the build that wrote the profile",
+                        path, mismatch);
+    else
+        warn_of_gaps(tally, path);
+    if (starts_threads(tally->symbols))
+        cv_profile_warn(profile, "threads",
+                        "%s can start threads, and -pg misses calls made at the same moment, so "
+                        "call counts are lower bounds; for exact ones, run with one thread, or "
+                        "build with -finstrument-functions and use `callviz run`",
+                        path);
+    if (tally->file->rate_assumed && tally->samples)
+        cv_profile_warn(profile, "assumed-rate",
+                        "this BSD profile gives no sampling rate, so 100 Hz is assumed; at another "
+                        "rate, trust the percentages and not the seconds");
+    if (tally->lines && !has_lines(profile))
+        cv_profile_warn(profile, "no-lines",
+                        "%s has no line numbers, so whole functions are shown; compile with -g",
+                        path);
+}

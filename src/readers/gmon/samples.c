@@ -1,0 +1,143 @@
+/* From histogram bins to the own cost of functions. */
+#include "tally.h"
+
+enum {
+    FULL_SCALE = 65536,
+    NARROW_BIN = 8,
+    MOST_PARTS = 64, /* into which a bin is cut to find its source lines */
+};
+
+typedef struct {
+    uint64_t start, end;
+    uint32_t samples, rate;
+} bin;
+
+/* The scale that glibc gave to profil(), or 0 if the number of bins is not glibc's. */
+static uint64_t glibc_scale(const cv_gmon_file *file, const cv_gmon_histogram *histogram)
+{
+    uint64_t range = histogram->high - histogram->low, size = 2 * (uint64_t)histogram->bin_count;
+    uint64_t word = file->pointer_size;
+    if (!file->tagged || size != (range / 2 + word - 1) / word * word)
+        return 0;
+    /* Single precision is what glibc uses. */
+    return size >= range ? FULL_SCALE : (uint64_t)((float)size / (float)range * (float)FULL_SCALE);
+}
+
+/* profil() puts an address in bin (address - low) / 2 * scale / 65536. */
+static uint64_t bin_start(const cv_gmon_histogram *histogram, uint64_t scale, uint64_t index)
+{
+    if (scale)
+        return histogram->low + 2 * ((index * FULL_SCALE + scale - 1) / scale);
+    uint64_t range = histogram->high - histogram->low, count = histogram->bin_count;
+    return histogram->low + range / count * index + range % count * index / count;
+}
+
+static void list_bins(const cv_gmon_file *file, const cv_gmon_histogram *histogram, GArray *bins)
+{
+    uint64_t scale = histogram->bin_count ? glibc_scale(file, histogram) : 0;
+    for (uint64_t i = 0; i < histogram->bins_present; i++) {
+        uint64_t samples = cv_gmon_number(histogram->bins + 2 * i, 2, file->big_endian);
+        if (!samples)
+            continue;
+        uint64_t start = bin_start(histogram, scale, i), end = bin_start(histogram, scale, i + 1);
+        bin found = {start, MAX(end, start + 1), (uint32_t)samples, histogram->rate};
+        g_array_append_val(bins, found);
+    }
+}
+
+static const cv_symbol *first_ending_after(const cv_gmon_tally *tally, uint64_t address)
+{
+    size_t low = 0, high = tally->symbol_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (tally->list[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return tally->list + low;
+}
+
+/* The symbols that have bytes in the bin are `*first` and those after it. Returns their number. */
+static size_t find_owners(const cv_gmon_tally *tally, const bin *b, const cv_symbol **first)
+{
+    *first = first_ending_after(tally, b->start);
+    size_t count = 0, left = tally->symbol_count - (size_t)(*first - tally->list);
+    while (count < left && (*first)[count].start < b->end)
+        count++;
+    return count;
+}
+
+static void charge(cv_gmon_tally *tally, cv_id function, double samples, uint32_t rate)
+{
+    if (function == CV_NONE) {
+        tally->metric->overhead += samples / rate;
+        return;
+    }
+    cv_id row = cv_profile_add_row(tally->profile, CV_NONE, function, CV_UNKNOWN);
+    cv_profile_add_cost(tally->profile, &tally->metric->row_samples, row, samples);
+    cv_profile_add_cost(tally->profile, &tally->metric->row_self, row, samples / rate);
+}
+
+static bin overlap(const bin *b, const cv_symbol *symbol)
+{
+    return (bin){MAX(b->start, symbol->start), MIN(b->end, symbol->end), b->samples, b->rate};
+}
+
+/* Charges the `share` of a bin that falls to `part`, which lies in `symbol`. */
+static void charge_part(cv_gmon_tally *tally, const cv_symbol *symbol, bin part, double share)
+{
+    uint64_t length = part.end - part.start, steps = tally->lines ? MIN(length, MOST_PARTS) : 1;
+    for (uint64_t i = 0; i < steps; i++)
+        charge(tally, cv_gmon_function_at(tally, symbol, part.start + length / steps * i),
+               part.samples * share / (double)steps, part.rate);
+}
+
+/* Padding never runs, so a bin is shared only among functions, by their bytes in it. In a narrow
+ * bin, a function known to have run leaves nothing to a neighbour that shows no sign of it. */
+static void share_bin(cv_gmon_tally *tally, const bin *b, const cv_symbol *owners, size_t count)
+{
+    uint64_t all_bytes = 0, bytes_that_ran = 0;
+    for (size_t i = 0; i < count; i++) {
+        bin part = overlap(b, &owners[i]);
+        all_bytes += part.end - part.start;
+        bytes_that_ran += cv_gmon_use_of(tally, &owners[i])->ran ? part.end - part.start : 0;
+    }
+    bool selective = bytes_that_ran && b->end - b->start <= NARROW_BIN;
+    double whole = (double)(selective ? bytes_that_ran : all_bytes);
+    for (size_t i = 0; i < count; i++) {
+        bin part = overlap(b, &owners[i]);
+        if (!selective || cv_gmon_use_of(tally, &owners[i])->ran)
+            charge_part(tally, &owners[i], part, (double)(part.end - part.start) / whole);
+    }
+}
+
+static void add_bin(cv_gmon_tally *tally, const bin *b)
+{
+    const cv_symbol *owners;
+    size_t count = b->start < b->end ? find_owners(tally, b, &owners) : 0;
+    tally->samples += b->samples;
+    if (count) {
+        share_bin(tally, b, owners, count);
+        return;
+    }
+    if (cv_gmon_is_within_program(tally, b->start))
+        tally->unnamed_samples += b->samples;
+    else
+        tally->stray_samples += b->samples;
+    charge(tally, cv_gmon_function_at(tally, NULL, b->start), b->samples, b->rate);
+}
+
+void cv_gmon_add_samples(cv_gmon_tally *tally)
+{
+    g_autoptr(GArray) bins = g_array_new(FALSE, FALSE, sizeof(bin));
+    for (size_t i = 0; i < tally->file->histogram_count; i++)
+        list_bins(tally->file, &tally->file->histograms[i], bins);
+    for (unsigned i = 0; i < bins->len; i++) {
+        const cv_symbol *owner;
+        if (find_owners(tally, &g_array_index(bins, bin, i), &owner) == 1)
+            cv_gmon_use_of(tally, owner)->ran = true;
+    }
+    for (unsigned i = 0; i < bins->len && !tally->profile->error; i++)
+        add_bin(tally, &g_array_index(bins, bin, i));
+}
