@@ -1,1 +1,1 @@
-sources += files('pstats.c')
+sources += files('marshal.c', 'pstats.c')
