@@ -1,1 +1,1 @@
-sources += files('pprof.c')
+sources += files('frames.c', 'message.c', 'pprof.c')
