@@ -1,1 +1,1 @@
-sources += files('sleepy.c')
+sources += files('archive.c', 'sleepy.c')
