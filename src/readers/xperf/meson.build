@@ -1,1 +1,1 @@
-sources += files('xperf.c')
+sources += files('numbers.c', 'stacks.c', 'table.c', 'xperf.c')
