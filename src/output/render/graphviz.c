@@ -51,7 +51,8 @@ cv_graphviz *cv_graphviz_create(void)
     graphviz->context = gvContext();
     add_png_device(graphviz->context);
     cv_extent unused;
-    cv_graphviz_lay_out(graphviz, "digraph { a [fontname=Arial, label=<a<b>b</b>>] }", &unused);
+    cv_graphviz_lay_out(graphviz, "digraph { a [fontname=Arial, fontsize=10, label=<a<b>b</b>>] }",
+                        &unused);
     return graphviz;
 }
 

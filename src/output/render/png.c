@@ -1,15 +1,31 @@
 #include "png.h"
+#include "deflate.h"
 
 #include <libdeflate.h>
 #include <math.h>
+#include <zlib.h>
 
 enum {
     COLOR_RGB = 2,
     COLOR_RGBA = 6,
     FILTER_NONE = 0, /* flat colours pack best unfiltered */
     UNIT_METRE = 1,
-    FASTEST_LEVEL = 1,
 };
+
+/* Rows that one thread encodes. */
+typedef struct {
+    cv_raster raster;
+    uint32_t background;
+    bool last;
+    size_t size; /* of its rows before packing */
+    uint32_t adler;
+    GBytes *packed;
+} strip;
+
+static bool is_opaque(uint32_t pixel)
+{
+    return pixel >> 24 == 0xFF;
+}
 
 static uint32_t pixel_at(const unsigned char *pixels, size_t index)
 {
@@ -31,10 +47,12 @@ static uint32_t background_of(cv_raster raster)
                     MIN(raster.height - 1, 2) * raster.width + MIN(raster.width - 1, 2));
 }
 
-static uint32_t blend(uint32_t pixel, uint32_t background)
+static inline uint32_t blend(uint32_t pixel, uint32_t background)
 {
+    if (G_LIKELY(is_opaque(pixel)))
+        return pixel;
     uint32_t clear = 255 - (pixel >> 24);
-    for (int shift = 0; shift < 24 && clear > 0; shift += 8)
+    for (int shift = 0; shift < 24; shift += 8)
         pixel += (background >> shift & 0xFF) * clear / 255 << shift;
     return pixel;
 }
@@ -95,29 +113,63 @@ static void write_header(FILE *out, cv_raster raster, bool opaque)
     write_chunk(out, "pHYs", density, sizeof density);
 }
 
-static bool write_rows(FILE *out, const unsigned char *rows, size_t size)
+static void *encode_strip(void *data)
 {
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(FASTEST_LEVEL);
-    if (!compressor)
-        return false;
-    size_t room = libdeflate_zlib_compress_bound(compressor, size);
-    g_autofree void *packed = g_malloc(room);
-    write_chunk(out, "IDAT", packed,
-                libdeflate_zlib_compress(compressor, rows, size, packed, room));
-    libdeflate_free_compressor(compressor);
-    return true;
+    strip *part = data;
+    cv_raster raster = part->raster;
+    g_autofree unsigned char *copy = is_opaque(part->background)
+                                         ? NULL
+                                         : g_malloc_n(raster.height, 4 * (size_t)raster.width + 1);
+    part->size = copy ? pack_rgba(raster, copy) : pack_rgb(raster, part->background);
+    const unsigned char *rows = copy ? copy : raster.pixels;
+    part->adler = libdeflate_adler32(1, rows, part->size);
+    part->packed = cv_deflate_piece(rows, part->size, part->last);
+    return NULL;
+}
+
+/* Packing is the slowest step of a whole run, so two threads share it. The upper strip is the
+ * smaller, as it costs half as much again to leave a stream open. */
+static void encode_strips(cv_raster raster, uint32_t background, strip *upper, strip *lower)
+{
+    *upper = *lower = (strip){.raster = raster, .background = background};
+    upper->raster.height = raster.height * 2 / 5;
+    lower->raster.height -= upper->raster.height;
+    lower->raster.pixels += 4 * (size_t)upper->raster.height * raster.width;
+    lower->last = true;
+    GThread *thread = g_thread_try_new("png", encode_strip, upper, NULL);
+    encode_strip(lower);
+    if (thread)
+        g_thread_join(thread);
+    else
+        encode_strip(upper);
+}
+
+/* The IDAT chunks together hold one zlib stream: a header, the strips and a checksum. */
+static bool write_pixels(FILE *out, cv_raster raster, uint32_t background)
+{
+    strip strips[2];
+    encode_strips(raster, background, &strips[0], &strips[1]);
+    bool complete = true;
+    uLong adler = 1;
+    write_chunk(out, "IDAT", "\x78\x01", 2);
+    for (size_t i = 0; i < G_N_ELEMENTS(strips); i++) {
+        g_autoptr(GBytes) packed = strips[i].packed;
+        complete = complete && packed;
+        if (packed)
+            write_chunk(out, "IDAT", g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+        adler = adler32_combine(adler, strips[i].adler, (z_off_t)strips[i].size);
+    }
+    unsigned char checksum[4];
+    put_big_endian(checksum, (uint32_t)adler);
+    write_chunk(out, "IDAT", checksum, sizeof checksum);
+    return complete;
 }
 
 bool cv_png_write(cv_raster raster, FILE *out)
 {
     uint32_t background = background_of(raster);
-    bool opaque = background >> 24 == 0xFF;
-    write_header(out, raster, opaque);
-    g_autofree unsigned char *copy =
-        opaque ? NULL : g_malloc_n(raster.height, 4 * (size_t)raster.width + 1);
-    size_t size = opaque ? pack_rgb(raster, background) : pack_rgba(raster, copy);
-    if (!write_rows(out, opaque ? raster.pixels : copy, size))
-        return false;
+    write_header(out, raster, is_opaque(background));
+    bool complete = write_pixels(out, raster, background);
     write_chunk(out, "IEND", "", 0);
-    return !ferror(out);
+    return complete && !ferror(out);
 }
