@@ -83,6 +83,7 @@ enum {
     CV_FUNCTION_KERNEL = 1 << 0,
     CV_FUNCTION_LINE = 1 << 1,      /* one source line of `name`; its ordinal is the line number */
     CV_FUNCTION_UNLOCATED = 1 << 2, /* the profile's locator can find its file from `address` */
+    CV_FUNCTION_GROUP = 1 << 3,     /* no real function: a box that stands for several */
 };
 
 /* A function is (module, file, name, ordinal). Strings are interned, valid UTF-8, and NULL when
@@ -111,7 +112,7 @@ typedef struct {
 /* In all three tables, `thread` is CV_NONE where the input does not tell threads apart. */
 typedef struct {
     cv_id thread, function;
-    uint64_t calls; /* needed only where edges do not add up to it */
+    uint64_t calls; /* needed only where edges do not add up to it; see cv_profile_settle_calls */
 } cv_row;
 
 typedef struct {
@@ -191,6 +192,8 @@ typedef struct {
 cv_profile *cv_profile_create(void);
 void cv_profile_destroy(cv_profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_profile, cv_profile_destroy)
+/* Only for a metric that has been taken out of its profile. */
+void cv_metric_destroy(cv_metric *metric);
 
 /* Returns the profile's one copy of `text`, repaired to UTF-8; NULL for empty text. */
 const char *cv_profile_intern(cv_profile *profile, cv_text text);
@@ -222,10 +225,14 @@ void cv_profile_warn(cv_profile *profile, const char *code, const char *format, 
 const cv_function *cv_profile_locate(cv_profile *profile, cv_id function);
 void cv_profile_locate_all(cv_profile *profile);
 
+/* Readers give a row all the calls that its function received. This leaves only those that no edge
+ * or node accounts for, so that the three tables, and two profiles, can simply be added. */
+void cv_profile_settle_calls(cv_profile *profile);
+
 /* Whether two metrics measure the same thing, as perf's cpu-clock and gprof's cpu time do. */
 bool cv_metric_matches(const cv_metric *a, const cv_metric *b);
 
-/* Adds `from` to `into`. Fails if they do not measure the same things. */
+/* Adds `from` to `into`. Only metrics that both have are kept; fails if there is none. */
 bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error);
 
 /* A list of warnings that frees its own entries. */

@@ -1,0 +1,143 @@
+/* From a profile's facts to a weighted graph, and from that to the part worth drawing. */
+#ifndef CALLVIZ_ANALYSIS_H
+#define CALLVIZ_ANALYSIS_H
+
+#include "callviz/model.h"
+
+/* A user's regular expression. */
+typedef struct cv_pattern cv_pattern;
+
+/* A mistake is a usage error that names `option`. */
+cv_pattern *cv_pattern_create(const char *option, const char *expression, GError **error);
+void cv_pattern_destroy(cv_pattern *pattern);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_pattern, cv_pattern_destroy)
+bool cv_pattern_matches(cv_pattern *pattern, const char *text);
+/* Matches the full name or the short one. */
+bool cv_pattern_matches_name(cv_pattern *pattern, const char *name);
+/* Fails if a match was given up at PCRE2's match limit. */
+bool cv_pattern_check(const cv_pattern *pattern, GError **error);
+
+/* A function in the graph. */
+typedef struct {
+    double self, total, samples;
+    double outermost; /* the cost of the stacks that start here; 0 without stacks */
+    uint64_t calls;   /* every call received, or CV_UNKNOWN */
+    cv_id cycle;      /* or CV_NONE */
+    bool present;     /* if not, the other fields mean nothing */
+    bool estimated;
+    bool calls_itself;
+    bool entry;  /* a program's or a thread's first function */
+    bool pinned; /* the user asked for it by name */
+} cv_vertex;
+
+typedef struct {
+    cv_id caller, callee;
+    uint64_t count; /* or CV_UNKNOWN */
+    double total;   /* NAN where it cannot be known, as on an estimated recursive call */
+    bool indirect;  /* it passes through functions that were hidden */
+} cv_arc;
+
+/* A node of the call tree, with the chosen threads added up. */
+typedef struct {
+    cv_id parent, function; /* `parent` is an earlier branch, or CV_NONE */
+    double self, total, samples;
+    uint64_t calls;
+    bool indirect;
+} cv_branch;
+
+typedef struct {
+    double total;
+    uint32_t size;
+} cv_cycle;
+
+typedef struct {
+    cv_id thread;
+    double cost;
+} cv_thread_share;
+
+/* One metric of a profile, for some of its threads, with cycles and totals worked out. */
+typedef struct {
+    cv_profile *profile; /* borrowed */
+    const cv_metric *metric;
+    double total;   /* the whole: the present functions' self cost, plus `omitted` */
+    double omitted; /* self cost that filters and thresholds removed */
+    double samples; /* behind the whole; NAN when unknown */
+    bool estimated; /* totals come from call counts */
+    bool filtered;  /* it is no longer all that the profile holds for this metric */
+    bool trimmed;   /* functions or arcs were dropped, so totals cannot be worked out again */
+    double unrooted; /* the cost of stacks that broke off before reaching an entry */
+
+    cv_vertex *vertices; /* by function id */
+    cv_arc *arcs;        /* in order of caller; both ends are present */
+    cv_branch *tree;     /* NULL without stacks */
+    cv_cycle *cycles;
+    cv_thread_share *threads; /* costliest first */
+    uint32_t vertex_count, arc_count, branch_count, cycle_count, thread_count;
+
+    /* Function f calls through arcs[first_out[f]] up to first_out[f + 1], and is called through
+     * arcs[in_arcs[i]] for i from first_in[f] up to first_in[f + 1]. */
+    uint32_t *first_out, *first_in;
+    cv_id *in_arcs;
+    /* The present functions, callers first. A cycle's members stand together, breadth first. */
+    cv_id *order;
+    uint32_t function_count;
+
+    GArray *warnings; /* the profile's, then those of the diagnosis */
+} cv_graph;
+
+typedef struct {
+    const char *metric; /* NULL for the profile's default */
+    const char *thread; /* a regular expression, or NULL for all */
+    bool call_ratios;   /* estimate totals even where they were measured */
+} cv_selection;
+
+cv_graph *cv_graph_create(cv_profile *profile, const cv_selection *selection, GError **error);
+cv_graph *cv_graph_copy(const cv_graph *graph);
+void cv_graph_destroy(cv_graph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_graph, cv_graph_destroy)
+
+static inline const cv_function *cv_graph_function(const cv_graph *graph, cv_id function)
+{
+    return &graph->profile->functions[function];
+}
+
+/* From 0 to 1; 0 when the whole is zero. */
+static inline double cv_graph_share(const cv_graph *graph, double cost)
+{
+    return graph->total > 0 ? cost / graph->total : 0;
+}
+
+/* An order by name, module, file and ordinal, which does not depend on how the input was read. */
+int cv_function_compare(const cv_function *a, const cv_function *b);
+
+/* The present functions by self cost, then total, then calls, then name; for g_free. */
+cv_id *cv_graph_rank(const cv_graph *graph);
+
+/* Lists are NULL or end in NULL. */
+typedef struct {
+    char **focus, **ignore, **hide, **hide_module; /* regular expressions */
+    char **roots, **leaves;                        /* globs */
+    char **paths;
+    int depth; /* negative for no limit */
+    bool relative;
+} cv_filters;
+
+/* Filters the graphs alike. A pattern that matches in none of them is an error. */
+bool cv_graphs_filter(cv_graph *const *graphs, size_t count, const cv_filters *filters,
+                      GError **error);
+
+/* Whether a glob matches a function's full or short name. */
+bool cv_glob_matches_name(const char *glob, const char *name);
+
+/* Sets a usage error for a pattern that matches no function, with the nearest names. */
+void cv_graph_fail_unmatched(const cv_graph *graph, const char *option, const char *pattern,
+                             GError **error);
+
+/* Drops functions and arcs whose totals are under these shares. No other number changes. */
+void cv_graph_apply_thresholds(cv_graph *graph, double node_share, double arc_share);
+
+/* A copy made for drawing: the kernel is one function but for its `hot_kernel` hottest, the
+ * start-up frames are gone, and what reaches no entry hangs under "caller unknown". */
+cv_graph *cv_graph_simplify(const cv_graph *graph, unsigned hot_kernel);
+
+#endif

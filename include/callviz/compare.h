@@ -1,0 +1,55 @@
+/* Before and after: two graphs joined, with change told from noise. */
+#ifndef CALLVIZ_COMPARE_H
+#define CALLVIZ_COMPARE_H
+
+#include "callviz/analysis.h"
+
+typedef enum {
+    CV_UNCHANGED, /* also within noise or tolerance, or a mark that an `only` option suppresses */
+    CV_SLOWER,
+    CV_FASTER,
+} cv_verdict;
+
+/* Costs are in the metric's unit; with `shares`, fractions of each side's whole. */
+typedef struct {
+    double before, after;
+    double noise; /* the largest difference that chance explains; NAN when unknown */
+    cv_verdict verdict;
+} cv_change;
+
+typedef struct {
+    cv_change self, total;
+    uint64_t calls_before;
+    bool added, removed;
+} cv_function_change;
+
+typedef struct {
+    bool shares;
+    double tolerance; /* a fraction of the old whole */
+    bool only_slower, only_faster;
+} cv_compare_options;
+
+/* One side: its graph, which is the sum of `runs` if there are any. */
+typedef struct {
+    const cv_graph *graph;
+    const cv_graph *const *runs; /* with --repeats, each run apart */
+    size_t run_count;
+} cv_side;
+
+typedef struct {
+    /* Both sides' functions and arcs, in a profile of its own, with the new side's numbers (the
+     * mean, for repeated runs) and no tree. A removed function or arc costs 0. */
+    cv_graph *graph;
+    cv_function_change *functions; /* by function id in `graph` */
+    cv_change *arcs;               /* by arc in `graph`; NAN costs where unknown */
+    cv_change whole;               /* always absolute */
+    cv_compare_options options;
+    char *noise_note; /* one sentence on how change was told from noise */
+} cv_comparison;
+
+cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
+                                    const cv_compare_options *options, GError **error);
+void cv_comparison_destroy(cv_comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_comparison, cv_comparison_destroy)
+
+#endif

@@ -1,0 +1,47 @@
+/* The part of a graph that is drawn, pruned so that it still tells the truth. */
+#ifndef CALLVIZ_VIEW_H
+#define CALLVIZ_VIEW_H
+
+#include "callviz/compare.h"
+
+typedef struct {
+    double node_share, arc_share; /* thresholds, from 0 to 1 */
+    uint32_t max_nodes;           /* 0 for no budget */
+    bool thresholds_only;         /* as gprof2dot prunes: nothing is kept or joined up besides */
+} cv_pruning;
+
+typedef struct {
+    cv_id function;
+    double hidden_below; /* cost in its callees that ends in no shown function */
+    unsigned hot_rank;   /* 1 to 3 for the hot spots, or 0 */
+    bool on_heaviest_path;
+} cv_view_node;
+
+typedef struct {
+    cv_id from, to; /* nodes of the view */
+    cv_id arc;      /* the direct call in the graph, or CV_NONE */
+    uint64_t count; /* of direct calls, or CV_UNKNOWN */
+    double total;   /* direct and through hidden functions; NAN when unknown */
+    bool indirect;  /* a real part of it passes through hidden functions */
+    bool primary;   /* the way by which `to` hangs from a root */
+    bool on_heaviest_path;
+} cv_view_edge;
+
+typedef struct {
+    const cv_graph *graph;
+    const cv_comparison *comparison; /* or NULL */
+    cv_view_node *nodes;
+    cv_view_edge *edges;
+    uint32_t node_count, edge_count;
+    uint32_t candidate_count; /* how many nodes there would be without the budget */
+    uint32_t omitted_edges;   /* between shown functions */
+    double largest_omitted_edge;
+} cv_view;
+
+/* With a comparison, `graph` is its graph, and functions count by the size of their change. */
+cv_view *cv_view_create(const cv_graph *graph, const cv_comparison *comparison,
+                        const cv_pruning *pruning);
+void cv_view_destroy(cv_view *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_view, cv_view_destroy)
+
+#endif

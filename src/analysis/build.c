@@ -1,0 +1,241 @@
+/* From one metric of a profile, for the chosen threads, to a graph. */
+#include "analysis/graph.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { THREADS_LISTED = 12 };
+
+static const cv_metric *choose_metric(const cv_profile *profile, const char *name, GError **error)
+{
+    if (!name)
+        return profile->metrics[profile->default_metric];
+    const cv_metric *loose = NULL;
+    unsigned loose_count = 0;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (cv_id i = 0; i < profile->metric_count; i++) {
+        const cv_metric *metric = profile->metrics[i];
+        if (strcmp(metric->name, name) == 0)
+            return metric;
+        /* "cycles" may stand for "cycles:u". */
+        size_t length = strlen(name);
+        if (g_ascii_strncasecmp(metric->name, name, length) == 0 &&
+            (metric->name[length] == '\0' || metric->name[length] == ':')) {
+            loose = metric;
+            loose_count++;
+        }
+        g_string_append_printf(names, "%s%s", i ? ", " : "", metric->name);
+    }
+    if (loose_count == 1)
+        return loose;
+    g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+                "--metric %s: the profile has no such metric; choose from %s", name, names->str);
+    return NULL;
+}
+
+static bool choose_threads(const cv_profile *profile, const char *expression, bool *chosen,
+                           GError **error)
+{
+    g_autoptr(cv_pattern) pattern = cv_pattern_create("--thread", expression, error);
+    if (!pattern)
+        return false;
+    /* A bare number is one id: 12 should not also choose 4123. */
+    bool is_id = expression[0] && !expression[strspn(expression, "0123456789")];
+    bool any = false;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (cv_id t = 0; t < profile->thread_count; t++) {
+        const cv_thread *thread = &profile->threads[t];
+        char id[24] = "";
+        if (thread->id >= 0)
+            g_snprintf(id, sizeof id, "%" PRId64, thread->id);
+        if (is_id)
+            chosen[t] = strcmp(id, expression) == 0 || g_strcmp0(thread->name, expression) == 0;
+        else
+            chosen[t] = (thread->name && cv_pattern_matches(pattern, thread->name)) ||
+                        (id[0] && cv_pattern_matches(pattern, id));
+        any |= chosen[t];
+        if (t < THREADS_LISTED)
+            g_string_append_printf(names, "%s%s%s%s", t ? ", " : "",
+                                   thread->name ? thread->name : "",
+                                   thread->name && id[0] ? " " : "", id);
+    }
+    if (any || !cv_pattern_check(pattern, error))
+        return any && cv_pattern_check(pattern, error);
+    if (profile->thread_count)
+        g_set_error(error, CV_ERROR, CV_ERROR_USAGE, "--thread %s matches no thread; they are %s%s",
+                    expression, names->str, profile->thread_count > THREADS_LISTED ? ", ..." : "");
+    else
+        g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+                    "--thread %s: this profile does not tell threads apart; leave the option out",
+                    expression);
+    return false;
+}
+
+/* Returns whether the rows hold any cost. */
+static bool add_rows(cv_graph *graph, const bool *threads)
+{
+    const cv_metric *metric = graph->metric;
+    bool any_cost = false;
+    for (cv_id r = 0; r < graph->profile->row_count; r++) {
+        const cv_row *row = &graph->profile->rows[r];
+        if (!cv_thread_is_chosen(threads, row->thread))
+            continue;
+        cv_vertex *vertex = &graph->vertices[row->function];
+        vertex->present = true;
+        vertex->self += cv_column_get(&metric->row_self, r);
+        vertex->samples += cv_column_get(&metric->row_samples, r);
+        vertex->total += cv_column_get(&metric->row_total, r);
+        vertex->calls = cv_count_add(vertex->calls, row->calls);
+        any_cost |= vertex->self > 0;
+    }
+    return any_cost;
+}
+
+static void add_edges(cv_graph *graph, const bool *threads)
+{
+    const cv_profile *profile = graph->profile;
+    /* Without threads the edges are distinct already, and need no second index. */
+    cv_arc_set set = {.arcs = profile->thread_count ? NULL : g_new(cv_arc, profile->edge_count)};
+    for (cv_id e = 0; e < profile->edge_count; e++) {
+        const cv_edge *edge = &profile->edges[e];
+        if (!cv_thread_is_chosen(threads, edge->thread))
+            continue;
+        cv_id a = e;
+        if (profile->thread_count)
+            a = cv_arc_set_add(&set, edge->caller, edge->callee);
+        else
+            set.arcs[set.count++] = (cv_arc){edge->caller, edge->callee, CV_UNKNOWN, 0, false};
+        set.arcs[a].count = cv_count_add(set.arcs[a].count, edge->count);
+        set.arcs[a].total += cv_column_get(&graph->metric->edge_total, e);
+        cv_vertex *callee = &graph->vertices[edge->callee];
+        callee->calls = cv_count_add(callee->calls, edge->count);
+        callee->present = graph->vertices[edge->caller].present = true;
+    }
+    cv_graph_take_arcs(graph, &set);
+}
+
+static void add_tree(cv_graph *graph, const bool *threads)
+{
+    const cv_profile *profile = graph->profile;
+    const cv_metric *metric = graph->metric;
+    /* Stacks that only another metric saw are no part of this graph. */
+    g_autofree bool *wanted = g_new0(bool, profile->node_count);
+    for (cv_id n = profile->node_count; n-- > 0;) {
+        const cv_node *node = &profile->nodes[n];
+        wanted[n] |= profile->metric_count == 1 || cv_column_get(&metric->node_self, n) > 0 ||
+                     cv_column_get(&metric->node_samples, n) > 0;
+        wanted[n] &= cv_thread_is_chosen(threads, node->thread);
+        if (wanted[n] && node->parent != CV_NONE)
+            wanted[node->parent] = true;
+    }
+    g_autofree cv_id *branch_of = g_new(cv_id, profile->node_count);
+    cv_branch_set set = {0};
+    for (cv_id n = 0; n < profile->node_count; n++) {
+        const cv_node *node = &profile->nodes[n];
+        cv_branch branch = {.function = node->function,
+                            .self = cv_column_get(&metric->node_self, n),
+                            .samples = cv_column_get(&metric->node_samples, n),
+                            .calls = node->calls};
+        if (wanted[n])
+            branch_of[n] = cv_branch_set_add(
+                &set, node->parent == CV_NONE ? CV_NONE : branch_of[node->parent], &branch);
+    }
+    cv_graph_take_tree(graph, &set);
+    cv_graph_add_tree_totals(graph);
+}
+
+static void total_the_rows(cv_graph *graph)
+{
+    if (graph->metric->totals == CV_TOTALS_FROM_COUNTS) {
+        cv_graph_estimate_totals(graph);
+        return;
+    }
+    cv_graph_measure_totals(graph, graph->metric->totals == CV_TOTALS_GIVEN);
+    graph->estimated = graph->metric->given_estimates;
+    for (cv_id f = 0; graph->estimated && f < graph->vertex_count; f++)
+        graph->vertices[f].estimated = true;
+}
+
+static void forget_tree(cv_graph *graph)
+{
+    g_clear_pointer(&graph->tree, g_free);
+    graph->branch_count = 0;
+}
+
+static void add_costs(cv_graph *graph, const bool *threads, bool call_ratios)
+{
+    bool rows_have_cost = add_rows(graph, threads);
+    add_edges(graph, threads);
+    if (rows_have_cost || !graph->profile->node_count) {
+        total_the_rows(graph);
+    } else {
+        for (cv_id a = 0; a < graph->arc_count; a++)
+            graph->arcs[a].total = NAN;
+    }
+    if (graph->profile->node_count)
+        add_tree(graph, threads);
+    /* In a sum of inputs with and without stacks, the tree holds only part of the cost. */
+    if (graph->tree && rows_have_cost) {
+        forget_tree(graph);
+        cv_graph_sum_cycles(graph);
+    }
+    if (call_ratios && !graph->estimated) {
+        forget_tree(graph);
+        cv_graph_estimate_totals(graph);
+        graph->filtered = true;
+    }
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    const cv_thread_share *a = left, *b = right;
+    if (a->cost != b->cost)
+        return a->cost > b->cost ? -1 : 1;
+    return (a->thread > b->thread) - (a->thread < b->thread);
+}
+
+static void measure_threads(cv_graph *graph, const bool *threads)
+{
+    const cv_profile *profile = graph->profile;
+    cv_thread_share *shares = graph->threads = g_new0(cv_thread_share, profile->thread_count + 1);
+    for (cv_id r = 0; r < profile->row_count; r++)
+        shares[MIN(profile->rows[r].thread, profile->thread_count)].cost +=
+            cv_column_get(&graph->metric->row_self, r);
+    for (cv_id n = 0; n < profile->node_count; n++)
+        shares[MIN(profile->nodes[n].thread, profile->thread_count)].cost +=
+            cv_column_get(&graph->metric->node_self, n);
+    for (cv_id t = 0; t < profile->thread_count; t++)
+        if (shares[t].cost > 0 && cv_thread_is_chosen(threads, t))
+            shares[graph->thread_count++] = (cv_thread_share){t, shares[t].cost};
+    qsort(shares, graph->thread_count, sizeof *shares, compare_threads);
+}
+
+static void measure_whole(cv_graph *graph, bool all_threads)
+{
+    const cv_metric *metric = graph->metric;
+    graph->total = graph->omitted = all_threads ? metric->omitted : 0;
+    graph->samples = metric->period > 0 ? round(graph->omitted / metric->period) : 0;
+    for (cv_id f = 0; f < graph->vertex_count; f++) {
+        graph->total += graph->vertices[f].self;
+        graph->samples += graph->vertices[f].samples;
+    }
+    if (!metric->sampled)
+        graph->samples = NAN;
+}
+
+cv_graph *cv_graph_create(cv_profile *profile, const cv_selection *selection, GError **error)
+{
+    const cv_metric *metric = choose_metric(profile, selection->metric, error);
+    g_autofree bool *threads = selection->thread ? g_new0(bool, profile->thread_count + 1) : NULL;
+    if (!metric || (threads && !choose_threads(profile, selection->thread, threads, error)))
+        return NULL;
+    cv_graph *graph = cv_graph_create_empty(profile, metric);
+    graph->filtered = threads != NULL;
+    add_costs(graph, threads, selection->call_ratios);
+    measure_whole(graph, !threads);
+    measure_threads(graph, threads);
+    cv_graph_cap_totals(graph);
+    cv_graph_find_entries(graph, threads);
+    cv_graph_diagnose(graph, selection);
+    return graph;
+}

@@ -1,0 +1,183 @@
+/* Strongly connected components, by Tarjan's method on a stack of our own. */
+#include "analysis/graph.h"
+
+#define FINISHED UINT32_MAX
+
+typedef struct {
+    cv_graph *graph;
+    uint32_t *number, *lowest; /* number: 0 before the visit, FINISHED once in a component */
+    uint32_t *next_arc;
+    cv_id *path, *open;
+    uint32_t path_length, open_count, visits;
+    uint32_t unplaced; /* components finish callees first, so `order` is filled from its end */
+} search;
+
+static void enter(search *s, cv_id f)
+{
+    s->number[f] = s->lowest[f] = ++s->visits;
+    s->next_arc[f] = s->graph->first_out[f];
+    s->path[s->path_length++] = s->open[s->open_count++] = f;
+}
+
+static void close_component(search *s, cv_id first)
+{
+    cv_graph *graph = s->graph;
+    cv_id cycle = s->open[s->open_count - 1] == first ? CV_NONE : graph->cycle_count;
+    uint32_t size = 0;
+    for (cv_id member = CV_NONE; member != first; size++) {
+        member = s->open[--s->open_count];
+        s->number[member] = FINISHED;
+        graph->vertices[member].cycle = cycle;
+        graph->order[--s->unplaced] = member;
+    }
+    if (cycle != CV_NONE) {
+        graph->cycles = cv_array_grow(graph->cycles, cycle, sizeof(cv_cycle));
+        graph->cycles[graph->cycle_count++] = (cv_cycle){0, size};
+    }
+}
+
+static void search_from(search *s, cv_id start)
+{
+    enter(s, start);
+    while (s->path_length) {
+        cv_id f = s->path[s->path_length - 1];
+        if (s->next_arc[f] < s->graph->first_out[f + 1]) {
+            const cv_arc *arc = &s->graph->arcs[s->next_arc[f]++];
+            if (!cv_arc_was_taken(arc))
+                continue;
+            if (!s->number[arc->callee])
+                enter(s, arc->callee);
+            else
+                s->lowest[f] = MIN(s->lowest[f], s->number[arc->callee]);
+            continue;
+        }
+        s->path_length--;
+        if (s->lowest[f] == s->number[f]) {
+            close_component(s, f);
+        } else {
+            cv_id caller = s->path[s->path_length - 1];
+            s->lowest[caller] = MIN(s->lowest[caller], s->lowest[f]);
+        }
+    }
+}
+
+static bool is_cycle_entry(const cv_graph *graph, cv_id f)
+{
+    for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++) {
+        const cv_arc *arc = &graph->arcs[graph->in_arcs[i]];
+        if (cv_arc_was_taken(arc) && graph->vertices[arc->caller].cycle != graph->vertices[f].cycle)
+            return true;
+    }
+    return graph->vertices[f].outermost > 0;
+}
+
+static double entry_likelihood(const cv_graph *graph, cv_id f)
+{
+    if (cv_is_main(cv_graph_function(graph, f)->name))
+        return INFINITY;
+    const cv_vertex *vertex = &graph->vertices[f];
+    return vertex->calls == CV_UNKNOWN ? 0 : -(double)vertex->calls;
+}
+
+/* For a cycle that nothing calls: main, or else the member called least often. */
+static cv_id likeliest_entry(const cv_graph *graph, const cv_id *members, uint32_t size)
+{
+    cv_id best = members[0];
+    for (uint32_t i = 1; i < size; i++) {
+        double ours = entry_likelihood(graph, members[i]), theirs = entry_likelihood(graph, best);
+        if (ours > theirs || (ours == theirs && cv_function_compare(
+                                                    cv_graph_function(graph, members[i]),
+                                                    cv_graph_function(graph, best)) < 0))
+            best = members[i];
+    }
+    return best;
+}
+
+/* Writes the members to `queue` breadth first, and sets their depths, which start as CV_NONE. */
+static void walk_cycle(const cv_graph *graph, const cv_id *members, uint32_t size, cv_id *queue,
+                       uint32_t *depths)
+{
+    uint32_t length = 0;
+    for (uint32_t i = 0; i < size; i++)
+        if (is_cycle_entry(graph, members[i]))
+            queue[length++] = members[i];
+    if (length == 0)
+        queue[length++] = likeliest_entry(graph, members, size);
+    for (uint32_t i = 0; i < size; i++)
+        depths[members[i]] = CV_NONE;
+    for (uint32_t i = 0; i < length; i++)
+        depths[queue[i]] = 0;
+    for (uint32_t i = 0; i < length; i++) {
+        cv_id f = queue[i];
+        for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
+            const cv_arc *arc = &graph->arcs[a];
+            if (depths[arc->callee] == CV_NONE && cv_arc_was_taken(arc)) {
+                depths[arc->callee] = depths[f] + 1;
+                queue[length++] = arc->callee;
+            }
+        }
+    }
+}
+
+/* Returns the depths, and writes the breadth-first order to `order`. */
+static uint32_t *walk_cycles(const cv_graph *graph, cv_id *order)
+{
+    uint32_t *depths = g_new0(uint32_t, graph->vertex_count + 1);
+    for (uint32_t i = 0; i < graph->function_count;) {
+        cv_id cycle = graph->vertices[graph->order[i]].cycle;
+        uint32_t size = cycle == CV_NONE ? 1 : graph->cycles[cycle].size;
+        if (cycle == CV_NONE)
+            order[i] = graph->order[i];
+        else
+            walk_cycle(graph, graph->order + i, size, order + i, depths);
+        i += size;
+    }
+    return depths;
+}
+
+uint32_t *cv_graph_cycle_depths(const cv_graph *graph)
+{
+    g_autofree cv_id *order = g_new(cv_id, graph->function_count + 1);
+    return walk_cycles(graph, order);
+}
+
+/* A trimmed graph keeps the cycles of the whole one, though it may hold only part of each. */
+static void drop_absent_from_order(cv_graph *graph)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < graph->function_count; i++)
+        if (graph->vertices[graph->order[i]].present)
+            graph->order[kept++] = graph->order[i];
+    graph->function_count = kept;
+}
+
+void cv_graph_find_cycles(cv_graph *graph)
+{
+    if (graph->trimmed && graph->order) {
+        drop_absent_from_order(graph);
+        return;
+    }
+    uint32_t count = graph->vertex_count;
+    graph->function_count = graph->cycle_count = 0;
+    for (cv_id f = 0; f < count; f++)
+        graph->function_count += graph->vertices[f].present;
+    graph->order = g_renew(cv_id, graph->order, graph->function_count + 1);
+    g_clear_pointer(&graph->cycles, g_free);
+
+    g_autofree uint32_t *work = g_new0(uint32_t, (size_t)count * 5 + 1);
+    search s = {.graph = graph, .number = work, .unplaced = graph->function_count};
+    s.lowest = s.number + count;
+    s.next_arc = s.lowest + count;
+    s.path = s.next_arc + count;
+    s.open = s.path + count;
+    for (cv_id f = 0; f < count; f++)
+        if (graph->vertices[f].present && !s.number[f])
+            search_from(&s, f);
+
+    if (graph->cycle_count) {
+        cv_id *order = g_new(cv_id, graph->function_count + 1);
+        g_free(walk_cycles(graph, order));
+        g_free(graph->order);
+        graph->order = order;
+    }
+}

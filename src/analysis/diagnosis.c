@@ -1,0 +1,98 @@
+/* What is wrong with a profile, and the cure. */
+#include "analysis/graph.h"
+
+#define ENOUGH_SAMPLES 100
+#define MANY_UNROOTED 0.1
+
+G_GNUC_PRINTF(3, 4)
+static void warn(cv_graph *graph, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    cv_warnings_add(graph->warnings, code, message, true);
+}
+
+static bool is_gprof(const cv_graph *graph)
+{
+    return strcmp(graph->profile->format, "prof") == 0 ||
+           strcmp(graph->profile->format, "gmon") == 0;
+}
+
+static void check_samples(cv_graph *graph)
+{
+    if (graph->total == 0 && is_gprof(graph))
+        warn(graph, "no-samples",
+             "no time was sampled, so only call counts are shown; the program ran for under 10 ms, "
+             "or only slept or ran in shared libraries: give it more work, or use perf");
+    else if (graph->total == 0)
+        warn(graph, "no-samples",
+             "the profile holds no %s, so only its structure is shown; give the program more work",
+             graph->metric->name);
+    else if (graph->samples < ENOUGH_SAMPLES)
+        warn(graph, "few-samples",
+             "only %.0f sample%s, so a share may be off by %.0f points; run the program for "
+             "longer, or add up several runs",
+             graph->samples, round(graph->samples) == 1 ? "" : "s",
+             MIN(100, 98 / sqrt(graph->samples)));
+}
+
+static void check_calls(cv_graph *graph)
+{
+    if (graph->arc_count || !graph->function_count)
+        return;
+    bool has_counts = false;
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        uint64_t calls = graph->vertices[graph->order[i]].calls;
+        has_counts |= calls != CV_UNKNOWN && calls > 0;
+    }
+    const char *cure = "record it with call stacks";
+    if (strcmp(graph->profile->format, "perf") == 0)
+        cure = "record with perf record -g";
+    else if (strcmp(graph->profile->format, "prof") == 0 && has_counts)
+        cure = "give callviz the whole report, with its call graph (gprof without -p)";
+    else if (is_gprof(graph))
+        cure = "compile every file with -pg, as well as linking with it";
+    warn(graph, "no-calls", "the profile does not say who calls whom, so totals are unknown; %s",
+         cure);
+}
+
+static void check_stacks(cv_graph *graph)
+{
+    double share = cv_graph_share(graph, graph->unrooted);
+    if (share >= MANY_UNROOTED)
+        warn(graph, "truncated-stacks",
+             "%.0f%% of stacks reach neither main nor a thread's start, so totals are too low; "
+             "compile with -fno-omit-frame-pointer%s",
+             100 * share,
+             strcmp(graph->profile->format, "perf") == 0
+                 ? ", or use perf record --call-graph dwarf"
+                 : "");
+}
+
+static void mention_other_metrics(cv_graph *graph)
+{
+    const cv_profile *profile = graph->profile;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (cv_id i = 0; i < profile->metric_count; i++)
+        if (profile->metrics[i] != graph->metric)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", profile->metrics[i]->name);
+    if (names->len)
+        warn(graph, "other-metrics", "showing %s, but the profile also has %s; choose with --metric",
+             graph->metric->name, names->str);
+}
+
+void cv_graph_diagnose(cv_graph *graph, const cv_selection *selection)
+{
+    const GArray *warnings = graph->profile->warnings;
+    for (unsigned i = 0; i < warnings->len; i++) {
+        const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
+        cv_warnings_add(graph->warnings, warning->code, warning->message, warning->derived);
+    }
+    check_samples(graph);
+    check_calls(graph);
+    check_stacks(graph);
+    if (!selection->metric)
+        mention_other_metrics(graph);
+}

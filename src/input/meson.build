@@ -1,0 +1,1 @@
+sources += files('input.c', 'scan.c', 'source.c')

@@ -1,0 +1,1 @@
+sources += files('calls.c', 'index.c', 'merge.c', 'profile.c', 'warnings.c')

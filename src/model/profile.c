@@ -1,0 +1,309 @@
+/* The builder. */
+#include "callviz/model.h"
+
+/* Far above any real cost, yet low enough that no sum of them overflows. */
+#define MAX_COST 1e100
+
+struct cv_profile_lookup {
+    GStringChunk *storage;
+    cv_text *strings;
+    uint32_t string_count;
+    cv_index string_index, function_index, thread_index, row_index, edge_index, node_index;
+    bool functions_moved; /* locating changed their keys */
+    GArray *last_stack;   /* its nodes: neighbouring samples share most of their frames */
+};
+
+cv_profile *cv_profile_create(void)
+{
+    cv_profile *profile = g_new0(cv_profile, 1);
+    profile->warnings = cv_warnings_create();
+    profile->lookup = g_new0(struct cv_profile_lookup, 1);
+    profile->lookup->storage = g_string_chunk_new(65536);
+    profile->lookup->last_stack = g_array_new(FALSE, FALSE, sizeof(cv_id));
+    return profile;
+}
+
+void cv_metric_destroy(cv_metric *metric)
+{
+    g_free(metric->row_self.values);
+    g_free(metric->row_samples.values);
+    g_free(metric->row_total.values);
+    g_free(metric->edge_total.values);
+    g_free(metric->node_self.values);
+    g_free(metric->node_samples.values);
+    g_free(metric);
+}
+
+void cv_profile_destroy(cv_profile *profile)
+{
+    if (!profile)
+        return;
+    struct cv_profile_lookup *lookup = profile->lookup;
+    cv_index_finish(&lookup->string_index);
+    cv_index_finish(&lookup->function_index);
+    cv_index_finish(&lookup->thread_index);
+    cv_index_finish(&lookup->row_index);
+    cv_index_finish(&lookup->edge_index);
+    cv_index_finish(&lookup->node_index);
+    g_string_chunk_free(lookup->storage);
+    g_array_unref(lookup->last_stack);
+    g_free(lookup->strings);
+    g_free(lookup);
+    for (cv_id i = 0; i < profile->metric_count; i++)
+        cv_metric_destroy(profile->metrics[i]);
+    g_free(profile->metrics);
+    g_free(profile->functions);
+    g_free(profile->threads);
+    g_free(profile->rows);
+    g_free(profile->edges);
+    g_free(profile->nodes);
+    g_array_unref(profile->warnings);
+    g_clear_error(&profile->error);
+    g_free(profile);
+}
+
+static bool within_limit(cv_profile *profile, size_t count, size_t limit, const char *what)
+{
+    if (count <= limit)
+        return true;
+    if (!profile->error)
+        g_set_error(&profile->error, CV_ERROR, CV_ERROR_FAILED,
+                    "over the limit of %zu %s; profile a smaller part of the program", limit, what);
+    return false;
+}
+
+static const char *find_or_store(struct cv_profile_lookup *lookup, cv_text text, bool is_valid)
+{
+    cv_index *index = &lookup->string_index;
+    cv_index_search search = cv_index_start(index, cv_hash_text(text));
+    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
+        cv_text known = lookup->strings[id];
+        if (known.length == text.length && memcmp(known.start, text.start, text.length) == 0)
+            return known.start;
+    }
+    if (!is_valid && !g_utf8_validate_len(text.start, text.length, NULL))
+        return NULL;
+    const char *copy = g_string_chunk_insert_len(lookup->storage, text.start, (gssize)text.length);
+    lookup->strings = cv_array_grow(lookup->strings, lookup->string_count, sizeof(cv_text));
+    lookup->strings[lookup->string_count] = (cv_text){copy, text.length};
+    cv_index_insert(index, &search, lookup->string_count++);
+    return copy;
+}
+
+const char *cv_profile_intern(cv_profile *profile, cv_text text)
+{
+    if (text.length == 0 || !within_limit(profile, text.length, CV_MAX_LINE, "bytes in a name"))
+        return NULL;
+    const char *stored = find_or_store(profile->lookup, text, false);
+    if (stored)
+        return stored;
+    g_autofree char *repaired = g_utf8_make_valid(text.start, (gssize)text.length);
+    return find_or_store(profile->lookup, cv_text_of(repaired), true);
+}
+
+static cv_id find_function(cv_profile *profile, const cv_function *key, cv_index_search *search)
+{
+    cv_index *index = &profile->lookup->function_index;
+    uint32_t place = cv_hash_numbers((uintptr_t)key->module, (uintptr_t)key->file);
+    uint64_t rest = (uint64_t)place << 32 | key->ordinal;
+    *search = cv_index_start(index, cv_hash_numbers((uintptr_t)key->name, rest));
+    for (cv_id id; (id = cv_index_next(index, search)) != CV_NONE;) {
+        const cv_function *known = &profile->functions[id];
+        if (known->name == key->name && known->file == key->file && known->module == key->module &&
+            known->ordinal == key->ordinal)
+            return id;
+    }
+    return CV_NONE;
+}
+
+static void reindex_functions(cv_profile *profile)
+{
+    cv_index_finish(&profile->lookup->function_index);
+    for (cv_id id = 0; id < profile->function_count; id++) {
+        cv_index_search search;
+        if (find_function(profile, &profile->functions[id], &search) == CV_NONE)
+            cv_index_insert(&profile->lookup->function_index, &search, id);
+    }
+    profile->lookup->functions_moved = false;
+}
+
+cv_id cv_profile_add_function(cv_profile *profile, cv_text module, cv_text file, cv_text name,
+                              uint32_t ordinal)
+{
+    if (profile->lookup->functions_moved)
+        reindex_functions(profile);
+    cv_function key = {.name = cv_profile_intern(profile, name), .ordinal = ordinal};
+    if (!key.name)
+        key.name = cv_profile_intern(profile, cv_text_of("[unknown]"));
+    key.file = cv_profile_intern(profile, file);
+    key.module = cv_profile_intern(profile, module);
+
+    cv_index_search search;
+    cv_id id = find_function(profile, &key, &search);
+    if (id != CV_NONE)
+        return id;
+    id = profile->function_count;
+    if (!within_limit(profile, id + 1, CV_MAX_FUNCTIONS, "functions"))
+        return 0;
+    profile->functions = cv_array_grow(profile->functions, id, sizeof key);
+    profile->functions[id] = key;
+    cv_index_insert(&profile->lookup->function_index, &search, id);
+    return profile->function_count++;
+}
+
+cv_id cv_profile_add_thread(cv_profile *profile, cv_text name, int64_t id)
+{
+    cv_thread key = {cv_profile_intern(profile, name), id};
+    cv_index *index = &profile->lookup->thread_index;
+    cv_index_search search =
+        cv_index_start(index, cv_hash_numbers((uintptr_t)key.name, (uint64_t)id));
+    for (cv_id known; (known = cv_index_next(index, &search)) != CV_NONE;)
+        if (profile->threads[known].name == key.name && profile->threads[known].id == id)
+            return known;
+    if (!within_limit(profile, profile->thread_count + 1, CV_MAX_FUNCTIONS, "threads"))
+        return 0;
+    profile->threads = cv_array_grow(profile->threads, profile->thread_count, sizeof key);
+    profile->threads[profile->thread_count] = key;
+    cv_index_insert(index, &search, profile->thread_count);
+    return profile->thread_count++;
+}
+
+cv_metric *cv_profile_add_metric(cv_profile *profile, cv_text name, cv_text unit)
+{
+    cv_metric key = {.unit = cv_profile_intern(profile, unit)};
+    if (!key.unit)
+        key.unit = cv_profile_intern(profile, cv_text_of("units"));
+    key.name = cv_profile_intern(profile, name);
+    if (!key.name)
+        key.name = key.unit;
+    for (cv_id i = 0; i < profile->metric_count; i++)
+        if (profile->metrics[i]->name == key.name && profile->metrics[i]->unit == key.unit)
+            return profile->metrics[i];
+    if (!within_limit(profile, profile->metric_count + 1, CV_MAX_METRICS, "metrics"))
+        return profile->metrics[0];
+    profile->metrics = g_renew(cv_metric *, profile->metrics, profile->metric_count + 1);
+    return profile->metrics[profile->metric_count++] = g_memdup2(&key, sizeof key);
+}
+
+cv_id cv_profile_add_row(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls)
+{
+    cv_index *index = &profile->lookup->row_index;
+    cv_index_search search = cv_index_start(index, cv_hash_numbers(function, thread));
+    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
+        cv_row *row = &profile->rows[id];
+        if (row->function == function && row->thread == thread) {
+            row->calls = cv_count_add(row->calls, calls);
+            return id;
+        }
+    }
+    if (!within_limit(profile, profile->row_count + 1, CV_MAX_EDGES, "functions in all threads"))
+        return 0;
+    profile->rows = cv_array_grow(profile->rows, profile->row_count, sizeof(cv_row));
+    profile->rows[profile->row_count] = (cv_row){thread, function, calls};
+    cv_index_insert(index, &search, profile->row_count);
+    return profile->row_count++;
+}
+
+cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id callee,
+                          uint64_t count)
+{
+    cv_index *index = &profile->lookup->edge_index;
+    cv_index_search search =
+        cv_index_start(index, cv_hash_numbers((uint64_t)caller << 32 | callee, thread));
+    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
+        cv_edge *edge = &profile->edges[id];
+        if (edge->caller == caller && edge->callee == callee && edge->thread == thread) {
+            edge->count = cv_count_add(edge->count, count);
+            return id;
+        }
+    }
+    if (!within_limit(profile, profile->edge_count + 1, CV_MAX_EDGES, "edges"))
+        return 0;
+    profile->edges = cv_array_grow(profile->edges, profile->edge_count, sizeof(cv_edge));
+    profile->edges[profile->edge_count] = (cv_edge){thread, caller, callee, count};
+    cv_index_insert(index, &search, profile->edge_count);
+    return profile->edge_count++;
+}
+
+cv_id cv_profile_add_node(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,
+                          uint64_t calls)
+{
+    cv_index *index = &profile->lookup->node_index;
+    cv_index_search search =
+        cv_index_start(index, cv_hash_numbers((uint64_t)parent << 32 | function, thread));
+    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
+        cv_node *node = &profile->nodes[id];
+        if (node->parent == parent && node->function == function && node->thread == thread) {
+            node->calls = cv_count_add(node->calls, calls);
+            return id;
+        }
+    }
+    uint32_t depth = parent == CV_NONE ? 1 : profile->nodes[parent].depth + 1;
+    if (!within_limit(profile, depth, CV_MAX_DEPTH, "frames in a stack") ||
+        !within_limit(profile, profile->node_count + 1, CV_MAX_TREE_NODES, "call-tree nodes"))
+        return 0;
+    profile->nodes = cv_array_grow(profile->nodes, profile->node_count, sizeof(cv_node));
+    profile->nodes[profile->node_count] = (cv_node){thread, parent, function, depth, calls};
+    cv_index_insert(index, &search, profile->node_count);
+    return profile->node_count++;
+}
+
+cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *frames, size_t depth)
+{
+    if (!within_limit(profile, depth, CV_MAX_DEPTH, "frames in a stack"))
+        depth = 1;
+    GArray *last = profile->lookup->last_stack;
+    size_t shared = 0;
+    for (size_t most = MIN(depth, last->len); shared < most; shared++) {
+        const cv_node *node = &profile->nodes[g_array_index(last, cv_id, shared)];
+        if (node->function != frames[shared] || node->thread != thread)
+            break;
+    }
+    g_array_set_size(last, (unsigned)depth);
+    cv_id node = shared ? g_array_index(last, cv_id, shared - 1) : CV_NONE;
+    for (size_t i = shared; i < depth; i++) {
+        node = cv_profile_add_node(profile, thread, node, frames[i], CV_UNKNOWN);
+        g_array_index(last, cv_id, i) = node;
+    }
+    return node;
+}
+
+void cv_profile_add_cost(cv_profile *profile, cv_column *column, cv_id index, double cost)
+{
+    if (cost == 0)
+        return;
+    if (!(cost > 0 && cost < MAX_COST)) {
+        if (!profile->error)
+            g_set_error(&profile->error, CV_ERROR, CV_ERROR_FAILED,
+                        "%g is not a possible cost; the file is damaged, or is a difference of "
+                        "two profiles",
+                        cost);
+        return;
+    }
+    if (index >= column->length) {
+        uint32_t length = index + index / 2 + 16;
+        column->values = g_renew(double, column->values, length);
+        memset(column->values + column->length, 0, (length - column->length) * sizeof(double));
+        column->length = length;
+    }
+    column->values[index] += cost;
+}
+
+const cv_function *cv_profile_locate(cv_profile *profile, cv_id function)
+{
+    cv_function *found = &profile->functions[function];
+    if (found->flags & CV_FUNCTION_UNLOCATED) {
+        const char *file = profile->locator->locate(profile->locator, found->address, &found->line);
+        found->file = cv_profile_intern(profile, cv_text_of(file));
+        found->flags &= ~(uint32_t)CV_FUNCTION_UNLOCATED;
+        profile->lookup->functions_moved |= file != NULL;
+    }
+    return found;
+}
+
+void cv_profile_locate_all(cv_profile *profile)
+{
+    for (cv_id id = 0; profile->locator && id < profile->function_count; id++)
+        cv_profile_locate(profile, id);
+    profile->locator = NULL;
+}

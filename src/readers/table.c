@@ -1,0 +1,72 @@
+/* The table of formats, and choosing among them. */
+#include "readers/reader.h"
+
+/* Those with a magic number come first, and those with the loosest syntax last. */
+const cv_reader *const cv_readers[] = {
+    &cv_gmon_reader,    &cv_trace_reader, &cv_sleepy_reader,    &cv_saved_reader,
+    &cv_json_reader,    &cv_pstats_reader, &cv_pprof_reader,    &cv_sysprof_reader,
+    &cv_hprof_reader,   &cv_callgrind_reader, &cv_axe_reader,   &cv_gprof_reader,
+    &cv_xperf_reader,   &cv_perf_reader,  &cv_dtrace_reader,    &cv_trace_log_reader,
+    &cv_collapse_reader, NULL,
+};
+
+const cv_reader *cv_reader_named(const char *name)
+{
+    if (strcmp(name, "gprof") == 0)
+        return &cv_gprof_reader;
+    if (strcmp(name, "folded") == 0)
+        return &cv_collapse_reader;
+    for (const cv_reader *const *reader = cv_readers; *reader; reader++)
+        if (strcmp((*reader)->name, name) == 0)
+            return *reader;
+    return NULL;
+}
+
+static const char *why_unrecognised(cv_text head)
+{
+    if (cv_text_starts_with(head, "PERFILE2"))
+        return "this is perf's own binary data; give the perf.data file by name, or pipe "
+               "`perf script` to callviz";
+    if (cv_text_starts_with(head, "\177ELF"))
+        return "this is an executable; give it by name, unpacked, followed by its gmon.out";
+    if (cv_text_starts_with(head, "MZ") || cv_text_starts_with(head, "\xCF\xFA\xED\xFE"))
+        return "this is an executable, but not an ELF one; run gprof on it, and give callviz "
+               "the report";
+    if (cv_text_starts_with(head, "\xFD" "7zXZ") || cv_text_starts_with(head, "BZh") ||
+        cv_text_starts_with(head, "\x28\xB5\x2F\xFD"))
+        return "it is packed, but not by gzip; unpack it into a pipe to callviz";
+    return "this is no profile that callviz recognises; name its format with -f to learn what is "
+           "wrong with it, or see --help for the formats";
+}
+
+bool cv_input_has_content(cv_input *input, GError **error)
+{
+    cv_text head = cv_input_peek(input);
+    if (!cv_input_check(input, error))
+        return false;
+    for (size_t i = 0; i < head.length; i++)
+        if (!g_ascii_isspace(head.start[i]))
+            return true;
+    if (cv_input_window(input, head.length + 1).length > head.length)
+        return true;
+    return cv_input_fail(input, error,
+                         "the input is empty; check that the profiler ran without errors");
+}
+
+const cv_reader *cv_reader_detect(cv_input *input, GError **error)
+{
+    if (!cv_input_has_content(input, error))
+        return NULL;
+    cv_text head = cv_input_peek(input);
+    const cv_reader *fallback = NULL;
+    for (const cv_reader *const *reader = cv_readers; *reader; reader++) {
+        cv_probe_result result = (*reader)->probe ? (*reader)->probe(head) : CV_PROBE_NO;
+        if (result == CV_PROBE_YES)
+            return *reader;
+        if (result == CV_PROBE_MAYBE && !fallback)
+            fallback = *reader;
+    }
+    if (!fallback)
+        cv_input_fail(input, error, "%s", why_unrecognised(head));
+    return fallback;
+}
