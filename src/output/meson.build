@@ -1,2 +1,5 @@
+sources += files('words.c', 'summary.c')
+
+subdir('json')
 subdir('render')
 subdir('reports')

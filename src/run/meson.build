@@ -1,1 +1,1 @@
-sources += files()
+sources += files('perf_script.c')

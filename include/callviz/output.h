@@ -1,0 +1,63 @@
+/* The writers, and the wording that they share. Each writer appends to a string. */
+#ifndef CALLVIZ_OUTPUT_H
+#define CALLVIZ_OUTPUT_H
+
+#include "callviz/scene.h"
+
+/* What is being reported. */
+typedef struct {
+    const cv_graph *graph;           /* with a comparison, its joined graph */
+    const cv_comparison *comparison; /* or NULL */
+    const cv_graph *newest;          /* `graph`, or a comparison's new side, which has its tree */
+    const char *title;
+    bool full_names;
+} cv_report;
+
+typedef struct {
+    unsigned width; /* in columns; 0 where lines may be of any length */
+    bool color;
+} cv_terminal;
+
+void cv_write_dot(GString *out, const cv_scene *scene);
+void cv_write_json(GString *out, const cv_report *report);
+/* The thresholds choose the rows, and the node budget limits their number. */
+void cv_write_top(GString *out, const cv_report *report, const cv_pruning *pruning,
+                  const cv_terminal *terminal);
+void cv_write_tree(GString *out, const cv_report *report, const cv_pruning *pruning,
+                   const cv_terminal *terminal);
+void cv_write_csv(GString *out, const cv_report *report);
+void cv_write_markdown(GString *out, const cv_report *report, const cv_scene *scene);
+/* `svg` is the scene as Graphviz draws it. */
+void cv_write_html(GString *out, const cv_report *report, const cv_scene *scene, cv_text svg);
+
+/* Short texts, returned by value so that they can stand in a printf call: `cv_format_...().text`. */
+typedef struct {
+    char text[96];
+} cv_words;
+
+/* "0.49 s", "258 ms", "1.5 MiB", "70.5M cycles". */
+cv_words cv_format_cost(double cost, const char *unit);
+/* "258 → 402 ms", in one unit. */
+cv_words cv_format_costs(double before, double after, const char *unit);
+/* "42", "2,785", "243k", "70.5M". */
+cv_words cv_format_count(uint64_t count);
+/* "242,785". */
+cv_words cv_format_exact(uint64_t count);
+/* A share from 0 to 1: "18.5%", "<0.1%", "0%", "100%". */
+cv_words cv_format_share(double share);
+/* "258 → 402 ms ▲ 56%", or with shares "12.0% → 15.5% ▲ 3.5 pts". No mark if it is unchanged. */
+cv_words cv_format_change(const cv_comparison *comparison, const cv_change *change);
+
+/* A user's text made safe to show, for g_free: valid UTF-8, with control characters, direction
+ * overrides and non-characters as visible escapes, cut with "…" to `most` characters (0: no limit).
+ * It still needs escaping for the output's own syntax. */
+char *cv_printable(const char *text, size_t most);
+
+/* The lines that head a report: the whole and its samples, then any on the comparison, the
+ * threads, the run, the profiler's overhead and filters. They are printable. */
+GPtrArray *cv_summary_lines(const cv_report *report);
+
+/* "time", "cycles" or "cost": the word for what is measured, as in "self time". */
+const char *cv_cost_noun(const cv_metric *metric);
+
+#endif

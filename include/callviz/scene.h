@@ -1,0 +1,93 @@
+/* A view with its labels, colours and widths settled. All text in it is printable but unescaped. */
+#ifndef CALLVIZ_SCENE_H
+#define CALLVIZ_SCENE_H
+
+#include "callviz/style.h"
+#include "callviz/view.h"
+
+typedef enum {
+    CV_COLOR_BY_THEME,
+    CV_COLOR_BY_SELF,
+    CV_COLOR_BY_TOTAL,
+    CV_COLOR_BY_CALLS,
+} cv_color_by;
+
+typedef enum {
+    CV_DIRECTION_AUTO,
+    CV_DIRECTION_DOWN,
+    CV_DIRECTION_ACROSS,
+} cv_direction;
+
+enum {
+    CV_LABEL_SELF_COST = 1 << 0,
+    CV_LABEL_SELF_SHARE = 1 << 1,
+    CV_LABEL_TOTAL_COST = 1 << 2,
+    CV_LABEL_TOTAL_SHARE = 1 << 3,
+};
+
+typedef struct {
+    const cv_theme *theme;
+    cv_color_by color_by;
+    cv_direction direction;
+    double skew;
+    unsigned labels;         /* CV_LABEL_ flags; 0 for the two shares */
+    const char *time_format; /* one validated printf conversion, or NULL */
+    bool strip, wrap, full_names, no_header, show_samples, color_by_difference;
+    double page_width, page_height; /* from --fit, in points; 0 for none */
+} cv_appearance;
+
+typedef struct {
+    char *text;
+    double size;
+    cv_color color;
+    bool bold, italic;
+} cv_line;
+
+/* Box number i is node `n<i + 1>` in DOT, and the element with id `f<function>` in SVG. */
+typedef struct {
+    cv_id function;
+    char *name;    /* on one line; no two boxes have the same */
+    char *figures; /* the main numbers, on one line */
+    char *tooltip;
+    GArray *lines; /* of cv_line: the label */
+    cv_color fill, border, text;
+    double border_width;
+    bool filled, dashed, doubled, on_heaviest_path;
+} cv_box;
+
+typedef struct {
+    cv_id from, to; /* boxes */
+    char *label;    /* lines are joined by \n; may be empty */
+    char *tooltip;
+    cv_color color, label_color;
+    double width, label_size;
+    unsigned weight; /* 1 to 100: how much it matters that it be short and straight */
+    bool dashed, on_heaviest_path;
+    bool backward;  /* it runs against the flow of the picture */
+    bool both_ways; /* it stands for the opposite arrow too */
+} cv_arrow;
+
+typedef struct {
+    cv_line label;
+    cv_color fill;
+} cv_swatch;
+
+typedef struct {
+    const cv_theme *theme;
+    cv_direction direction;         /* never CV_DIRECTION_AUTO */
+    double page_width, page_height; /* in points; 0 for no limit */
+    GArray *header;                 /* of cv_line: above the key; empty for no header */
+    cv_line key_title;
+    GArray *key;    /* of cv_swatch */
+    GArray *legend; /* of cv_line: below the key */
+    char *coverage; /* "19 of 98 functions shown, holding 69% of self time" */
+    cv_box *boxes;
+    cv_arrow *arrows;
+    uint32_t box_count, arrow_count;
+    double smallest_text; /* in points */
+} cv_scene;
+
+void cv_scene_destroy(cv_scene *scene);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_scene, cv_scene_destroy)
+
+#endif

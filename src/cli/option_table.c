@@ -1,0 +1,137 @@
+#include "cli/option_table.h"
+#include "cli/options.h"
+
+#define IN(member) offsetof(cv_options, member)
+
+/* clang-format off */
+const cv_option cv_option_table[] = {
+    {.help = "Input"},
+    {'f', "format", "FORMAT", cv_parse_format, IN(reader), "the inputs' format (default: by content)"},
+    {0, "metric", "NAME", cv_parse_text, IN(selection.metric), "the event or sample type to show"},
+    {0, "thread", "RE", cv_parse_text, IN(selection.thread), "only threads whose name or id matches"},
+    {0, "lines", NULL, cv_parse_flag, IN(lines), "one node for each source line"},
+    {0, "total", "METHOD", cv_parse_total, IN(selection.call_ratios),
+     "callratios (estimate totals) or callstacks"},
+
+    {.help = "Output"},
+    {'o', "output", "FILE", cv_parse_list, IN(output.paths),
+     "write FILE, typed by its extension; repeatable"},
+    {'T', "type", "TYPE", cv_parse_text, IN(output.type), "the output type (default: dot)"},
+    {0, "list-functions", "GLOB", cv_parse_text, IN(list_functions),
+     "list names (+: all; a leading %: with details)"},
+    {'q', "quiet", NULL, cv_parse_flag, IN(quiet), "no warnings and no progress"},
+
+    {.help = "What is shown"},
+    {'n', "node-thres", "PCT", cv_parse_percent, IN(pruning.node_percent),
+     "drop functions under this total (0.5)"},
+    {'e', "edge-thres", "PCT", cv_parse_percent, IN(pruning.edge_percent),
+     "drop calls under this total (0.1)"},
+    {0, "max-nodes", "N", cv_parse_count, IN(pruning.max_nodes),
+     "node budget (40, lifted by -n or -e); 0 for none"},
+    {0, "fit", "PAGE", cv_parse_page, IN(appearance),
+     "fill a4, letter, slide or WxHmm at 7 pt or more"},
+    {'z', "root", "GLOB", cv_parse_list, IN(filters.roots), "only these and what they call"},
+    {'l', "leaf", "GLOB", cv_parse_list, IN(filters.leaves), "only these and their callers"},
+    {0, "depth", "N", cv_parse_count, IN(filters.depth), "at most N calls from a root or leaf"},
+    {'p', "path", "PATH", cv_parse_list, IN(filters.paths), "only this folder's or module's functions"},
+    {0, "focus", "RE", cv_parse_list, IN(filters.focus), "only cost that passes through these"},
+    {0, "ignore", "RE", cv_parse_list, IN(filters.ignore), "leave out cost that passes through these"},
+    {0, "relative", NULL, cv_parse_flag, IN(filters.relative), "make what those two leave 100%"},
+    {0, "hide", "RE", cv_parse_list, IN(filters.hide), "fold these functions into their callers"},
+    {0, "hide-module", "RE", cv_parse_list, IN(filters.hide_module), "the same, by module"},
+
+    {.help = "Appearance"},
+    {'c', "colormap", "THEME", cv_parse_text, IN(output.theme),
+     "report, dark, color, pink, gray, bw, print, FILE"},
+    {0, "theme", "THEME", cv_parse_text, IN(output.theme), "the same as --colormap"},
+    {0, "print-theme", "THEME", cv_parse_text, IN(print_theme), "print a built-in theme, to copy and edit"},
+    {0, "color-by", "WHAT", cv_parse_color_by, IN(appearance.color_by), "self, total or calls"},
+    {0, "color-nodes-by-selftime", NULL, cv_parse_color_by_self, IN(appearance.color_by),
+     "the same as --color-by self"},
+    {0, "colour-nodes-by-selftime", NULL, cv_parse_color_by_self, IN(appearance.color_by),
+     "the same as --color-by self"},
+    {0, "skew", "X", cv_parse_positive, IN(appearance.skew), "under 1, more colour for small shares"},
+    {0, "direction", "DIR", cv_parse_direction, IN(appearance.direction), "TB (down) or LR (across)"},
+    {0, "title", "TEXT", cv_parse_text, IN(output.title), "the title (default: the program's name)"},
+    {0, "no-header", NULL, cv_parse_flag, IN(appearance.no_header), "no title, summary or key"},
+    {0, "full-names", NULL, cv_parse_flag, IN(appearance.full_names), "do not shorten names"},
+    {'s', "strip", NULL, cv_parse_flag, IN(appearance.strip), "drop parameters and template arguments"},
+    {'w', "wrap", NULL, cv_parse_flag, IN(appearance.wrap), "wrap long names"},
+    {0, "node-label", "MEASURE", cv_parse_node_label, IN(appearance.labels),
+     "{self,total}-time[-percentage]; repeatable"},
+    {0, "show-samples", NULL, cv_parse_flag, IN(appearance.show_samples), "show sample counts"},
+    {0, "time-format", "FMT", cv_parse_time_format, IN(appearance.time_format),
+     "a printf conversion for costs, such as %.3f"},
+    {0, "dpi", "N", cv_parse_dpi, IN(output.dpi), "pixels to the inch in PNG"},
+    {0, "layout-timeout", "SEC", cv_parse_positive, IN(output.layout_timeout),
+     "give up on a layout after this long (60)"},
+
+    {.help = "Before and after"},
+    {0, "compare", NULL, cv_parse_flag, IN(comparison.enabled), "compare two profiles, the old one first"},
+    {0, "baseline", "FILE", cv_parse_list, IN(comparison.baseline),
+     "compare the inputs against FILE; repeatable"},
+    {0, "baseline-exe", "FILE", cv_parse_list, IN(comparison.baseline_executables),
+     "the executable for the baseline's gmon.out"},
+    {0, "repeats", NULL, cv_parse_flag, IN(comparison.repeats), "each side's files are repeated runs"},
+    {0, "compare-shares", NULL, cv_parse_flag, IN(comparison.how.shares), "compare shares, not costs"},
+    {0, "compare-tolerance", "PCT", cv_parse_percent, IN(comparison.tolerance_percent),
+     "ignore changes under PCT of the old whole"},
+    {0, "compare-only-slower", NULL, cv_parse_flag, IN(comparison.how.only_slower),
+     "mark only what got slower"},
+    {0, "compare-only-faster", NULL, cv_parse_flag, IN(comparison.how.only_faster),
+     "mark only what got faster"},
+    {0, "compare-color-by-difference", NULL, cv_parse_flag, IN(appearance.color_by_difference),
+     "colour by change in the classic themes too"},
+    {0, "fail-above", "[RE=]PCT", cv_parse_list, IN(comparison.fail_above),
+     "status 3 if the whole, or RE, grew by over PCT"},
+    {0, "fail-floor", "PCT", cv_parse_percent, IN(comparison.fail_floor_percent),
+     "and by over PCT of the old whole (1)"},
+
+    {.help = "callviz run"},
+    {0, "with", "COLLECTOR", cv_parse_collector, IN(request.collector),
+     "gmon, trace, perf or callgrind"},
+    {0, "duration", "SEC", cv_parse_positive, IN(request.duration), "stop the program after this long"},
+
+    {.help = "About"},
+    {'h', "help", NULL, cv_parse_flag, IN(help), "this text"},
+    {0, "version", NULL, cv_parse_flag, IN(version), "the version"},
+};
+/* clang-format on */
+
+const size_t cv_option_count = G_N_ELEMENTS(cv_option_table);
+
+static const char introduction[] =
+    "Usage: callviz [OPTION...] [EXECUTABLE] [PROFILE...]\n"
+    "       callviz run [OPTION...] -- PROGRAM [ARG...]\n"
+    "Turn a profile into a call graph that fits in a report.\n"
+    "\n"
+    "Examples:\n"
+    "  callviz run -o hot.svg -- ./prog ARG    run, collect and draw\n"
+    "  callviz ./prog -o hot.svg               read gmon.out, without gprof\n"
+    "  gprof ./prog | callviz > prog.dot       gprof's report to DOT\n"
+    "  callviz perf.data --fit a4 -o hot.pdf   as much as fits a page\n"
+    "  callviz ./prog gmon.out.* -Ttop         add up runs, and list hot functions\n"
+    "  callviz --compare old.json new.json --fail-above 5 -o change.md\n"
+    "\n"
+    "Formats: prof (gprof) gmon perf callgrind collapse (folded) pstats pprof json\n"
+    "  callviz trace trace-log dtrace hprof sysprof sleepy xperf axe; also gzipped\n"
+    "Types: dot png svg pdf html md csv json top tree, and Graphviz's others\n";
+
+void cv_write_help(GString *out)
+{
+    g_string_append(out, introduction);
+    for (size_t i = 0; i < cv_option_count; i++) {
+        const cv_option *option = &cv_option_table[i];
+        if (!option->name) {
+            g_string_append_printf(out, "\n%s:\n", option->help);
+            continue;
+        }
+        char letter[] = {'-', option->letter, ',', '\0'};
+        g_autofree char *usage =
+            g_strdup_printf("%3s --%s %s", option->letter ? letter : "", option->name,
+                            option->argument ? option->argument : "");
+        g_string_append_printf(out, "  %-29s %s\n", g_strchomp(usage), option->help);
+    }
+    g_string_append(out, "\nExit status: 0 success, 1 an input or output failed, 2 wrong usage,\n"
+                         "3 a regression. For more, see man callviz.\n");
+}

@@ -1,0 +1,126 @@
+#include "cli/options.h"
+#include "cli/option_table.h"
+
+#include <getopt.h>
+
+enum { FIRST_LONG_CODE = 256 };
+
+G_GNUC_PRINTF(2, 3) static bool misuse(GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(CV_ERROR, CV_ERROR_USAGE, format, arguments));
+    va_end(arguments);
+    return false;
+}
+
+static const cv_option *option_for(int code)
+{
+    if (code >= FIRST_LONG_CODE)
+        return &cv_option_table[code - FIRST_LONG_CODE];
+    for (size_t i = 0; code && i < cv_option_count; i++)
+        if (cv_option_table[i].letter == code)
+            return &cv_option_table[i];
+    return NULL;
+}
+
+static struct option *describe_for_getopt(GString *letters)
+{
+    struct option *names = g_new0(struct option, cv_option_count + 1), *next = names;
+    for (size_t i = 0; i < cv_option_count; i++) {
+        const cv_option *option = &cv_option_table[i];
+        if (option->name)
+            *next++ = (struct option){option->name, option->argument != NULL, NULL,
+                                      FIRST_LONG_CODE + (int)i};
+        if (option->letter)
+            g_string_append_printf(letters, "%c%s", option->letter, option->argument ? ":" : "");
+    }
+    return names;
+}
+
+static bool reject(int code, const char *word, GError **error)
+{
+    const cv_option *option = option_for(optopt);
+    if (option && code == ':')
+        return misuse(error, "--%s needs a value: %s", option->name, option->argument);
+    if (option)
+        return misuse(error, "--%s takes no value", option->name);
+    if (optopt)
+        return misuse(error, "-%c is not an option; see callviz --help", optopt);
+    return misuse(error, "%s is not an option, or could be several; see callviz --help", word);
+}
+
+static bool read_arguments(cv_options *options, int argc, char **argv, GError **error)
+{
+    /* After `run`, the first word that is no option starts the program's own command line. */
+    g_autoptr(GString) letters = g_string_new(options->run ? "+:" : ":");
+    g_autofree struct option *names = describe_for_getopt(letters);
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, letters->str, names, NULL)) != -1;) {
+        const cv_option *option = option_for(code);
+        if (!option)
+            return reject(code, argv[optind - 1], error);
+        const char *expected = option->parse(optarg, (char *)options + option->field);
+        if (expected)
+            return misuse(error, "--%s %s: expected %s", option->name, optarg, expected);
+    }
+    if (options->run)
+        options->request.argv = argv + optind;
+    else
+        options->inputs = argv + optind;
+    return true;
+}
+
+static bool check_comparison(cv_options *options, GError **error)
+{
+    cv_comparison_options *comparison = &options->comparison;
+    const cv_compare_options *how = &comparison->how;
+    if (comparison->baseline_executables && !comparison->baseline)
+        return misuse(error, "--baseline-exe names the executable of a --baseline; add that too");
+    if (options->run && comparison->enabled && !comparison->baseline)
+        return misuse(error, "callviz run compares against a --baseline; add that");
+    comparison->enabled |= comparison->baseline != NULL;
+    comparison->how.tolerance = comparison->tolerance_percent / 100;
+    if (!comparison->enabled && (comparison->fail_above || comparison->repeats || how->shares))
+        return misuse(error, "--%s needs two profiles; add --compare OLD NEW, or --baseline OLD",
+                      comparison->fail_above ? "fail-above"
+                      : comparison->repeats  ? "repeats"
+                                             : "compare-shares");
+    if (how->only_slower && how->only_faster)
+        return misuse(error, "--compare-only-slower and --compare-only-faster exclude each other");
+    return true;
+}
+
+static bool check_combination(cv_options *options, GError **error)
+{
+    if (options->output.type && cv_list_length(options->output.paths) > 1)
+        return misuse(error, "-T gives one type, but there are several -o; leave -T out, and the "
+                             "files' extensions choose");
+    if (options->run && !options->request.argv[0])
+        return misuse(error, "no program to run; write callviz run [OPTION...] -- PROGRAM [ARG...]");
+    if (!options->run && (options->request.collector || options->request.duration > 0))
+        return misuse(error, "--with and --duration belong to callviz run, with run as first word");
+    return check_comparison(options, error);
+}
+
+bool cv_options_parse(cv_options *options, int argc, char **argv, GError **error)
+{
+    *options = (cv_options){
+        .run = argc > 1 && strcmp(argv[1], "run") == 0,
+        .filters.depth = -1,
+        .pruning = {-1, -1, -1},
+        .appearance.skew = 1,
+        .output = {.theme = "report", .layout_timeout = 60},
+        .comparison.fail_floor_percent = 1,
+    };
+    if (!read_arguments(options, argc - options->run, argv + options->run, error))
+        return false;
+    return options->help || options->version || check_combination(options, error);
+}
+
+void cv_options_finish(cv_options *options)
+{
+    for (size_t i = 0; i < cv_option_count; i++)
+        if (cv_option_table[i].parse == cv_parse_list)
+            g_free(*(char ***)(void *)((char *)options + cv_option_table[i].field));
+}

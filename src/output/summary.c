@@ -1,0 +1,123 @@
+/* The lines that head every report. */
+#include "callviz/output.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { THREADS_NAMED = 4, LONGEST_NAME = 32 };
+
+static const char *source_name(const char *format)
+{
+    if (strcmp(format, "prof") == 0)
+        return "gprof report";
+    if (strcmp(format, "gmon") == 0)
+        return "gmon.out";
+    return strcmp(format, "collapse") == 0 ? "folded stacks" : format;
+}
+
+static void describe_whole(GString *line, const cv_report *report)
+{
+    const cv_graph *graph = report->graph;
+    const cv_metric *metric = graph->metric;
+    if (report->comparison)
+        g_string_append(line, cv_format_change(report->comparison, &report->comparison->whole).text);
+    else if (graph->total > 0)
+        g_string_append(line, cv_format_cost(graph->total, metric->unit).text);
+    else
+        g_string_append_printf(line, "No %s sampled", cv_cost_noun(metric));
+
+    bool is_plain = g_str_has_suffix(metric->name, " time");
+    if (is_plain && graph->total > 0)
+        g_string_append_printf(line, " %s",
+                               strcmp(metric->name, "cpu time") == 0 ? "CPU" : metric->name);
+    if (graph->samples > 0 && graph->samples < 1e18 && strcmp(metric->unit, "samples") != 0)
+        g_string_append_printf(line, " · %s sample%s",
+                               cv_format_exact((uint64_t)round(graph->samples)).text,
+                               round(graph->samples) == 1 ? "" : "s");
+    g_string_append_printf(line, " (%s", source_name(graph->profile->format));
+    if (!is_plain && strcmp(metric->name, metric->unit) != 0)
+        g_string_append_printf(line, ", %s", metric->name);
+    g_string_append_c(line, ')');
+}
+
+static void describe_threads(GString *line, const cv_graph *graph)
+{
+    if (graph->profile->thread_count < 2 || !graph->thread_count)
+        return;
+    double whole = 0;
+    for (cv_id t = 0; t < graph->thread_count; t++)
+        whole += graph->threads[t].cost;
+    g_string_append(line, graph->thread_count > 1 ? "Threads:" : "Thread:");
+    double named = 0;
+    for (cv_id t = 0; t < MIN(graph->thread_count, THREADS_NAMED); t++) {
+        const cv_thread *thread = &graph->profile->threads[graph->threads[t].thread];
+        g_autofree char *name = cv_printable(thread->name ? thread->name : "thread", LONGEST_NAME);
+        g_string_append_printf(line, "%s %s", t ? "," : "", name);
+        if (thread->id >= 0)
+            g_string_append_printf(line, " [%" PRId64 "]", thread->id);
+        g_string_append_printf(line, " %s", cv_format_share(graph->threads[t].cost / whole).text);
+        named += graph->threads[t].cost;
+    }
+    if (graph->thread_count > THREADS_NAMED)
+        g_string_append_printf(line, ", %u more %s", graph->thread_count - THREADS_NAMED,
+                               cv_format_share(1 - named / whole).text);
+}
+
+static void describe_run(GString *line, const cv_run_figures *run)
+{
+    if (!run->known)
+        return;
+    g_string_append_printf(line, "Run: %s wall · %s user · %s system · %s peak memory",
+                           cv_format_cost(run->wall_seconds, "seconds").text,
+                           cv_format_cost(run->user_seconds, "seconds").text,
+                           cv_format_cost(run->system_seconds, "seconds").text,
+                           cv_format_cost((double)run->peak_rss_bytes, "bytes").text);
+    if (run->status)
+        g_string_append_printf(line, " · exit status %d", run->status);
+}
+
+static void add_sentence(GString *line, const char *sentence)
+{
+    g_string_append_printf(line, "%s%s", line->len ? " " : "", sentence);
+}
+
+static void describe_limits(GString *line, const cv_graph *graph)
+{
+    if (graph->estimated && graph->total > 0 && graph->arc_count)
+        add_sentence(line, "Totals are estimates: they assume that all calls to a function cost "
+                           "the same.");
+    if (graph->omitted > 0) {
+        add_sentence(line, cv_format_share(cv_graph_share(graph, graph->omitted)).text);
+        add_sentence(line, "of the whole was filtered out.");
+    }
+    if (graph->metric->overhead > 0) {
+        add_sentence(line, "The profiler's own cost,");
+        add_sentence(line, cv_format_cost(graph->metric->overhead, graph->metric->unit).text);
+        g_string_append(line, ", is left out.");
+    }
+}
+
+static void take_line(GPtrArray *lines, GString *line)
+{
+    if (line->len)
+        g_ptr_array_add(lines, cv_printable(line->str, 400));
+    g_string_truncate(line, 0);
+}
+
+GPtrArray *cv_summary_lines(const cv_report *report)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) line = g_string_new(NULL);
+    describe_whole(line, report);
+    take_line(lines, line);
+    if (report->comparison && report->comparison->noise_note)
+        g_string_append(line, report->comparison->noise_note);
+    take_line(lines, line);
+    describe_threads(line, report->newest);
+    take_line(lines, line);
+    describe_run(line, &report->newest->profile->run);
+    take_line(lines, line);
+    describe_limits(line, report->graph);
+    take_line(lines, line);
+    return lines;
+}
