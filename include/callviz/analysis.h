@@ -59,12 +59,12 @@ typedef struct {
 typedef struct {
     cv_profile *profile; /* borrowed */
     const cv_metric *metric;
-    double total;   /* the whole: the present functions' self cost, plus `omitted` */
-    double omitted; /* self cost that filters and thresholds removed */
-    double samples; /* behind the whole; NAN when unknown */
-    bool estimated; /* totals come from call counts */
-    bool filtered;  /* it is no longer all that the profile holds for this metric */
-    bool trimmed;   /* functions or arcs were dropped, so totals cannot be worked out again */
+    double total;    /* the whole: the present functions' self cost, plus `omitted` */
+    double omitted;  /* self cost that filters and thresholds removed */
+    double samples;  /* behind the whole; NAN when unknown */
+    bool estimated;  /* totals come from call counts */
+    bool filtered;   /* it is no longer all that the profile holds for this metric */
+    bool trimmed;    /* functions or arcs were dropped, so totals cannot be worked out again */
     double unrooted; /* the cost of stacks that broke off before reaching an entry */
 
     cv_vertex *vertices; /* by function id */

@@ -30,7 +30,8 @@ void cv_write_markdown(GString *out, const cv_report *report, const cv_scene *sc
 /* `svg` is the scene as Graphviz draws it. */
 void cv_write_html(GString *out, const cv_report *report, const cv_scene *scene, cv_text svg);
 
-/* Short texts, returned by value so that they can stand in a printf call: `cv_format_...().text`. */
+/* Short texts, returned by value so that they can stand in a printf call: `cv_format_...().text`.
+ */
 typedef struct {
     char text[96];
 } cv_words;

@@ -6,7 +6,10 @@
 
 typedef uint32_t cv_color; /* 0xRRGGBB */
 
-enum { CV_MAX_STEPS = 12, CV_CHANGE_STEPS = 3 };
+enum {
+    CV_MAX_STEPS = 12,
+    CV_CHANGE_STEPS = 3
+};
 
 typedef struct {
     double values[CV_MAX_STEPS];
@@ -49,7 +52,8 @@ cv_color cv_theme_ramp(const cv_theme *theme, double share, double skew);
 /* The percentage at which fill number `step`, from 1, begins. */
 double cv_theme_step_start(const cv_theme *theme, unsigned step, double skew);
 cv_color cv_theme_fill(const cv_theme *theme, double share, double skew);
-/* `wanted` if it can be read on `fill`, or else whichever of the theme's text colours reads best. */
+/* `wanted` if it can be read on `fill`, or else whichever of the theme's text colours reads best.
+ */
 cv_color cv_theme_text_on(const cv_theme *theme, cv_color fill, cv_color wanted);
 
 /* WCAG's ratio, from 1 to 21. */

@@ -85,9 +85,9 @@ static cv_id likeliest_entry(const cv_graph *graph, const cv_id *members, uint32
     cv_id best = members[0];
     for (uint32_t i = 1; i < size; i++) {
         double ours = entry_likelihood(graph, members[i]), theirs = entry_likelihood(graph, best);
-        if (ours > theirs || (ours == theirs && cv_function_compare(
-                                                    cv_graph_function(graph, members[i]),
-                                                    cv_graph_function(graph, best)) < 0))
+        if (ours > theirs ||
+            (ours == theirs && cv_function_compare(cv_graph_function(graph, members[i]),
+                                                   cv_graph_function(graph, best)) < 0))
             best = members[i];
     }
     return best;

@@ -66,9 +66,8 @@ static void check_stacks(cv_graph *graph)
              "%.0f%% of stacks reach neither main nor a thread's start, so totals are too low; "
              "compile with -fno-omit-frame-pointer%s",
              100 * share,
-             strcmp(graph->profile->format, "perf") == 0
-                 ? ", or use perf record --call-graph dwarf"
-                 : "");
+             strcmp(graph->profile->format, "perf") == 0 ? ", or use perf record --call-graph dwarf"
+                                                         : "");
 }
 
 static void mention_other_metrics(cv_graph *graph)
@@ -77,10 +76,12 @@ static void mention_other_metrics(cv_graph *graph)
     g_autoptr(GString) names = g_string_new(NULL);
     for (cv_id i = 0; i < profile->metric_count; i++)
         if (profile->metrics[i] != graph->metric)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", profile->metrics[i]->name);
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   profile->metrics[i]->name);
     if (names->len)
-        warn(graph, "other-metrics", "showing %s, but the profile also has %s; choose with --metric",
-             graph->metric->name, names->str);
+        warn(graph, "other-metrics",
+             "showing %s, but the profile also has %s; choose with --metric", graph->metric->name,
+             names->str);
 }
 
 void cv_graph_diagnose(cv_graph *graph, const cv_selection *selection)

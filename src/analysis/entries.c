@@ -18,27 +18,69 @@ bool cv_is_main(const char *name)
 
 bool cv_is_start_up(const char *name)
 {
-    static const char *const names[] = {
-        "_start", "__start", "__libc_start_main", "__libc_start_main_impl",
-        "__libc_start_main_alias_2", "__libc_start_call_main", "generic_start_main",
-        "libc_start_main_stage2", "(below main)", "clone", "clone3", "__clone", "__clone3",
-        "__GI___clone", "__GI___clone3", "start_thread", "thread_start", "_pthread_start",
-        "RtlUserThreadStart", "__RtlUserThreadStart", "_RtlUserThreadStart", "BaseThreadInitThunk",
-        "mainCRTStartup", "__tmainCRTStartup", "__scrt_common_main_seh", "invoke_main", NULL};
+    static const char *const names[] = {"_start",
+                                        "__start",
+                                        "__libc_start_main",
+                                        "__libc_start_main_impl",
+                                        "__libc_start_main_alias_2",
+                                        "__libc_start_call_main",
+                                        "generic_start_main",
+                                        "libc_start_main_stage2",
+                                        "(below main)",
+                                        "clone",
+                                        "clone3",
+                                        "__clone",
+                                        "__clone3",
+                                        "__GI___clone",
+                                        "__GI___clone3",
+                                        "start_thread",
+                                        "thread_start",
+                                        "_pthread_start",
+                                        "RtlUserThreadStart",
+                                        "__RtlUserThreadStart",
+                                        "_RtlUserThreadStart",
+                                        "BaseThreadInitThunk",
+                                        "mainCRTStartup",
+                                        "__tmainCRTStartup",
+                                        "__scrt_common_main_seh",
+                                        "invoke_main",
+                                        NULL};
     return is_listed(name, names);
 }
 
 /* Where the loader, the kernel's own threads and Go's runtime start. */
 static bool is_other_entry(const char *name)
 {
-    static const char *const names[] = {
-        "_dl_start", "_dl_start_user", "_dl_sysdep_start", "_dl_init", "dl_main",
-        "__run_exit_handlers", "ret_from_fork", "ret_from_fork_asm", "kthread",
-        "kernel_thread_helper", "start_secondary", "secondary_start_kernel", "start_kernel",
-        "cpu_startup_entry", "cpu_idle", "runtime.main", "runtime.goexit", "runtime.goexit.abi0",
-        "runtime.mstart", "runtime.mstart.abi0", "runtime.rt0_go", "runtime.rt0_go.abi0",
-        "runtime.mcall", "runtime.morestack", "runtime.morestack.abi0", "runtime.systemstack",
-        "runtime.systemstack.abi0", "execute_native_thread_routine", "gomp_thread_start", NULL};
+    static const char *const names[] = {"_dl_start",
+                                        "_dl_start_user",
+                                        "_dl_sysdep_start",
+                                        "_dl_init",
+                                        "dl_main",
+                                        "__run_exit_handlers",
+                                        "ret_from_fork",
+                                        "ret_from_fork_asm",
+                                        "kthread",
+                                        "kernel_thread_helper",
+                                        "start_secondary",
+                                        "secondary_start_kernel",
+                                        "start_kernel",
+                                        "cpu_startup_entry",
+                                        "cpu_idle",
+                                        "runtime.main",
+                                        "runtime.goexit",
+                                        "runtime.goexit.abi0",
+                                        "runtime.mstart",
+                                        "runtime.mstart.abi0",
+                                        "runtime.rt0_go",
+                                        "runtime.rt0_go.abi0",
+                                        "runtime.mcall",
+                                        "runtime.morestack",
+                                        "runtime.morestack.abi0",
+                                        "runtime.systemstack",
+                                        "runtime.systemstack.abi0",
+                                        "execute_native_thread_routine",
+                                        "gomp_thread_start",
+                                        NULL};
     return is_listed(name, names);
 }
 
@@ -78,8 +120,8 @@ static void find_unnamed_entries(cv_graph *graph, const bool *threads)
     for (cv_id n = 0; n < profile->node_count; n++) {
         const cv_node *node = &profile->nodes[n];
         const cv_function *function = cv_graph_function(graph, node->function);
-        bool is_garbage = function->name[0] == '[' &&
-                          (!function->module || function->module[0] == '[');
+        bool is_garbage =
+            function->name[0] == '[' && (!function->module || function->module[0] == '[');
         if (node->parent == CV_NONE && !is_garbage && !(function->flags & CV_FUNCTION_KERNEL) &&
             costs[n].below > 0.6 * thread_costs[MIN(node->thread, profile->thread_count)])
             graph->vertices[node->function].entry = true;

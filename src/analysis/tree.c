@@ -133,13 +133,15 @@ static void keep_only_folded_calls(cv_graph *graph, const cv_branch *old_tree, u
         if (branch->parent == CV_NONE || branch->calls == CV_UNKNOWN)
             continue;
         cv_id a = cv_arc_set_add(&set, old_tree[branch->parent].function, branch->function);
-        set.arcs[a].count -= set.arcs[a].count == CV_UNKNOWN ? 0 : MIN(set.arcs[a].count, branch->calls);
+        set.arcs[a].count -=
+            set.arcs[a].count == CV_UNKNOWN ? 0 : MIN(set.arcs[a].count, branch->calls);
     }
     graph->arc_count = 0;
     for (cv_id a = 0; a < set.count; a++) {
         cv_arc arc = set.arcs[a];
         if (arc.count != CV_UNKNOWN && arc.count > 0)
-            graph->arcs[graph->arc_count++] = (cv_arc){arc.caller, arc.callee, arc.count, NAN, false};
+            graph->arcs[graph->arc_count++] =
+                (cv_arc){arc.caller, arc.callee, arc.count, NAN, false};
     }
     g_free(set.arcs);
     cv_index_finish(&set.index);

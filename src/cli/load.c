@@ -4,7 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef enum { PROFILE, EXECUTABLE, PERF_DATA } file_kind;
+typedef enum {
+    PROFILE,
+    EXECUTABLE,
+    PERF_DATA
+} file_kind;
 
 typedef struct {
     const char *path;
@@ -15,8 +19,8 @@ typedef struct {
 
 void cv_loader_init(cv_loader *loader)
 {
-    *loader = (cv_loader){
-        .executables = g_ptr_array_new_with_free_func((GDestroyNotify)cv_symbols_destroy)};
+    *loader = (cv_loader){.executables =
+                              g_ptr_array_new_with_free_func((GDestroyNotify)cv_symbols_destroy)};
 }
 
 void cv_loader_finish(cv_loader *loader)

@@ -19,10 +19,12 @@ int main(int argc, char **argv)
             options.run ? cv_load_from_run(&loader, &options.request, &status, &error)
             : count     ? cv_load_sum(&loader, (const char *const *)options.inputs, count, &error)
                         : cv_load_sum(&loader, standard, 1, &error);
-        g_autoptr(cv_graph) graph = profile ? cv_graph_create(profile, &options.selection, &error) : NULL;
+        g_autoptr(cv_graph) graph =
+            profile ? cv_graph_create(profile, &options.selection, &error) : NULL;
         if (graph) {
             for (unsigned i = 0; i < graph->warnings->len && !options.quiet; i++)
-                fprintf(stderr, "callviz: warning: %s\n", g_array_index(graph->warnings, cv_warning, i).message);
+                fprintf(stderr, "callviz: warning: %s\n",
+                        g_array_index(graph->warnings, cv_warning, i).message);
             g_autoptr(GString) out = g_string_new(NULL);
             cv_write_json(out, &(cv_report){graph, NULL, graph, "", false});
             if (options.output.paths)

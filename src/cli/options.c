@@ -3,7 +3,9 @@
 
 #include <getopt.h>
 
-enum { FIRST_LONG_CODE = 256 };
+enum {
+    FIRST_LONG_CODE = 256
+};
 
 G_GNUC_PRINTF(2, 3) static bool misuse(GError **error, const char *format, ...)
 {
@@ -97,7 +99,8 @@ static bool check_combination(cv_options *options, GError **error)
         return misuse(error, "-T gives one type, but there are several -o; leave -T out, and the "
                              "files' extensions choose");
     if (options->run && !options->request.argv[0])
-        return misuse(error, "no program to run; write callviz run [OPTION...] -- PROGRAM [ARG...]");
+        return misuse(error,
+                      "no program to run; write callviz run [OPTION...] -- PROGRAM [ARG...]");
     if (!options->run && (options->request.collector || options->request.duration > 0))
         return misuse(error, "--with and --duration belong to callviz run, with run as first word");
     return check_comparison(options, error);

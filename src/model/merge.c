@@ -113,9 +113,9 @@ static id_map merge_tables(cv_profile *into, const cv_profile *from)
     }
     for (cv_id i = 0; i < from->edge_count; i++) {
         const cv_edge *edge = &from->edges[i];
-        map.edges[i] =
-            cv_profile_add_edge(into, mapped(map.threads, edge->thread),
-                                map.functions[edge->caller], map.functions[edge->callee], edge->count);
+        map.edges[i] = cv_profile_add_edge(into, mapped(map.threads, edge->thread),
+                                           map.functions[edge->caller], map.functions[edge->callee],
+                                           edge->count);
     }
     for (cv_id i = 0; i < from->node_count; i++) {
         const cv_node *node = &from->nodes[i];

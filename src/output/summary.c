@@ -4,7 +4,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { THREADS_NAMED = 4, LONGEST_NAME = 32 };
+enum {
+    THREADS_NAMED = 4,
+    LONGEST_NAME = 32
+};
 
 static const char *source_name(const char *format)
 {
@@ -20,7 +23,8 @@ static void describe_whole(GString *line, const cv_report *report)
     const cv_graph *graph = report->graph;
     const cv_metric *metric = graph->metric;
     if (report->comparison)
-        g_string_append(line, cv_format_change(report->comparison, &report->comparison->whole).text);
+        g_string_append(line,
+                        cv_format_change(report->comparison, &report->comparison->whole).text);
     else if (graph->total > 0)
         g_string_append(line, cv_format_cost(graph->total, metric->unit).text);
     else

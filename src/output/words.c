@@ -59,7 +59,8 @@ static scale scale_for(double value, const char *unit)
     bool is_bytes = strcmp(unit, "bytes") == 0;
     double divisor = 1;
     size_t step = 0;
-    while (step + 1 < G_N_ELEMENTS(bytes) && value / divisor >= 999.5 && (is_bytes || value >= 1e4)) {
+    while (step + 1 < G_N_ELEMENTS(bytes) && value / divisor >= 999.5 &&
+           (is_bytes || value >= 1e4)) {
         divisor *= is_bytes ? 1024 : 1000;
         step++;
     }

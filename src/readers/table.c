@@ -3,11 +3,12 @@
 
 /* Those with a magic number come first, and those with the loosest syntax last. */
 const cv_reader *const cv_readers[] = {
-    &cv_gmon_reader,    &cv_trace_reader, &cv_sleepy_reader,    &cv_saved_reader,
-    &cv_json_reader,    &cv_pstats_reader, &cv_pprof_reader,    &cv_sysprof_reader,
-    &cv_hprof_reader,   &cv_callgrind_reader, &cv_axe_reader,   &cv_gprof_reader,
-    &cv_xperf_reader,   &cv_perf_reader,  &cv_dtrace_reader,    &cv_trace_log_reader,
-    &cv_collapse_reader, NULL,
+    &cv_gmon_reader,      &cv_trace_reader,    &cv_sleepy_reader,
+    &cv_saved_reader,     &cv_json_reader,     &cv_pstats_reader,
+    &cv_pprof_reader,     &cv_sysprof_reader,  &cv_hprof_reader,
+    &cv_callgrind_reader, &cv_axe_reader,      &cv_gprof_reader,
+    &cv_xperf_reader,     &cv_perf_reader,     &cv_dtrace_reader,
+    &cv_trace_log_reader, &cv_collapse_reader, NULL,
 };
 
 const cv_reader *cv_reader_named(const char *name)
@@ -32,8 +33,9 @@ static const char *why_unrecognised(cv_text head)
     if (cv_text_starts_with(head, "MZ") || cv_text_starts_with(head, "\xCF\xFA\xED\xFE"))
         return "this is an executable, but not an ELF one; run gprof on it, and give callviz "
                "the report";
-    if (cv_text_starts_with(head, "\xFD" "7zXZ") || cv_text_starts_with(head, "BZh") ||
-        cv_text_starts_with(head, "\x28\xB5\x2F\xFD"))
+    if (cv_text_starts_with(head, "\xFD"
+                                  "7zXZ") ||
+        cv_text_starts_with(head, "BZh") || cv_text_starts_with(head, "\x28\xB5\x2F\xFD"))
         return "it is packed, but not by gzip; unpack it into a pipe to callviz";
     return "this is no profile that callviz recognises; name its format with -f to learn what is "
            "wrong with it, or see --help for the formats";
