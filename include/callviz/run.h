@@ -16,7 +16,31 @@ typedef struct {
     char **argv;
     cv_collector collector;
     double duration; /* seconds, or 0 for no limit */
+    bool quiet;      /* no notes on standard error while the program runs */
 } cv_run_request;
+
+/* The statuses of `timeout` and the shells. */
+enum {
+    CV_STATUS_OWN_FAILURE = 125,
+    CV_STATUS_CANNOT_START = 126,
+    CV_STATUS_NOT_FOUND = 127,
+};
+
+/* A program that has ended, and the private folder that holds what it left. One at a time. */
+typedef struct cv_run cv_run;
+
+/* Runs the program to its end. Fails if it left no profile. `status` is the one to exit with: the
+ * program's, as a shell gives it, or on failure one of those above. */
+cv_run *cv_run_program(const cv_run_request *request, int *status, GError **error);
+/* Removes the folder. Until then, a signal that ends callviz does so too. */
+void cv_run_destroy(cv_run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_run, cv_run_destroy)
+
+/* The paths to read and add up, as a command line would list them: executables before their
+ * profiles. */
+const GPtrArray *cv_run_inputs(const cv_run *run);
+/* Gives the profile that was read from them its title, run figures and warnings. */
+void cv_run_annotate(const cv_run *run, cv_profile *profile);
 
 /* `perf script` at work on a perf.data file. */
 typedef struct cv_perf_script cv_perf_script;

@@ -1,17 +1,59 @@
-#include "callviz/run.h"
+/* perf.data is perf's own affair, so perf turns it into text. */
+#include "collector.h"
+#include "process.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+struct cv_perf_script {
+    cv_tool perf;
+    char *path;
+};
 
 cv_perf_script *cv_perf_script_start(const char *path, GError **error)
 {
-    g_set_error(error, CV_ERROR, CV_ERROR_FAILED, "%s: perf.data is not read yet", path);
-    return NULL;
+    /* Without --force, perf refuses a file of another user's, as one recorded with sudo is. */
+    const char *argv[] = {"perf", "script", "--header", "--force", "--input", path, NULL};
+    g_autoptr(GError) cause = NULL;
+    cv_tool perf;
+    if (!cv_tool_start(&perf, argv, true, -1, &cause)) {
+        bool missing = g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT);
+        cv_run_fail(error,
+                    "%s: only perf can read this file, and %s; " CV_INSTALL_PERF
+                    ", or give callviz the output of `perf script` from the machine that "
+                    "recorded it",
+                    path, missing ? "perf is missing" : cause->message);
+        return NULL;
+    }
+    cv_perf_script *script = g_new(cv_perf_script, 1);
+    *script = (cv_perf_script){perf, g_strdup(path)};
+    return script;
 }
 
-int cv_perf_script_output(G_GNUC_UNUSED const cv_perf_script *script)
+int cv_perf_script_output(const cv_perf_script *script)
 {
-    return -1;
+    return script->perf.output;
 }
 
-bool cv_perf_script_finish(G_GNUC_UNUSED cv_perf_script *script, G_GNUC_UNUSED GError **error)
+bool cv_perf_script_finish(cv_perf_script *script, GError **error)
 {
-    return true;
+    /* If the reader gave up before the end, it has the error to report, and perf has none. */
+    struct pollfd output = {.fd = script->perf.output, .events = POLLIN};
+    bool abandoned = poll(&output, 1, 0) < 1 || output.revents != POLLHUP;
+    if (abandoned)
+        kill(-script->perf.id, SIGKILL);
+    int status = cv_process_reap(script->perf.id);
+
+    bool worked = status == 0 || (abandoned && WIFSIGNALED(status));
+    if (!worked) {
+        g_autofree char *said = cv_tool_messages(&script->perf);
+        cv_run_fail(error,
+                    "%s: perf script failed (%s); record again, and let `perf record` end by "
+                    "itself or with Ctrl-C",
+                    script->path, WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : said);
+    }
+    cv_tool_close(&script->perf);
+    g_free(script->path);
+    g_free(script);
+    return worked;
 }

@@ -1,0 +1,93 @@
+/* Collecting with Valgrind's callgrind, which runs the program inside its own process. */
+#include "collector.h"
+#include "process.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define PROFILE_PREFIX "callgrind."
+
+static void add_file_option(GStrvBuilder *command, const char *option, const cv_run *run,
+                            const char *pattern)
+{
+    g_autoptr(GString) text = g_string_new(cv_folder_path(run->folder));
+    g_string_replace(text, "%", "%%", 0);
+    g_string_prepend(text, option);
+    g_string_append_printf(text, "/%s", pattern);
+    g_strv_builder_add(command, text->str);
+}
+
+static char *make_vgdb_option(const cv_run *run)
+{
+    return g_strdup_printf("--vgdb-prefix=%s/vgdb", cv_folder_path(run->folder));
+}
+
+static bool prepare(cv_run *run, GError **error)
+{
+    g_free(run->file);
+    run->file = g_find_program_in_path("valgrind");
+    if (!run->file)
+        return cv_run_fail(error,
+                           "%s: cannot run it under callgrind, as valgrind is missing; install it "
+                           "(Debian and Ubuntu: apt install valgrind)",
+                           run->name);
+    g_autofree char *vgdb = make_vgdb_option(run);
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    /* A dump clears the counts, so that a child does not repeat its parent's. exec loses them. */
+    g_strv_builder_add_many(command, "valgrind", "--tool=callgrind", "--quiet",
+                            "--trace-children=yes", "--dump-before=fork", "--dump-before=vfork",
+                            "--dump-before=posix_spawn*", "--dump-before=execve", vgdb, NULL);
+    add_file_option(command, "--callgrind-out-file=", run, PROFILE_PREFIX "%p");
+    add_file_option(command, "--log-file=", run, "log.%p");
+    g_strv_builder_add(command, "--");
+    g_strv_builder_addv(command, (const char **)run->argv);
+    g_strfreev(run->argv);
+    run->argv = g_strv_builder_end(command);
+    return true;
+}
+
+/* vgdb is reaped, or stopped, along with the program's own processes. */
+static bool save(cv_run *run, const GArray *family)
+{
+    g_autofree char *prefix = make_vgdb_option(run);
+    bool asked = false;
+    for (guint i = 0; i < family->len; i++) {
+        g_autofree char *process = g_strdup_printf("--pid=%d", g_array_index(family, pid_t, i));
+        cv_tool vgdb;
+        if (cv_tool_start(&vgdb, (const char *[]){"vgdb", prefix, process, "dump", NULL}, false, -1,
+                          NULL)) {
+            cv_tool_close(&vgdb);
+            asked = true;
+        }
+    }
+    return asked;
+}
+
+static bool awaits(G_GNUC_UNUSED const cv_run *run, pid_t process)
+{
+    g_autofree char *executable = cv_family_executable(process);
+    return executable && strstr(executable, "/callgrind-");
+}
+
+static bool gather(cv_run *run, GError **error)
+{
+    g_ptr_array_extend_and_steal(run->inputs, cv_folder_list(run->folder, PROFILE_PREFIX));
+    if (run->inputs->len)
+        return true;
+    g_autofree char *path = g_strdup_printf("%s/log.%d", cv_folder_path(run->folder), run->process);
+    int log = open(path, O_RDONLY | O_CLOEXEC);
+    g_autofree char *said = cv_tool_summarise(log);
+    if (log >= 0)
+        close(log);
+    g_autofree char *cure =
+        g_strdup_printf("check that `valgrind --tool=callgrind` can run it (%s)", said);
+    return cv_run_fail_empty(run, cure, error);
+}
+
+const cv_collector_steps cv_callgrind_steps = {
+    .prepare = prepare,
+    .save = save,
+    .saved_prefix = PROFILE_PREFIX,
+    .awaits = awaits,
+    .gather = gather,
+};

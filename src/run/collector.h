@@ -1,0 +1,96 @@
+/* A run, and the ways of collecting its profile. Each way is one `cv_collector_steps`. */
+#ifndef CALLVIZ_RUN_COLLECTOR_H
+#define CALLVIZ_RUN_COLLECTOR_H
+
+#include "callviz/run.h"
+#include "folder.h"
+
+#include <signal.h>
+
+/* Makes both runtimes save. By default it is ignored, so it can go to any process. */
+#define CV_SAVE_SIGNAL SIGURG
+
+/* The start of the names of the files that glibc writes by itself. */
+#define CV_PLAIN_GMON "plain"
+
+/* What an executable was built with. All false for a script. */
+typedef struct {
+    bool statically_linked, stripped, address_sanitizer;
+    bool counts_calls;  /* compiled with -pg */
+    bool writes_gmon;   /* linked with -pg */
+    bool own_gmon;      /* has its own code to start and write that profile */
+    bool calls_hooks;   /* compiled with -finstrument-functions, and takes the hooks from outside */
+    bool defines_hooks; /* its own, or in a static link the C library's empty ones */
+    bool holds_tracer;  /* linked with libcallviz-trace */
+} cv_build;
+
+typedef struct {
+    /* Sets up the run's `argv` and `environment`. */
+    bool (*prepare)(cv_run *run, GError **error);
+    /* Optional: called once the process exists, and before it starts the program. */
+    bool (*attach)(cv_run *run, GError **error);
+    /* Optional: asks for what there is so far. The files' names start with `saved_prefix`. */
+    bool (*save)(cv_run *run, const GArray *family);
+    const char *saved_prefix;
+    /* Whether a process that outlives the program will add to the profile. */
+    bool (*awaits)(const cv_run *run, pid_t process);
+    /* Lists the run's `inputs`, once every process has ended. */
+    bool (*gather)(cv_run *run, GError **error);
+    /* Optional: warnings that depend on the numbers. */
+    void (*review)(const cv_run *run, cv_profile *profile);
+} cv_collector_steps;
+
+extern const cv_collector_steps cv_gmon_steps, cv_trace_steps, cv_perf_steps, cv_callgrind_steps;
+
+struct cv_run {
+    const cv_run_request *request;
+    const char *name; /* the program, as the user wrote it */
+    char *path;       /* the file that this names */
+    cv_build build;
+    const cv_collector_steps *steps;
+    const char *obstacle; /* why the collector that the build suggests is not used, or NULL */
+    cv_folder *folder;
+
+    char *file; /* what to execute: the program, or a tool that runs it */
+    char **argv, **environment;
+    int library; /* the preloaded library, if it must be named by descriptor; else -1 */
+    struct cv_recorder *recorder;
+
+    pid_t process;
+    int fatal_signal; /* the one that ended the program, or 0 */
+    cv_run_figures figures;
+    GPtrArray *inputs;
+    GArray *warnings;
+};
+
+void cv_run_warn(cv_run *run, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Tells the user now, for what would come too late after the run. */
+void cv_run_note(const cv_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Sets the error and returns false. */
+bool cv_run_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Fails with "PROGRAM: ended with status 1 and left no profile; CURE". */
+bool cv_run_fail_empty(const cv_run *run, const char *cure, GError **error);
+
+/* Sets a variable for the program, or adds to the end of a list with colons. */
+void cv_run_set_variable(cv_run *run, const char *name, const char *value);
+void cv_run_extend_variable(cv_run *run, const char *name, const char *item);
+
+/* Sets `build` and `steps`. Fails if the collector that was asked for cannot work. */
+bool cv_run_choose_collector(cv_run *run, GError **error);
+
+/* Has one of callviz's libraries loaded into the program. `built` is its place beside the callviz
+ * of a build folder, and `installed` its place under libdir. */
+bool cv_run_preload(cv_run *run, const char *built, const char *installed, GError **error);
+/* The `save` step of both runtimes. */
+bool cv_run_signal_save(cv_run *run, const GArray *family);
+/* An `awaits` step: whether the process runs the program's own executable. */
+bool cv_run_is_same_program(const cv_run *run, pid_t process);
+
+/* Starts the program and waits for it. Sets `process`, `fatal_signal` and `figures`. Sets `status`
+ * only if the program could not start. */
+bool cv_run_supervise(cv_run *run, int *status, GError **error);
+
+/* Ends `perf record`, if it is running. */
+void cv_recorder_stop(cv_run *run);
+
+#endif

@@ -1,0 +1,198 @@
+/* Collecting from programs built with -pg. src/runtime/gmon/preload.h describes the files. */
+#include "collector.h"
+#include "process.h"
+
+#include <stdlib.h>
+
+#define LINK_PREFIX "program."
+#define SAVED_PREFIX "gmon."
+
+/* glibc writes nothing once its table of arcs is full, and gives a small program only 50. */
+#define ROOMY_ARC_TABLE "glibc.gmon.minarcs=65536"
+
+/* Less than this may be no more than the error of sampling. */
+static const double least_missed_seconds = 0.05, least_missed_share = 0.1;
+
+static bool is_out_of_reach(const cv_run *run)
+{
+    return run->build.writes_gmon && (run->build.statically_linked || run->build.own_gmon);
+}
+
+static const char *reach_cure(const cv_run *run)
+{
+    return run->build.statically_linked
+               ? "it is statically linked, so it saves only on a normal exit, and only for its "
+                 "first process; link it without -static, or use --with perf"
+               : "it has its own _mcleanup or __monstartup, so it saves only when they do, and "
+                 "only for its first process; remove them, or use --with perf";
+}
+
+static bool prepare(cv_run *run, GError **error)
+{
+    const char *tunables = g_environ_getenv(run->environment, "GLIBC_TUNABLES");
+    if (!tunables || !strstr(tunables, "glibc.gmon."))
+        cv_run_extend_variable(run, "GLIBC_TUNABLES", ROOMY_ARC_TABLE);
+    if (is_out_of_reach(run)) {
+        if (run->request->duration > 0)
+            cv_run_note(run, "%s: --duration may give no profile: %s", run->name, reach_cure(run));
+        cv_run_warn(run, "not-preloaded", "%s: %s", run->name, reach_cure(run));
+        return true;
+    }
+    cv_run_set_variable(run, "CALLVIZ_GMON_FOLDER", cv_folder_path(run->folder));
+    return cv_run_preload(run, "runtime/gmon/libcallviz-gmon.so", "callviz/libcallviz-gmon.so",
+                          error);
+}
+
+static bool save(cv_run *run, const GArray *family)
+{
+    return !is_out_of_reach(run) && cv_run_signal_save(run, family);
+}
+
+static bool awaits(const cv_run *run, pid_t process)
+{
+    if (cv_run_is_same_program(run, process))
+        return true;
+    g_autofree char *suffix = g_strdup_printf(".%d", process);
+    g_autofree char *running = cv_family_executable(process);
+    g_autoptr(GPtrArray) links = cv_folder_list(run->folder, LINK_PREFIX);
+    for (guint i = 0; running && i < links->len; i++) {
+        if (!g_str_has_suffix(links->pdata[i], suffix))
+            continue;
+        g_autofree char *announced = g_file_read_link(links->pdata[i], NULL);
+        if (g_strcmp0(announced, running) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Without the runtime, a child's file repeats all that its parent did before the fork. */
+static bool gather_plain(cv_run *run, GError **error)
+{
+    g_autoptr(GPtrArray) files = cv_folder_list(run->folder, CV_PLAIN_GMON ".");
+    if (files->len == 0)
+        return cv_run_fail_empty(run, reach_cure(run), error);
+    g_autofree char *own =
+        g_strdup_printf("%s/" CV_PLAIN_GMON ".%d", cv_folder_path(run->folder), run->process);
+    guint chosen = 0;
+    g_ptr_array_find_with_equal_func(files, own, g_str_equal, &chosen);
+    g_ptr_array_add(run->inputs, g_strdup(run->path));
+    g_ptr_array_add(run->inputs, g_strdup(files->pdata[MIN(chosen, files->len - 1)]));
+    if (files->len > 1)
+        cv_run_warn(run, "missed-processes",
+                    "only one of %u processes is shown, as the others' counts repeat its own; "
+                    "link without -static, or use --with perf",
+                    files->len);
+    return true;
+}
+
+/* Lists each executable once, followed by the files of the processes that ran it. */
+static void list_by_executable(cv_run *run, GPtrArray *executables, GHashTable *files)
+{
+    for (guint i = 0; i < executables->len; i++) {
+        const char *executable = executables->pdata[i];
+        if (!g_file_test(executable, G_FILE_TEST_IS_REGULAR)) {
+            cv_run_warn(run, "missed-processes",
+                        "%s was removed during the run, so its profile is left out; keep the "
+                        "file until callviz has finished",
+                        executable);
+            continue;
+        }
+        g_ptr_array_add(run->inputs, g_strdup(executable));
+        g_ptr_array_extend(run->inputs, g_hash_table_lookup(files, executable),
+                           (GCopyFunc)(void (*)(void))g_strdup, NULL);
+    }
+}
+
+/* Returns the number of processes that started a profile and never saved it. */
+static guint gather_saved(cv_run *run)
+{
+    g_autoptr(GPtrArray) links = cv_folder_list(run->folder, LINK_PREFIX);
+    g_autoptr(GPtrArray) executables = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    guint unsaved = 0;
+    for (guint i = 0; i < links->len; i++) {
+        const char *id = strrchr(links->pdata[i], '/') + strlen("/" LINK_PREFIX);
+        g_autofree char *file =
+            g_strconcat(cv_folder_path(run->folder), "/" SAVED_PREFIX, id, NULL);
+        g_autofree char *executable = g_file_read_link(links->pdata[i], NULL);
+        if (!executable || !g_file_test(file, G_FILE_TEST_EXISTS)) {
+            unsaved++;
+            continue;
+        }
+        GPtrArray *own = g_hash_table_lookup(files, executable);
+        if (!own) {
+            own = g_ptr_array_new_with_free_func(g_free);
+            g_hash_table_insert(files, executable, own);
+            g_ptr_array_add(executables, g_steal_pointer(&executable));
+        }
+        g_ptr_array_add(own, g_steal_pointer(&file));
+    }
+    list_by_executable(run, executables, files);
+    return unsaved;
+}
+
+static bool gather(cv_run *run, GError **error)
+{
+    static const char *const why_unsaved =
+        "nothing can be saved after SIGKILL, a change of user or root folder, or on a full disk; "
+        "avoid those, or use --with perf";
+    if (is_out_of_reach(run))
+        return gather_plain(run, error);
+    guint unsaved = gather_saved(run);
+    g_autoptr(GPtrArray) plain = cv_folder_list(run->folder, CV_PLAIN_GMON ".");
+    if (run->inputs->len == 0) {
+        if (unsaved)
+            return cv_run_fail_empty(run, why_unsaved, error);
+        if (run->build.writes_gmon)
+            return cv_run_fail_empty(
+                run, "check that it starts by itself, is not set-user-ID, and keeps its file",
+                error);
+        return cv_run_fail_empty(run, "compile and link it with -pg, and without -static", error);
+    }
+    if (unsaved)
+        cv_run_warn(run, "missed-processes", "%u of the processes left no profile: %s", unsaved,
+                    why_unsaved);
+    if (plain->len)
+        cv_run_warn(run, "missed-processes",
+                    "%u of the processes ran without callviz's library and are left out; link "
+                    "them without -static, and let them inherit LD_PRELOAD",
+                    plain->len);
+    return true;
+}
+
+static double sum_column(const cv_column *column)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < column->length; i++)
+        sum += column->values[i];
+    return sum;
+}
+
+static void review(const cv_run *run, cv_profile *profile)
+{
+    if (profile->metric_count == 0)
+        return;
+    const cv_metric *metric = profile->metrics[profile->default_metric];
+    if (strcmp(metric->unit, "seconds") != 0)
+        return;
+    double used = run->figures.user_seconds + run->figures.system_seconds;
+    double sampled = sum_column(&metric->row_self) + metric->omitted + metric->overhead;
+    double missed = used - sampled;
+    if (missed < least_missed_seconds || missed < least_missed_share * used)
+        return;
+    cv_profile_warn(profile, "missed-time",
+                    "the profile misses %.0f%% of the CPU time (%.2f s of %.2f s), as -pg does not "
+                    "see shared libraries, its own call counting, other programs or the kernel "
+                    "(%.2f s); to see all of it, use --with perf",
+                    100 * missed / used, missed, used, run->figures.system_seconds);
+}
+
+const cv_collector_steps cv_gmon_steps = {
+    .prepare = prepare,
+    .save = save,
+    .saved_prefix = SAVED_PREFIX,
+    .awaits = awaits,
+    .gather = gather,
+    .review = review,
+};

@@ -1,0 +1,138 @@
+/* The steps of a run, in order, and what the collectors share. */
+#include "collector.h"
+#include "process.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void cv_run_warn(cv_run *run, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    cv_warnings_add(run->warnings, code, message, false);
+}
+
+void cv_run_note(const cv_run *run, const char *format, ...)
+{
+    if (run->request->quiet)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "callviz: %s\n", message);
+}
+
+bool cv_run_fail(GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(CV_ERROR, CV_ERROR_FAILED, format, arguments));
+    va_end(arguments);
+    return false;
+}
+
+bool cv_run_fail_empty(const cv_run *run, const char *cure, GError **error)
+{
+    if (run->fatal_signal)
+        return cv_run_fail(error, "%s: ended by signal %d (%s) and left no profile; %s", run->name,
+                           run->fatal_signal, g_strsignal(run->fatal_signal), cure);
+    return cv_run_fail(error, "%s: ended with status %d and left no profile; %s", run->name,
+                       run->figures.status, cure);
+}
+
+void cv_run_set_variable(cv_run *run, const char *name, const char *value)
+{
+    run->environment = g_environ_setenv(run->environment, name, value, true);
+}
+
+void cv_run_extend_variable(cv_run *run, const char *name, const char *item)
+{
+    const char *list = g_environ_getenv(run->environment, name);
+    g_autofree char *longer = list && *list ? g_strjoin(":", list, item, NULL) : g_strdup(item);
+    cv_run_set_variable(run, name, longer);
+}
+
+bool cv_run_is_same_program(const cv_run *run, pid_t process)
+{
+    g_autofree char *own = realpath(run->path, NULL);
+    g_autofree char *running = cv_family_executable(process);
+    return own && g_strcmp0(own, running) == 0;
+}
+
+static bool prepare(cv_run *run, GError **error)
+{
+    run->folder = cv_folder_create(error);
+    if (!run->folder)
+        return false;
+    run->file = g_strdup(run->path);
+    run->argv = g_strdupv(run->request->argv);
+    run->environment = g_get_environ();
+    /* Whatever collects, a -pg program must not write over the user's gmon.out. */
+    g_autofree char *prefix = cv_folder_file(run->folder, CV_PLAIN_GMON);
+    cv_run_set_variable(run, "GMON_OUT_PREFIX", prefix);
+    cv_run_set_variable(run, "CALLVIZ_SAVE_SIGNAL", G_STRINGIFY(CV_SAVE_SIGNAL));
+    return run->steps->prepare(run, error);
+}
+
+cv_run *cv_run_program(const cv_run_request *request, int *status, GError **error)
+{
+    g_autoptr(cv_run) run = g_new(cv_run, 1);
+    *run = (cv_run){
+        .request = request,
+        .name = request->argv[0],
+        .library = -1,
+        .inputs = g_ptr_array_new_with_free_func(g_free),
+        .warnings = cv_warnings_create(),
+    };
+    *status = CV_STATUS_OWN_FAILURE;
+    run->path = cv_program_find(run->name, status, error);
+    if (!run->path || !cv_run_choose_collector(run, error) || !prepare(run, error) ||
+        !cv_run_supervise(run, status, error) || !run->steps->gather(run, error)) {
+        /* perf was only the second choice, so the user should hear why. */
+        if (run->obstacle)
+            cv_run_note(run, "%s: %s", run->name, run->obstacle);
+        return NULL;
+    }
+    *status = run->figures.status;
+    return g_steal_pointer(&run);
+}
+
+void cv_run_destroy(cv_run *run)
+{
+    if (!run)
+        return;
+    cv_recorder_stop(run);
+    cv_folder_destroy(run->folder);
+    if (run->library >= 0)
+        close(run->library);
+    g_free(run->path);
+    g_free(run->file);
+    g_strfreev(run->argv);
+    g_strfreev(run->environment);
+    g_ptr_array_unref(run->inputs);
+    g_array_unref(run->warnings);
+    g_free(run);
+}
+
+const GPtrArray *cv_run_inputs(const cv_run *run)
+{
+    return run->inputs;
+}
+
+void cv_run_annotate(const cv_run *run, cv_profile *profile)
+{
+    g_autofree char *title = g_path_get_basename(run->name);
+    profile->title = cv_profile_intern(profile, cv_text_of(title));
+    profile->run = run->figures;
+    for (guint i = 0; i < run->warnings->len; i++) {
+        const cv_warning *warning = &g_array_index(run->warnings, cv_warning, i);
+        cv_profile_warn(profile, warning->code, "%s", warning->message);
+    }
+    if (run->steps->review)
+        run->steps->review(run, profile);
+}
