@@ -76,7 +76,8 @@ static bool check_gmon(const cv_run *run, GError **error)
                            "without -s, and do not strip it",
                            run->name);
     if (!run->build.writes_gmon)
-        cv_run_note(run, "%s was not linked with -pg; profiling only the -pg programs that it starts",
+        cv_run_note(run,
+                    "%s was not linked with -pg; profiling only the -pg programs that it starts",
                     run->name);
     return true;
 }

@@ -10,7 +10,8 @@
 
 /* A clock gives seconds and works in virtual machines. Few programs keep frame pointers. */
 #define DEFAULT_OPTIONS "--event cpu-clock --freq 499 --call-graph dwarf,16384"
-#define OTHER_WAYS "or build the program with -pg or -finstrument-functions, or use --with callgrind"
+#define OTHER_WAYS                                                                                 \
+    "or build the program with -pg or -finstrument-functions, or use --with callgrind"
 
 enum {
     ANSWER_MILLISECONDS = 60000
@@ -96,7 +97,8 @@ static bool attach(cv_run *run, GError **error)
     return await_answer(&recorder, ANSWER_MILLISECONDS) > 0 || fail_to_record(run, error);
 }
 
-/* Returns false if it had to be killed. It ends by itself after the last process that it samples. */
+/* Returns false if it had to be killed. It ends by itself after the last process that it samples.
+ */
 static bool end_recording(const struct cv_recorder *recorder)
 {
     if (await_answer(recorder, 0) == 0)

@@ -141,8 +141,8 @@ bool cv_process_release(cv_child *process, const char *name, int *status, GError
         return true;
     }
     cv_process_dismiss(process);
-    const char *cure = reason == ENOENT ? "the interpreter or loader that it names is missing"
-                                        : cure_for(reason);
+    const char *cure =
+        reason == ENOENT ? "the interpreter or loader that it names is missing" : cure_for(reason);
     return fail_to_start(name, reason, cure, status, error);
 }
 

@@ -165,8 +165,7 @@ static bool is_anyone_awaited(const watch *w)
 {
     g_autoptr(GArray) family = cv_family_list(w->bystanders);
     for (guint i = 0; i < family->len; i++)
-        if (isfinite(w->deadline) ||
-            w->run->steps->awaits(w->run, g_array_index(family, pid_t, i)))
+        if (isfinite(w->deadline) || w->run->steps->awaits(w->run, g_array_index(family, pid_t, i)))
             return true;
     return false;
 }
@@ -182,7 +181,8 @@ static bool linger(watch *w)
         if (!is_anyone_awaited(w))
             return true;
         if (now() > note_time) {
-            cv_run_note(w->run, "%s has left processes running; waiting for them (Ctrl-C stops them)",
+            cv_run_note(w->run,
+                        "%s has left processes running; waiting for them (Ctrl-C stops them)",
                         w->run->name);
             note_time = INFINITY;
         }

@@ -1,0 +1,139 @@
+"""`callviz run` with the tracer, perf and callgrind, and the choice among them."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+from support import DATA, callviz, need, profile
+from test_run_support import calls, make_bench, need_perf, warning  # noqa: F401
+
+TRACED = "-finstrument-functions"
+CALLGRIND = ["--with", "callgrind"]
+
+
+def replace_perf(bench, script):
+    bench.script("perf", f"#!/bin/sh\n{script}\n")
+    bench.env["PATH"] = f"{bench.work}:{bench.env['PATH']}"
+
+
+@pytest.mark.parametrize("flags", [[], ["-pg"], ["-fsanitize=address"]])
+def test_the_tracer_is_chosen_and_adds_up_children(bench, flags):
+    result = bench.run(bench.build(TRACED, *flags), "fork")
+    assert result["format"] == "trace"
+    assert calls(result) == (100, 30, 20)
+    assert list(bench.work.iterdir()) == []
+
+
+def test_a_traced_program_is_saved_before_it_is_killed(bench):
+    result = bench.run(bench.build(TRACED), "stubborn", options=["--duration", "0.5"])
+    assert calls(result) == (100, 0, 0)
+
+
+def test_ctrl_c_of_a_traced_program(bench):
+    assert calls(bench.interrupt(bench.build(TRACED), "workers", status=130)) == (100, 10, 0)
+
+
+@pytest.mark.parametrize(
+    ("extra", "cure"), [("-static", "callviz-trace"), (DATA / "run" / "own_hooks.c", "own")]
+)
+def test_what_cannot_be_traced_is_sampled_with_the_cure(bench, extra, cure):
+    prog = bench.build(TRACED, extra)
+    assert cure in bench.fail(prog, "serve", options=["--with", "trace"])
+    need_perf()
+    result = bench.run(prog, "busy-child")
+    assert result["format"] == "perf"
+    assert cure in warning(result, "not-preloaded")
+
+
+def test_tracing_without_the_flag_says_to_add_it(bench):
+    assert f"compile it with {TRACED}" in bench.fail(
+        bench.build(), "fork", options=["--with", "trace"]
+    )
+
+
+def test_perf_is_the_default_and_needs_no_frame_pointers(bench):
+    need_perf()
+    result = bench.run(bench.build("-O1", "-fno-inline", "-fomit-frame-pointer"), "ratio")
+    assert (result["format"], result["unit"]) == ("perf", "seconds")
+    assert result.percent(result.function("heavy")["total"]) == pytest.approx(75, abs=10)
+    assert result.percent(result.function("main")["total"]) > 90
+    assert result["run"]["peak_rss_bytes"] > 0
+    assert list(bench.work.iterdir()) == []
+
+
+def test_perf_follows_a_script_and_keeps_its_status_and_streams(bench):
+    need_perf()
+    script = bench.script("job", '#!/bin/sh\n"$1" busy-child\ncat\nexit 3\n')
+    result = bench.run(script, bench.build(), status=3, stdin="typed")
+    assert result.function("heavy")["total"] == pytest.approx(0.45, abs=0.2)
+    assert bench.done.out == "typed"
+
+
+def test_perf_with_duration_and_ctrl_c(bench):
+    need_perf()
+    assert bench.run(bench.build(), "threads", options=["--duration", "0.5"]).named("churn")
+    script = bench.script("job", '#!/bin/sh\n"$1" busy-child\n"$1" serve\n')
+    assert bench.interrupt(script, bench.build(), status=130).named("heavy")
+
+
+def test_missing_tools_say_how_to_get_them(bench):
+    prog = bench.build()
+    bench.env["PATH"] = str(bench.work)
+    message = bench.fail(prog, "serve")
+    assert all(cure in message for cure in ["linux-perf", "-pg", TRACED])
+    assert "apt install valgrind" in bench.fail(prog, "serve", options=CALLGRIND)
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [("Consider adjusting perf_event_paranoid", "sysctl"), ("no such kernel", "no such kernel")],
+)
+def test_the_program_is_not_run_if_perf_fails(bench, said, shown):
+    replace_perf(bench, f"echo '{said}' >&2; exit 255")
+    assert shown in bench.fail("touch", "ran")
+    assert not (bench.work / "ran").exists()
+
+
+def test_a_signal_while_reading_removes_the_folder(bench):
+    need_perf()
+    stall = 'if [ "$1" = script ]; then kill -TERM $PPID; exec sleep 600 >&- 2>&-; fi'
+    replace_perf(bench, f'{stall}\nexec "{need("perf")}" "$@"')
+    command = bench.arguments([bench.build(), "fork"], [])
+    callviz(*command, cwd=bench.work, env=bench.env, status=-signal.SIGTERM)
+    assert list(bench.temporary.iterdir()) == []
+
+
+def test_perf_data_is_read_through_perf_script(bench):
+    need_perf()
+    data = bench.work / "-a b.data"
+    record = [need("perf"), "record", "-N", "--no-bpf-event", "-g", "-e", "cpu-clock", "-o", data]
+    subprocess.run([*record, bench.build(), "busy-child"], check=True, capture_output=True)
+    result = profile(data)
+    assert result.percent(result.function("heavy")["total"]) > 80
+
+
+def test_perf_data_without_a_working_perf(bench):
+    data = bench.work / "perf.data"
+    data.write_bytes(b"PERFILE2" + bytes(200))
+    assert "linux-perf" in callviz(data, env={**os.environ, "PATH": "/absent"}, status=1).err
+    replace_perf(bench, "echo 'file is damaged' >&2; exit 1")
+    assert "file is damaged" in callviz(data, env=bench.env, status=1).err
+
+
+def test_callgrind_counts_work_before_a_fork_once(bench):
+    result = bench.run(bench.build(), "fork", options=CALLGRIND)
+    assert result["format"] == "callgrind"
+    assert calls(result) == (100, 30, 20)
+    assert list(bench.work.iterdir()) == []
+
+
+def test_callgrind_follows_exec_and_keeps_the_status(bench):
+    prog = bench.build()
+    result = bench.run(prog, "exec", "execv", prog, "_exit", options=CALLGRIND, status=5)
+    assert calls(result) == (200, 0, 0)
+
+
+def test_callgrind_after_ctrl_c(bench):
+    result = bench.interrupt(bench.build(), "serve", options=CALLGRIND, status=130)
+    assert calls(result) == (100, 0, 0)
