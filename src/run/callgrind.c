@@ -3,6 +3,8 @@
 #include "process.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define PROFILE_PREFIX "callgrind."
@@ -35,8 +37,9 @@ static bool prepare(cv_run *run, GError **error)
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     /* A dump clears the counts, so that a child does not repeat its parent's. exec loses them. */
     g_strv_builder_add_many(command, "valgrind", "--tool=callgrind", "--quiet",
-                            "--trace-children=yes", "--dump-before=fork", "--dump-before=vfork",
-                            "--dump-before=posix_spawn*", "--dump-before=execve", vgdb, NULL);
+                            "--trace-children=yes", "--dump-before=fork", "--dump-before=fork@*",
+                            "--dump-before=vfork", "--dump-before=posix_spawn*",
+                            "--dump-before=execve", vgdb, NULL);
     add_file_option(command, "--callgrind-out-file=", run, PROFILE_PREFIX "%p");
     add_file_option(command, "--log-file=", run, "log.%p");
     g_strv_builder_add(command, "--");
@@ -44,6 +47,21 @@ static bool prepare(cv_run *run, GError **error)
     g_strfreev(run->argv);
     run->argv = g_strv_builder_end(command);
     return true;
+}
+
+/* Dumps are named PID.1, PID.2 and so on, and the count restarts on exec. Moving each aside keeps
+ * the next program's from replacing it; Valgrind takes far longer to start than this to come. */
+static void tend(cv_run *run)
+{
+    g_autoptr(GDir) listing = g_dir_open(cv_folder_path(run->folder), 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (!g_str_has_prefix(name, PROFILE_PREFIX) || !strchr(name + strlen(PROFILE_PREFIX), '.'))
+            continue;
+        g_autofree char *path = cv_folder_file(run->folder, name);
+        g_autofree char *kept = g_strdup_printf("%s-%" PRId64, path, g_get_monotonic_time());
+        *strrchr(kept, '.') = '-';
+        rename(path, kept);
+    }
 }
 
 /* vgdb is reaped, or stopped, along with the program's own processes. */
@@ -86,6 +104,7 @@ static bool gather(cv_run *run, GError **error)
 
 const cv_collector_steps cv_callgrind_steps = {
     .prepare = prepare,
+    .tend = tend,
     .save = save,
     .saved_prefix = PROFILE_PREFIX,
     .awaits = awaits,

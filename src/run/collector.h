@@ -29,6 +29,8 @@ typedef struct {
     bool (*prepare)(cv_run *run, GError **error);
     /* Optional: called once the process exists, and before it starts the program. */
     bool (*attach)(cv_run *run, GError **error);
+    /* Optional: called every few milliseconds while the program runs. */
+    void (*tend)(cv_run *run);
     /* Optional: asks for what there is so far. The files' names start with `saved_prefix`. */
     bool (*save)(cv_run *run, const GArray *family);
     const char *saved_prefix;

@@ -102,10 +102,13 @@ static void take_signal(watch *w, int number)
 /* Sleeps until a child ends, a signal comes or the time is up. */
 static void await_event(watch *w, double seconds)
 {
-    double whole, fraction = modf(CLAMP(seconds, 0, 3600), &whole);
+    double longest = w->run->steps->tend ? poll_interval : 3600;
+    double whole, fraction = modf(CLAMP(seconds, 0, longest), &whole);
     struct timespec timeout = {(time_t)whole, (long)(fraction * 1e9)};
     int number = sigtimedwait(&w->signals, NULL, &timeout);
     reap(w);
+    if (w->run->steps->tend)
+        w->run->steps->tend(w->run);
     if (number > 0 && number != SIGCHLD)
         take_signal(w, number);
 }

@@ -134,6 +134,12 @@ def test_callgrind_follows_exec_and_keeps_the_status(bench):
     assert calls(result) == (200, 0, 0)
 
 
+def test_callgrind_keeps_dumps_from_both_sides_of_an_exec(bench):
+    prog = bench.build()
+    result = bench.run(prog, "exec", "execv", prog, "fork", options=CALLGRIND)
+    assert calls(result) == (200, 30, 20)
+
+
 def test_callgrind_after_ctrl_c(bench):
     result = bench.interrupt(bench.build(), "serve", options=CALLGRIND, status=130)
     assert calls(result) == (100, 0, 0)
