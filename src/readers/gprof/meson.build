@@ -1,1 +1,1 @@
-sources += files('gprof.c')
+sources += files('facts.c', 'gprof.c', 'headings.c', 'matching.c', 'report.c', 'rows.c')

@@ -1,0 +1,272 @@
+/* From a report's symbols and arcs to the profile's functions, rows and edges. */
+#include "readers/gprof/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* gprof prints costs and percentages to two decimals. */
+static const double ROUNDING = 0.005;
+
+typedef struct {
+    cv_gprof_place place;
+    cv_id symbol;
+    bool called;
+} source_line;
+
+typedef struct {
+    cv_gprof_report *report;
+    cv_profile *profile;
+    cv_id *functions;    /* by symbol; CV_NONE for the profiler's own */
+    GHashTable *repeats; /* from a function with ordinal 0 to the ordinal of its next namesake */
+} conversion;
+
+static cv_id add_named(cv_profile *profile, cv_text file, cv_text name, uint32_t ordinal)
+{
+    /* AIX and ppc64 put a dot before every function's symbol. */
+    bool prefixed = cv_text_starts_with(name, "._Z");
+    g_autofree char *readable = cv_demangle(cv_text_after(name, prefixed));
+    return cv_profile_add_function(profile, CV_NO_TEXT, file,
+                                   readable ? cv_text_of(readable) : name, ordinal);
+}
+
+/* Adds a function that is none of those added for this report before. */
+static cv_id add_distinct(conversion *from, cv_gprof_place place)
+{
+    cv_id function = add_named(from->profile, place.file, place.name, 0);
+    guint ordinal =
+        GPOINTER_TO_UINT(g_hash_table_lookup(from->repeats, GUINT_TO_POINTER(function)));
+    g_hash_table_insert(from->repeats, GUINT_TO_POINTER(function), GUINT_TO_POINTER(ordinal + 1));
+    if (ordinal)
+        function = add_named(from->profile, place.file, place.name, ordinal);
+    if (place.line)
+        from->profile->functions[function].line = place.line;
+    return function;
+}
+
+static cv_id add_line(cv_profile *profile, cv_gprof_place place)
+{
+    cv_id function = add_named(profile, place.file, place.name, place.line);
+    profile->functions[function].line = place.line;
+    profile->functions[function].flags |= CV_FUNCTION_LINE;
+    return function;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const source_line *a = left, *b = right;
+    size_t a_length = a->place.name.length, b_length = b->place.name.length;
+    if (a_length != b_length)
+        return a_length < b_length ? -1 : 1;
+    int order = memcmp(a->place.name.start, b->place.name.start, a_length);
+    if (order)
+        return order;
+    if (a->place.address != b->place.address)
+        return a->place.address < b->place.address ? -1 : 1;
+    return a->symbol < b->symbol ? -1 : 1;
+}
+
+/* Calls arrive at a function's first line, so a further line with calls starts a namesake. Files
+ * alone cannot tell, as inlined code brings in lines of other files. */
+static bool continues_function(const source_line *first, const source_line *line)
+{
+    return cv_text_equals(first->place.name, line->place.name) &&
+           (!line->called ||
+            (!first->called && cv_text_equals(first->place.file, line->place.file)));
+}
+
+static void merge_lines(conversion *from, GArray *all)
+{
+    g_array_sort(all, compare_lines);
+    const source_line *lines = (const source_line *)(void *)all->data;
+    for (guint start = 0, end; start < all->len; start = end) {
+        const source_line *first = &lines[start];
+        for (end = start + 1; end < all->len && continues_function(first, &lines[end]); end++)
+            if (lines[end].called)
+                first = &lines[end];
+        cv_gprof_place place = first->place;
+        place.line = first->called ? place.line : 0;
+        cv_id function = add_distinct(from, place);
+        for (guint i = start; i < end; i++)
+            from->functions[lines[i].symbol] = function;
+    }
+}
+
+static bool has_calls(const cv_gprof_symbol *symbol)
+{
+    return symbol->calls != CV_UNKNOWN && symbol->calls > 0;
+}
+
+static void add_functions(conversion *from, bool keep_lines)
+{
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(source_line));
+    for (cv_id id = 0; id < from->report->symbol_count; id++) {
+        const cv_gprof_symbol *symbol = &from->report->symbols[id];
+        cv_gprof_place place = cv_gprof_parse_label(symbol->label);
+        if (cv_gprof_is_overhead(symbol)) {
+            from->functions[id] = CV_NONE;
+        } else if (!place.is_line) {
+            place.file = place.file.length ? place.file : cv_text_of(symbol->file);
+            from->functions[id] = add_distinct(from, place);
+        } else if (keep_lines) {
+            from->functions[id] = add_line(from->profile, place);
+        } else {
+            source_line line = {place, id, has_calls(symbol)};
+            g_array_append_val(lines, line);
+        }
+    }
+    merge_lines(from, lines);
+}
+
+/* The granularity line gives the period only to a few digits, so it can confirm a usual clock rate
+ * but not reveal another. */
+static double infer_period(const cv_gprof_heading *heading)
+{
+    static const double rates[] = {100, 1000, 128, 60, 1024, 250, 10000};
+    if (heading->sample_share <= 0 || heading->total <= 0)
+        return 0;
+    double low = (heading->sample_share - ROUNDING / 100) * (heading->total - ROUNDING);
+    double high = (heading->sample_share + ROUNDING / 100) * (heading->total + ROUNDING);
+    for (size_t i = 0; i < G_N_ELEMENTS(rates); i++)
+        if (low <= 1 / rates[i] && 1 / rates[i] <= high)
+            return 1 / rates[i];
+    return 0;
+}
+
+static double find_period(const cv_gprof_report *report)
+{
+    if (report->flat_heading.period > 0)
+        return report->flat_heading.period;
+    double period = infer_period(&report->graph_heading);
+    return period > 0 ? period : infer_period(&report->flat_heading);
+}
+
+static cv_metric *add_metric(const cv_gprof_report *report, cv_profile *profile, double period)
+{
+    const char *unit = report->flat_heading.unit;
+    if (!unit[0])
+        unit = report->graph_heading.scale > 0 ? "cycles" : "seconds";
+    const char *name = strcmp(unit, "seconds") == 0 ? "cpu time" : unit;
+    uint32_t known = profile->metric_count;
+    cv_metric *metric = cv_profile_add_metric(profile, cv_text_of(name), cv_text_of(unit));
+    bool first = profile->metric_count > known;
+    metric->sampled = period > 0 && (first || metric->sampled);
+    metric->period = first || metric->period == period ? period : 0;
+    return metric;
+}
+
+/* With a fast clock, a short run's costs all print as 0.00 or so; the percentages say more. */
+static void sharpen_costs(cv_gprof_report *report, double period)
+{
+    const cv_gprof_heading *graph = &report->graph_heading;
+    if (period <= 0 || period > ROUNDING)
+        return;
+    double whole = graph->total;
+    if (graph->sample_share > 0 && whole < graph->sample_share * 100)
+        whole = period / graph->sample_share;
+    /* Past this, a hundredth of a percent is the coarser figure. */
+    if (whole <= 0 || whole >= 100)
+        return;
+    for (cv_id id = 0; id < report->symbol_count; id++) {
+        cv_gprof_symbol *symbol = &report->symbols[id];
+        double sharp = whole * symbol->percent / 100;
+        if (symbol->has_flat_row)
+            symbol->self = CLAMP(sharp, symbol->self - ROUNDING, symbol->self + ROUNDING);
+    }
+}
+
+/* Without an entry or a flat row, the cost follows from the callers' shares. Scaling up a small
+ * share would magnify its rounding, so that is left as a lower bound. */
+static double self_cost(const cv_gprof_symbol *symbol)
+{
+    if (symbol->has_self || !has_calls(symbol) || symbol->charged_calls >= symbol->calls ||
+        symbol->charged_calls <= symbol->calls / 4)
+        return symbol->self;
+    return symbol->self * (double)symbol->calls / (double)symbol->charged_calls;
+}
+
+/* Returns the calls that the arcs bring, recursive ones apart. `seen` is scratch, by symbol. */
+static uint64_t add_edges_into(conversion *from, cv_id callee, cv_id *seen, uint64_t *recursive)
+{
+    const cv_gprof_report *report = from->report;
+    uint64_t calls = CV_UNKNOWN;
+    for (cv_id id = report->symbols[callee].last_arc; id != CV_NONE;
+         id = report->arcs[id].previous) {
+        const cv_gprof_arc *arc = &report->arcs[id];
+        if (seen[arc->caller] == callee + 1 || from->functions[arc->caller] == CV_NONE)
+            continue;
+        seen[arc->caller] = callee + 1;
+        cv_profile_add_edge(from->profile, CV_NONE, from->functions[arc->caller],
+                            from->functions[callee], arc->count);
+        if (arc->caller == callee)
+            *recursive = arc->count;
+        else
+            calls = cv_count_add(calls, arc->count);
+    }
+    return calls;
+}
+
+static cv_id add_row_and_edges(conversion *from, cv_id id, cv_id *seen)
+{
+    const cv_gprof_symbol *symbol = &from->report->symbols[id];
+    uint64_t recursive = CV_UNKNOWN, calls = add_edges_into(from, id, seen, &recursive);
+    if (has_calls(symbol) && (calls == CV_UNKNOWN || calls < symbol->calls))
+        calls = symbol->calls;
+    return cv_profile_add_row(from->profile, CV_NONE, from->functions[id],
+                              cv_count_add(calls, recursive));
+}
+
+static void warn_if_misattributed(cv_profile *profile, const cv_gprof_symbol *symbol)
+{
+    /* It does run once, at start-up, which shows where the C library is built with -pg. */
+    bool busy = symbol->self > 0 ? symbol->calls != 1 || symbol->percent > 0
+                                 : has_calls(symbol) && symbol->calls > 1;
+    if (busy && cv_text_is(cv_gprof_parse_label(symbol->label).name, "frame_dummy"))
+        cv_profile_warn(profile, "misattributed",
+                        "frame_dummy has the time or calls of functions that gprof skipped, such "
+                        "as optimised clones (f.isra.0); read gmon.out itself, with "
+                        "`callviz PROGRAM gmon.out`");
+}
+
+static double omitted_cost(const cv_gprof_report *report, double listed, double overhead,
+                           double rounding)
+{
+    double gap = report->unlisted_flat_cost;
+    if (report->graph_heading.total > 0)
+        gap = report->graph_heading.total - listed;
+    else if (report->flat_heading.total > 0)
+        gap = report->flat_heading.total - listed - overhead;
+    return gap > rounding ? gap : 0;
+}
+
+void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
+{
+    cv_profile *profile = reading->profile;
+    g_autofree cv_id *functions = g_new(cv_id, report->symbol_count);
+    g_autofree cv_id *seen = g_new0(cv_id, report->symbol_count);
+    g_autoptr(GHashTable) repeats = g_hash_table_new(NULL, NULL);
+    conversion from = {report, profile, functions, repeats};
+    double period = find_period(report);
+    cv_metric *metric = add_metric(report, profile, period);
+    sharpen_costs(report, period);
+    add_functions(&from, reading->options.lines);
+
+    double listed = 0, overhead = 0, rounding = ROUNDING;
+    for (cv_id id = 0; id < report->symbol_count && cv_reading_ok(reading); id++) {
+        double self = self_cost(&report->symbols[id]);
+        if (functions[id] == CV_NONE) {
+            overhead += self;
+            continue;
+        }
+        cv_id row = add_row_and_edges(&from, id, seen);
+        warn_if_misattributed(profile, &report->symbols[id]);
+        if (self <= 0)
+            continue;
+        listed += self;
+        rounding += ROUNDING;
+        cv_profile_add_cost(profile, &metric->row_self, row, self);
+        if (period > 0)
+            cv_profile_add_cost(profile, &metric->row_samples, row, round(self / period));
+    }
+    metric->overhead += overhead;
+    metric->omitted += omitted_cost(report, listed, overhead, rounding * 1.001);
+}

@@ -1,0 +1,136 @@
+#include "readers/gprof/report.h"
+
+void cv_gprof_report_init(cv_gprof_report *report)
+{
+    *report = (cv_gprof_report){.strings = g_string_chunk_new(1 << 14)};
+}
+
+void cv_gprof_report_finish(cv_gprof_report *report)
+{
+    g_free(report->symbols);
+    g_free(report->arcs);
+    g_free(report->flat_rows);
+    cv_index_finish(&report->by_index);
+    g_string_chunk_free(report->strings);
+}
+
+cv_text cv_gprof_report_keep(cv_gprof_report *report, cv_text text)
+{
+    char *copy = g_string_chunk_insert_len(report->strings, text.start, (gssize)text.length);
+    size_t length = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        if (!cv_is_blank(copy[i]))
+            copy[length++] = copy[i];
+        else if (length && copy[length - 1] != ' ')
+            copy[length++] = ' ';
+    }
+    copy[length] = '\0';
+    return (cv_text){copy, length};
+}
+
+static cv_id find_symbol(cv_gprof_report *report, cv_id index, cv_index_search *search)
+{
+    *search = cv_index_start(&report->by_index, cv_hash_numbers(index, 0));
+    cv_id id = cv_index_next(&report->by_index, search);
+    while (id != CV_NONE && report->symbols[id].index != index)
+        id = cv_index_next(&report->by_index, search);
+    return id;
+}
+
+cv_id cv_gprof_report_add_symbol(cv_gprof_report *report, cv_id index, cv_text label)
+{
+    if (index != CV_NONE) {
+        cv_index_search search;
+        cv_id known = find_symbol(report, index, &search);
+        if (known != CV_NONE)
+            return known;
+        cv_index_insert(&report->by_index, &search, report->symbol_count);
+    }
+    report->symbols = cv_array_grow(report->symbols, report->symbol_count, sizeof *report->symbols);
+    report->symbols[report->symbol_count] = (cv_gprof_symbol){
+        .index = index,
+        .last_arc = CV_NONE,
+        .label = cv_gprof_report_keep(report, label),
+        .calls = CV_UNKNOWN,
+    };
+    return report->symbol_count++;
+}
+
+void cv_gprof_report_add_arc(cv_gprof_report *report, cv_id caller, cv_id callee, uint64_t count)
+{
+    cv_id *last = &report->symbols[callee].last_arc;
+    report->arcs = cv_array_grow(report->arcs, report->arc_count, sizeof *report->arcs);
+    report->arcs[report->arc_count] = (cv_gprof_arc){caller, *last, count};
+    *last = report->arc_count++;
+}
+
+/* Consumes `label` from `text`, where any run of blanks stands for a space. */
+static bool scan_label(cv_text *text, cv_text label)
+{
+    cv_text rest = *text;
+    for (size_t i = 0; i < label.length; i++) {
+        if (label.start[i] == ' ' && cv_scan_blanks(&rest))
+            continue;
+        if (rest.length == 0 || rest.start[0] != label.start[i])
+            return false;
+        rest = cv_text_after(rest, 1);
+    }
+    *text = rest;
+    return true;
+}
+
+/* " (file)", which the next cell's " (12) " must not pass for. */
+static bool scan_file(cv_text *text, cv_text *file)
+{
+    cv_text rest = *text;
+    cv_id index;
+    if (!cv_scan_blanks(&rest))
+        return false;
+    cv_text cell = rest;
+    if (cv_gprof_scan_index(&cell, &index) || !cv_scan_literal(&rest, "("))
+        return false;
+    size_t depth = 1, length = 0;
+    for (; length < rest.length && depth; length++) {
+        depth += rest.start[length] == '(';
+        depth -= rest.start[length] == ')';
+    }
+    *file = (cv_text){rest.start, length - (length > 0)};
+    *text = cv_text_after(rest, length);
+    return depth == 0;
+}
+
+/* Columns overflow and names may hold "[12]", so a cell counts only if it has the name that its
+ * index is known by. */
+void cv_gprof_report_add_names(cv_gprof_report *report, cv_text line)
+{
+    for (cv_scan_blanks(&line); line.length; cv_scan_blanks(&line)) {
+        cv_id index;
+        cv_text word, file;
+        if (!cv_gprof_scan_index(&line, &index)) {
+            cv_scan_word(&line, &word);
+            continue;
+        }
+        cv_index_search search;
+        cv_id id = find_symbol(report, index, &search);
+        if (id != CV_NONE && scan_label(&line, report->symbols[id].label) &&
+            scan_file(&line, &file))
+            report->symbols[id].file = cv_gprof_report_keep(report, file).start;
+    }
+}
+
+bool cv_gprof_is_overhead(const cv_gprof_symbol *symbol)
+{
+    static const char *const names[] = {
+        "mcount",   "mcount_internal", "mcount_private", "gprof_mcount",
+        "fentry__", "gnu_mcount_nc",   "mcleanup",       "moncount",
+    };
+    if (symbol->has_entry || symbol->last_arc != CV_NONE)
+        return false;
+    cv_text name = cv_gprof_parse_label(symbol->label).name;
+    while (cv_scan_literal(&name, "_") || cv_scan_literal(&name, "."))
+        ;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (cv_text_is(name, names[i]))
+            return true;
+    return false;
+}
