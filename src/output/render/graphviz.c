@@ -72,8 +72,8 @@ void cv_graphviz_list_types(cv_graphviz *graphviz, FILE *out)
     char **types = gvPluginList(graphviz->context, "device", &count);
 #endif
     for (int i = 0; i < count; i++) {
-        bool opens_a_window = is_listed(types[i], " gtk x11 xlib ");
-        if (!opens_a_window)
+        bool draws_on_screen = is_listed(types[i], " gtk kitty kittyz x11 xlib ");
+        if (!draws_on_screen)
             fprintf(out, "%s ", types[i]);
         free(types[i]);
     }
@@ -149,12 +149,17 @@ bool cv_graphviz_render(cv_graphviz *graphviz, const char *type, double *dpi, FI
     Agraph_t *graph = graphviz->graph;
     if (!graph)
         return false;
-    bool raster = is_listed(type, " bmp gd gd2 gif ico jpe jpeg jpg kitty kittyz png tif tiff"
-                                  " wbmp webp ");
+    bool raster = is_listed(type, " bmp gd gd2 gif ico jpe jpeg jpg png tif tiff wbmp webp ");
     if (raster)
         *dpi = possible_dpi(graph, type, *dpi);
     /* Text keeps the shapes and widths it was given at layout, and is only scaled. */
     GD_drawing(graph)->dpi = raster ? *dpi : 0;
     agreseterrors();
-    return gvRender(graphviz->context, graph, type, out) == 0 && agerrors() == 0 && !ferror(out);
+    if (gvRender(graphviz->context, graph, type, out) != 0 || agerrors() > 0 || ferror(out))
+        return false;
+    /* Some plug-ins give up without a word, as on an icon that is too large. */
+    bool empty = raster && ftell(out) == 0;
+    if (empty)
+        agerr(AGERR, "its plug-in for %s wrote nothing\n", type);
+    return !empty;
 }

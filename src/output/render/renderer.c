@@ -123,6 +123,14 @@ static void explain_lost_worker(cv_renderer *renderer, int code, const char *act
                     "Graphviz exited and could not %s%s; " FEWER_NODES, action, reason);
 }
 
+static const char *advice_for(cv_worker_task task, const char *reason)
+{
+    if (task == CV_WORKER_RENDER)
+        return "choose another type with -T, or install Graphviz's plug-in for this one";
+    return strstr(reason, "not recognized") ? "install Graphviz's plug-ins (package graphviz)"
+                                            : FEWER_NODES;
+}
+
 /* Turns `message` into its reply, and returns the reply's body, for g_free. */
 static char *ask(cv_renderer *renderer, cv_worker_message *message, cv_text request,
                  const char *action, GError **error)
@@ -143,8 +151,7 @@ static char *ask(cv_renderer *renderer, cv_worker_message *message, cv_text requ
         return g_steal_pointer(&reply);
     g_autofree char *reason = logged_reason(renderer, log_start);
     g_set_error(error, CV_ERROR, CV_ERROR_FAILED, "Graphviz could not %s%s; %s", action, reason,
-                strstr(reason, "not recognized") ? "install Graphviz's plug-ins (package graphviz)"
-                                                 : FEWER_NODES);
+                advice_for(message->task, reason));
     return NULL;
 }
 

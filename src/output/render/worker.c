@@ -54,14 +54,27 @@ int cv_worker_receive(int channel, cv_worker_message *message, char **body, gint
     return transfer(channel, POLLIN, *body, message->size, deadline);
 }
 
-/* The worker dies with its parent and in no other way: Ctrl-C, which `callviz run` survives, goes
- * to a process group that it has left. */
+/* The worker dies with its parent. It leaves the process group, to be spared a Ctrl-C that the
+ * parent survives, as `callviz run` does. */
 static void tie_to(pid_t parent)
 {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
     setpgid(0, 0);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+static void exit_at_once(void)
+{
+    _exit(EXIT_FAILURE);
+}
+
+/* The parent's handlers must not tidy up the parent's files when Graphviz exits or is killed. */
+static void drop_handlers(void)
+{
+    atexit(exit_at_once);
+    for (int number = 1; number < SIGRTMIN; number++)
+        signal(number, number == SIGXFSZ ? SIG_IGN : SIG_DFL);
 }
 
 /* Keeps nothing of the user's open, so that no pipeline waits for the worker. */
@@ -120,6 +133,7 @@ static bool answer_request(cv_graphviz *graphviz)
 void cv_worker_run(pid_t parent, int channel, int log)
 {
     tie_to(parent);
+    drop_handlers();
     replace_descriptors(channel, log);
     reserve_heap();
     cv_graphviz *graphviz = cv_graphviz_create();
