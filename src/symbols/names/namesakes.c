@@ -4,6 +4,7 @@
  * labels, if its members differ in that, and the group then splits by label for the next step. */
 #include "callviz/names.h"
 #include "parse.h"
+#include "summary.h"
 
 #include <stdlib.h>
 
@@ -11,7 +12,6 @@
 enum {
     MAX_BASE = 80,
     MAX_SCOPE = 56,
-    MAX_HINT = 28,
 };
 
 enum {
@@ -49,18 +49,6 @@ static const cv_name_part *part_at_level(const entry *member, size_t level)
     return level < count ? cv_name_part_at(&member->parsed, count - 1 - level) : NULL;
 }
 
-/* Cuts the middle out of what follows `from`, if that is over `limit` characters. */
-static void bound(GString *text, size_t from, glong limit)
-{
-    const char *start = text->str + from, *end = text->str + text->len;
-    if (g_utf8_strlen(start, end - start) <= limit)
-        return;
-    gssize head = g_utf8_offset_to_pointer(start, limit / 2) - text->str;
-    gssize tail = g_utf8_offset_to_pointer(end, limit / 2 + 1 - limit) - text->str;
-    g_string_erase(text, head, tail - head);
-    g_string_insert(text, head, "…");
-}
-
 static void append_hints(GString *label, const entry *member, size_t level)
 {
     for (size_t i = 0; i < member->hint_count; i++) {
@@ -89,14 +77,12 @@ static void write_label(entry *member)
         append_hints(label, member, level);
         g_string_append_len(label, text + separator, (gssize)(part[1].start - separator));
     }
-    bound(label, scope, MAX_SCOPE);
-    if (label->len > scope && scope > 0)
+    cv_name_bound(label, scope, MAX_SCOPE);
+    if (scope > 0)
         g_string_insert_c(label, (gssize)scope, ' ');
-    else if (scope > 0)
-        g_string_append_c(label, ' ');
     member->base = label->len;
     g_string_append(label, text + part_at_level(member, 0)->start);
-    bound(label, member->base, MAX_BASE);
+    cv_name_bound(label, member->base, MAX_BASE);
     append_hints(label, member, 0);
     g_string_append(label, member->suffix ? member->suffix : "");
     g_free(member->label);
@@ -112,7 +98,7 @@ static void extend(char **string, const char *separator, cv_text text)
     g_string_append(longer, separator);
     size_t from = longer->len;
     g_string_append_len(longer, text.start, (gssize)text.length);
-    bound(longer, from, MAX_HINT);
+    cv_name_bound(longer, from, CV_MAX_HINT);
     g_free(*string);
     *string = g_string_free(longer, FALSE);
 }
@@ -182,64 +168,31 @@ static size_t first_difference(group namesakes, part_field *field, size_t level)
     return common;
 }
 
-/* The innermost argument that holds `offset`, or the next one if a list goes on there. */
-static cv_text argument_around(cv_text list, size_t offset)
+/* Whether an argument ends at `offset` in every member's list, so that some lists are longer. */
+static bool all_end_an_argument(group namesakes, part_field *field, size_t level, size_t offset)
 {
-    const char *end = list.start + list.length, *start = list.start + offset;
-    if (start < end && *start == ',')
-        start++;
-    for (size_t nesting = 0; start > list.start; start--) {
-        if (nesting == 0 && strchr("<([,", start[-1]))
-            break;
-        if (strchr(">)]", start[-1]))
-            nesting++;
-        else if (strchr("<([", start[-1]))
-            nesting--;
+    for (size_t i = 0; i < namesakes.count; i++) {
+        cv_text list = field(namesakes.members[i], level);
+        if (offset == list.length)
+            continue;
+        cv_text rest = {list.start + offset, list.length - offset};
+        if (!strchr(",>)", *rest.start) && !cv_name_starts(rest, " >"))
+            return false;
     }
-    while (start < end && *start == ' ')
-        start++;
-    const char *stop = start;
-    for (; stop < end && !strchr(">)],", *stop); stop++)
-        if (strchr("<([", *stop))
-            stop = MIN(cv_name_closing_bracket(stop, end), end - 1);
-    return cv_text_between(start, stop);
-}
-
-/* Ways to sum up a list of arguments, in order of preference. */
-typedef enum {
-    WHOLE_LIST,
-    ONE_ARGUMENT,
-    ONE_QUALIFIED_ARGUMENT,
-    SUMMARY_COUNT
-} summary;
-
-/* NULL where the whole list is too long to show. */
-static char *summarize(cv_text list, size_t difference, summary way, bool is_parameters)
-{
-    if (list.length == 0)
-        return g_strdup("");
-    GString *brief = g_string_new(NULL);
-    cv_text shown = way == WHOLE_LIST ? list : argument_around(list, difference);
-    if (is_parameters && shown.start > list.start)
-        g_string_append(brief, "…");
-    cv_name_append_brief(brief, shown, way == ONE_QUALIFIED_ARGUMENT);
-    if (is_parameters && shown.start + shown.length < list.start + list.length)
-        g_string_append(brief, "…");
-    if (way == WHOLE_LIST && brief->len > MAX_HINT)
-        return g_string_free(brief, TRUE);
-    bound(brief, 0, MAX_HINT);
-    return g_string_free(brief, FALSE);
+    return true;
 }
 
 /* Gives each member a hint in the style of `model`, if those tell any of them apart. */
-static bool try_hints(group namesakes, part_field *field, hint model, summary way)
+static bool try_hints(group namesakes, part_field *field, hint model, cv_summary way)
 {
     size_t difference = first_difference(namesakes, field, model.level);
+    bool between = all_end_an_argument(namesakes, field, model.level, difference);
     g_auto(GStrv) texts = g_new0(char *, namesakes.count + 1);
     bool useful = false;
     for (size_t i = 0; i < namesakes.count; i++) {
-        texts[i] = summarize(field(namesakes.members[i], model.level), difference, way,
-                             field == parameters_of);
+        cv_text list = field(namesakes.members[i], model.level);
+        bool goes_on = between && difference < list.length && list.start[difference] == ',';
+        texts[i] = cv_name_summarize(list, difference + goes_on, way, field == parameters_of);
         if (!texts[i])
             return false;
         useful = useful || strcmp(texts[i], texts[0]) != 0;
@@ -255,11 +208,11 @@ static bool try_hints(group namesakes, part_field *field, hint model, summary wa
     return useful;
 }
 
-static bool add_hints(group namesakes, part_field *field, hint model, summary first_way)
+static bool add_hints(group namesakes, part_field *field, hint model, cv_summary first_way)
 {
     if (!differ(namesakes, field, model.level))
         return false;
-    for (summary way = first_way; way < SUMMARY_COUNT; way++)
+    for (cv_summary way = first_way; way < CV_SUMMARY_COUNT; way++)
         if (try_hints(namesakes, field, model, way))
             return true;
     return false;
@@ -268,9 +221,9 @@ static bool add_hints(group namesakes, part_field *field, hint model, summary fi
 static void add_arguments(group namesakes)
 {
     for (size_t level = shared_levels(namesakes); level-- > 0;)
-        if (add_hints(namesakes, arguments_of, (hint){level, "<", ">", NULL}, ONE_ARGUMENT) ||
-            add_hints(namesakes, parameters_of, (hint){level, "(", ")", NULL}, WHOLE_LIST) ||
-            add_hints(namesakes, qualifiers_of, (hint){level, "", "", NULL}, WHOLE_LIST))
+        if (add_hints(namesakes, arguments_of, (hint){level, "<", ">", NULL}, CV_ONE_ARGUMENT) ||
+            add_hints(namesakes, parameters_of, (hint){level, "(", ")", NULL}, CV_WHOLE_LIST) ||
+            add_hints(namesakes, qualifiers_of, (hint){level, "", "", NULL}, CV_WHOLE_LIST))
             return;
 }
 
