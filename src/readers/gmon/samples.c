@@ -1,6 +1,8 @@
 /* From histogram bins to the own cost of functions. */
 #include "tally.h"
 
+#include <elf.h>
+
 enum {
     FULL_SCALE = 65536,
     NARROW_BIN = 8,
@@ -32,8 +34,18 @@ static uint64_t bin_start(const cv_gmon_histogram *histogram, uint64_t scale, ui
     return histogram->low + range / count * index + range % count * index / count;
 }
 
-static void list_bins(const cv_gmon_file *file, const cv_gmon_histogram *histogram, GArray *bins)
+/* A sample is the address of an instruction. Where those are all four bytes long, a bin that lies
+ * across two of them holds the start of only one. */
+static bin align_to_instructions(bin b, unsigned machine)
 {
+    bool fixed_width = machine == EM_AARCH64 || machine == EM_PPC || machine == EM_PPC64;
+    bin aligned = {(b.start + 3) / 4 * 4, (b.end + 3) / 4 * 4, b.samples, b.rate};
+    return fixed_width && aligned.start < aligned.end ? aligned : b;
+}
+
+static void list_bins(const cv_gmon_tally *tally, const cv_gmon_histogram *histogram, GArray *bins)
+{
+    const cv_gmon_file *file = tally->file;
     uint64_t scale = histogram->bin_count ? glibc_scale(file, histogram) : 0;
     for (uint64_t i = 0; i < histogram->bins_present; i++) {
         uint64_t samples = cv_gmon_number(histogram->bins + 2 * i, 2, file->big_endian);
@@ -41,6 +53,7 @@ static void list_bins(const cv_gmon_file *file, const cv_gmon_histogram *histogr
             continue;
         uint64_t start = bin_start(histogram, scale, i), end = bin_start(histogram, scale, i + 1);
         bin found = {start, MAX(end, start + 1), (uint32_t)samples, histogram->rate};
+        found = align_to_instructions(found, cv_symbols_executable(tally->symbols)->machine);
         g_array_append_val(bins, found);
     }
 }
@@ -65,6 +78,12 @@ static size_t find_owners(const cv_gmon_tally *tally, const bin *b, const cv_sym
     size_t count = 0, left = tally->symbol_count - (size_t)(*first - tally->list);
     while (count < left && (*first)[count].start < b->end)
         count++;
+    /* The bytes before a PLT stub are padding, or the part of another stub that runs only once. */
+    if (count == 2 && b->end - b->start <= NARROW_BIN &&
+        g_str_has_suffix((*first)[1].name, "@plt")) {
+        ++*first;
+        return 1;
+    }
     return count;
 }
 
@@ -132,7 +151,7 @@ void cv_gmon_add_samples(cv_gmon_tally *tally)
 {
     g_autoptr(GArray) bins = g_array_new(FALSE, FALSE, sizeof(bin));
     for (size_t i = 0; i < tally->file->histogram_count; i++)
-        list_bins(tally->file, &tally->file->histograms[i], bins);
+        list_bins(tally, &tally->file->histograms[i], bins);
     for (unsigned i = 0; i < bins->len; i++) {
         const cv_symbol *owner;
         if (find_owners(tally, &g_array_index(bins, bin, i), &owner) == 1)

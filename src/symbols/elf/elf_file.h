@@ -51,5 +51,8 @@ cv_elf_file *cv_debug_file_open(const cv_elf_file *file, const char *path);
 
 /* Appends a cv_symbol for each PLT stub, and for what is left of each PLT section. */
 void cv_plt_list(const cv_elf_file *file, GStringChunk *names, GArray *stubs);
+/* PowerPC's stubs do have symbols, as "0000001b.plt_call.puts@@GLIBC_2.3". Gives "puts@plt" for
+ * one of those, and any other `label` as it is. */
+const char *cv_plt_rename(const char *label, GStringChunk *names);
 
 #endif

@@ -130,3 +130,13 @@ void cv_plt_list(const cv_elf_file *file, GStringChunk *names, GArray *stubs)
         name_rest(&list, cv_section_end(section));
     }
 }
+
+const char *cv_plt_rename(const char *label, GStringChunk *names)
+{
+    const char *kind = g_ascii_isxdigit(*label) ? strstr(label, ".plt_") : NULL;
+    const char *dot = kind ? strchr(kind + 1, '.') : NULL;
+    if (!dot)
+        return label;
+    g_autofree char *name = g_strdup_printf("%.*s@plt", (int)strcspn(dot + 1, "@"), dot + 1);
+    return g_string_chunk_insert(names, name);
+}

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const cv_elf_file *program, *names;
     const cv_section *descriptors;
+    GStringChunk *stub_names;
     candidate *candidates;
     uint32_t count;
 } builder;
@@ -89,6 +90,8 @@ static void add_symbols(builder *b, const cv_section *table)
             may_name_function(name, type) ? find_code(b, &symbol, &start) : NULL;
         if (!code)
             continue;
+        if (type == STT_NOTYPE)
+            name = cv_plt_rename(name, b->stub_names);
         bool local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
         uint64_t room = cv_section_end(code) - start;
         b->candidates[b->count++] = (candidate){
@@ -235,7 +238,7 @@ void cv_symbol_table_init(cv_symbol_table *table, const cv_elf_file *program,
     if (program->header.e_machine == EM_PPC64)
         b.descriptors = cv_elf_section_named(program, ".opd");
     g_autoptr(GArray) stubs = g_array_new(FALSE, FALSE, sizeof(cv_symbol));
-    table->stub_names = g_string_chunk_new(1024);
+    table->stub_names = b.stub_names = g_string_chunk_new(1024);
     cv_plt_list(program, table->stub_names, stubs);
 
     size_t symbol_size = gelf_fsize(names->elf, ELF_T_SYM, 1, EV_CURRENT);
