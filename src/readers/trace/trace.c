@@ -1,3 +1,341 @@
-#include "readers/reader.h"
+/* The file that libcallviz-trace writes. callviz/trace_format.h describes it. */
+#include "callviz/trace_format.h"
+#include "modules.h"
 
-const cv_reader cv_trace_reader = {.name = "trace"};
+#include <inttypes.h>
+
+enum { MAX_NUMBER_BYTES = 10 };
+
+/* Reading past the end sets `overrun` and gives zeros, so a record is checked once. */
+typedef struct {
+    cv_text rest;
+    bool overrun;
+} fields;
+
+/* Self times are held back until a thread ends, as only their sums may be kept from going below
+ * zero. */
+typedef struct {
+    cv_id id, row;
+    double self, total;
+} traced_function;
+
+typedef struct {
+    cv_id node; /* CV_NONE if it was folded */
+    double self;
+} traced_path;
+
+typedef struct {
+    cv_reading *reading;
+    cv_profile *profile;
+    cv_metric *metric;
+    cv_trace_modules *modules;
+    double seconds_per_tick;
+    cv_id thread;
+    GArray *functions, *paths; /* this thread's */
+    uint64_t unseen_exits, lost_calls;
+} trace_reader;
+
+static uint64_t take_number(fields *record)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < MIN(record->rest.length, MAX_NUMBER_BYTES); i++) {
+        unsigned char byte = (unsigned char)record->rest.start[i];
+        number |= (uint64_t)(byte & 0x7F) << (7 * i);
+        if (byte < 0x80) {
+            record->rest = cv_text_after(record->rest, i + 1);
+            return number;
+        }
+    }
+    record->overrun = true;
+    return 0;
+}
+
+static uint64_t take_count(fields *record)
+{
+    uint64_t count = take_number(record);
+    return MIN(count, CV_UNKNOWN - 1);
+}
+
+static double take_seconds(const trace_reader *reader, fields *record)
+{
+    uint64_t coded = take_number(record);
+    double ticks = (double)(coded >> 1);
+    return (coded & 1 ? -ticks - 1 : ticks) * reader->seconds_per_tick;
+}
+
+static cv_text take_text(fields *record)
+{
+    uint64_t length = take_number(record);
+    record->overrun |= length > record->rest.length;
+    cv_text text = {record->rest.start, record->overrun ? 0 : (size_t)length};
+    record->rest = cv_text_after(record->rest, text.length);
+    return text;
+}
+
+/* The element that the next field refers to, or NULL for none. */
+static void *take_reference(fields *record, GArray *array)
+{
+    uint64_t number = take_number(record);
+    record->overrun |= number > array->len;
+    if (number == 0 || record->overrun)
+        return NULL;
+    return array->data + (size_t)(number - 1) * g_array_get_element_size(array);
+}
+
+static cv_trace_address take_address(fields *record)
+{
+    uint64_t module = take_number(record);
+    return (cv_trace_address){module, take_number(record)};
+}
+
+/* Where more was taken out for the tracer than there was, the estimate was too high. */
+static double add_self(trace_reader *reader, cv_column *column, cv_id index, double seconds)
+{
+    reader->metric->overhead += MIN(seconds, 0);
+    cv_profile_add_cost(reader->profile, column, index, MAX(seconds, 0));
+    return MAX(seconds, 0);
+}
+
+static void finish_thread(trace_reader *reader)
+{
+    cv_metric *metric = reader->metric;
+    for (guint i = 0; i < reader->paths->len; i++) {
+        const traced_path *path = &g_array_index(reader->paths, traced_path, i);
+        if (path->node != CV_NONE)
+            add_self(reader, &metric->node_self, path->node, path->self);
+    }
+    for (guint i = 0; i < reader->functions->len; i++) {
+        const traced_function *function = &g_array_index(reader->functions, traced_function, i);
+        if (function->row == CV_NONE)
+            continue;
+        double self = add_self(reader, &metric->row_self, function->row, function->self);
+        cv_profile_add_cost(reader->profile, &metric->row_total, function->row,
+                            MAX(function->total, self));
+    }
+    g_array_set_size(reader->paths, 0);
+    g_array_set_size(reader->functions, 0);
+}
+
+static bool read_process(trace_reader *reader, fields *record)
+{
+    take_number(record); /* the process id */
+    uint64_t ticks = take_number(record), nanoseconds = take_number(record);
+    reader->seconds_per_tick = ticks ? (double)nanoseconds / 1e9 / (double)ticks : 0;
+    return ticks > 0;
+}
+
+static bool read_module(trace_reader *reader, fields *record)
+{
+    cv_trace_module module;
+    module.path = take_text(record);
+    module.build_id = take_text(record);
+    module.bias = take_number(record);
+    module.modified = take_number(record);
+    module.is_executable = take_number(record) != 0;
+    cv_trace_modules_add(reader->modules, &module);
+    return true;
+}
+
+static bool read_thread(trace_reader *reader, fields *record)
+{
+    finish_thread(reader);
+    uint64_t id = take_number(record);
+    cv_text name = take_text(record);
+    reader->thread = cv_profile_add_thread(reader->profile, name,
+                                           id > 0 && id <= INT64_MAX ? (int64_t)id : -1);
+    reader->metric->overhead += take_seconds(reader, record);
+    reader->unseen_exits = cv_count_add(reader->unseen_exits, take_count(record));
+    reader->lost_calls = cv_count_add(reader->lost_calls, take_count(record));
+    return reader->seconds_per_tick > 0;
+}
+
+static bool read_function(trace_reader *reader, fields *record)
+{
+    cv_trace_address entry = take_address(record), site = take_address(record);
+    traced_function function = {.row = CV_NONE, .total = take_seconds(reader, record)};
+    function.id = cv_trace_modules_name(reader->modules, entry, site);
+    g_array_append_val(reader->functions, function);
+    return function.id != CV_NONE && reader->thread != CV_NONE;
+}
+
+/* The node gets the count too, unless that would put it on another edge. */
+static void count_folded_calls(trace_reader *reader, cv_id parent, cv_id target, uint64_t calls)
+{
+    cv_profile *profile = reader->profile;
+    cv_node node = profile->nodes[target];
+    cv_id caller = profile->nodes[parent].function;
+    if (node.parent != CV_NONE && profile->nodes[node.parent].function == caller)
+        cv_profile_add_node(profile, reader->thread, node.parent, node.function, calls);
+    else
+        cv_profile_add_edge(profile, reader->thread, caller, node.function, calls);
+}
+
+static bool read_path(trace_reader *reader, fields *record)
+{
+    const traced_path *parent = take_reference(record, reader->paths);
+    const traced_function *function = take_reference(record, reader->functions);
+    uint64_t calls = take_count(record);
+    traced_path path = {CV_NONE, take_seconds(reader, record)};
+    traced_path *target = take_reference(record, reader->paths);
+    if (!function || record->overrun || (parent && parent->node == CV_NONE))
+        return false;
+    if (!target) {
+        path.node = cv_profile_add_node(reader->profile, reader->thread,
+                                        parent ? parent->node : CV_NONE, function->id, calls);
+    } else if (parent && target->node != CV_NONE &&
+               reader->profile->nodes[target->node].function == function->id) {
+        count_folded_calls(reader, parent->node, target->node, calls);
+        target->self += path.self;
+    } else {
+        return false;
+    }
+    g_array_append_val(reader->paths, path);
+    return true;
+}
+
+static bool read_edge(trace_reader *reader, fields *record)
+{
+    const traced_function *caller = take_reference(record, reader->functions);
+    traced_function *callee = take_reference(record, reader->functions);
+    if (!callee)
+        return false;
+    uint64_t calls = take_count(record);
+    callee->self += take_seconds(reader, record);
+    double total = take_seconds(reader, record);
+    callee->row = cv_profile_add_row(reader->profile, reader->thread, callee->id, calls);
+    if (caller) {
+        cv_id edge =
+            cv_profile_add_edge(reader->profile, reader->thread, caller->id, callee->id, calls);
+        cv_profile_add_cost(reader->profile, &reader->metric->edge_total, edge, MAX(total, 0));
+    }
+    reader->metric->totals = CV_TOTALS_GIVEN;
+    return true;
+}
+
+/* False if the record makes no sense. */
+static bool read_record(trace_reader *reader, uint64_t kind, fields record)
+{
+    static bool (*const readers[])(trace_reader *, fields *) = {
+        [CV_TRACE_PROCESS] = read_process, [CV_TRACE_MODULE] = read_module,
+        [CV_TRACE_THREAD] = read_thread,   [CV_TRACE_FUNCTION] = read_function,
+        [CV_TRACE_PATH] = read_path,       [CV_TRACE_EDGE] = read_edge,
+    };
+    return kind >= G_N_ELEMENTS(readers) || (readers[kind](reader, &record) && !record.overrun);
+}
+
+static bool fail_damaged(const trace_reader *reader, uint64_t offset, GError **error)
+{
+    return cv_input_fail(reader->reading->input, error,
+                         "the trace is damaged at byte %" PRIu64
+                         "; copy it again as a binary file, or trace the program again",
+                         offset);
+}
+
+static bool read_records(trace_reader *reader, uint64_t offset, GError **error)
+{
+    cv_input *input = reader->reading->input;
+    while (cv_reading_ok(reader->reading)) {
+        cv_text window = cv_input_window(input, 2 * MAX_NUMBER_BYTES);
+        fields header = {window, false};
+        uint64_t kind = take_number(&header), length = take_number(&header);
+        if (header.overrun ? window.length >= 2 * MAX_NUMBER_BYTES : length > CV_MAX_LINE)
+            return fail_damaged(reader, offset, error);
+        size_t header_size = window.length - header.rest.length, size = header_size + length;
+        window = cv_input_window(input, size);
+        if (header.overrun || window.length < size) {
+            cv_reading_cut_short(reader->reading, "before the trace's last record");
+            break;
+        }
+        if (kind != CV_TRACE_END &&
+            !read_record(reader, kind, (fields){{window.start + header_size, length}, false}))
+            return fail_damaged(reader, offset, error);
+        cv_input_skip(input, size);
+        offset += size;
+        if (kind == CV_TRACE_END)
+            return cv_input_window(input, 1).length == 0 ||
+                   cv_input_fail(input, error,
+                                 "more follows the end of the trace, at byte %" PRIu64
+                                 "; give each trace as a file of its own",
+                                 offset);
+    }
+    return true;
+}
+
+static void warn(const trace_reader *reader)
+{
+    if (reader->unseen_exits)
+        cv_profile_warn(reader->profile, "unbalanced-trace",
+                        "%" PRIu64 " calls ended without telling the tracer, so later calls and "
+                        "time may be charged to them; for coroutines there is no cure, and for "
+                        "clang's exceptions build with -fno-inline",
+                        reader->unseen_exits);
+    if (reader->lost_calls)
+        cv_profile_warn(reader->profile, "unbalanced-trace",
+                        "%" PRIu64 " calls could not be recorded, for lack of memory or because "
+                        "they interrupted the tracer; install signal handlers with sigaction",
+                        reader->lost_calls);
+    if (reader->metric->totals == CV_TOTALS_GIVEN)
+        cv_profile_warn(reader->profile, "too-many-paths",
+                        "a thread had too many distinct call paths to keep: its counts and times "
+                        "are exact, but it has no call tree, so filters can only estimate; trace "
+                        "a shorter run to get one");
+}
+
+static bool read_body(cv_reading *reading, uint64_t offset, GError **error)
+{
+    cv_profile *profile = reading->profile;
+    trace_reader reader = {
+        .reading = reading,
+        .profile = profile,
+        .metric = cv_profile_add_metric(profile, cv_text_of("wall time"), cv_text_of("seconds")),
+        .modules = cv_trace_modules_create(reading),
+        .thread = CV_NONE,
+        .functions = g_array_new(false, false, sizeof(traced_function)),
+        .paths = g_array_new(false, false, sizeof(traced_path)),
+    };
+    bool ok = read_records(&reader, offset, error) && cv_trace_modules_check(reader.modules, error);
+    if (ok) {
+        finish_thread(&reader);
+        reader.metric->overhead = MAX(reader.metric->overhead, 0);
+        warn(&reader);
+    }
+    if (ok && profile->node_count == 0 && profile->row_count == 0)
+        ok = cv_input_fail(reading->input, error,
+                           "the trace ends before its first call; trace the program again");
+    cv_trace_modules_destroy(reader.modules);
+    g_array_free(reader.functions, true);
+    g_array_free(reader.paths, true);
+    return ok;
+}
+
+static cv_probe_result looks_like_trace(cv_text head)
+{
+    return cv_text_starts_with(head, CV_TRACE_MAGIC) ? CV_PROBE_YES : CV_PROBE_NO;
+}
+
+static bool read_trace(cv_reading *reading, GError **error)
+{
+    cv_text window = cv_input_window(reading->input, sizeof CV_TRACE_MAGIC + MAX_NUMBER_BYTES);
+    fields header = {window, false};
+    if (!cv_scan_literal(&header.rest, CV_TRACE_MAGIC)) {
+        if (reading->options.symbols)
+            return cv_trace_log_reader.read(reading, error);
+        return cv_input_fail(reading->input, error,
+                             "this is not a file from callviz's tracer; if it is a log of "
+                             "addresses, name its executable before it");
+    }
+    uint64_t version = take_number(&header);
+    if (version > CV_TRACE_VERSION)
+        return cv_input_fail(reading->input, error,
+                             "the trace is in format version %" PRIu64
+                             ", and this callviz reads up to version %d; use a newer callviz",
+                             version, CV_TRACE_VERSION);
+    if (version == 0)
+        return cv_input_fail(reading->input, error,
+                             "the trace has no valid version; trace the program again");
+    size_t size = window.length - header.rest.length;
+    cv_input_skip(reading->input, size);
+    return read_body(reading, size, error);
+}
+
+const cv_reader cv_trace_reader = {.name = "trace", .probe = looks_like_trace, .read = read_trace};

@@ -1,0 +1,244 @@
+/* The two functions that instrumented code calls, and the stack of calls that they keep. */
+#include "callviz/trace_format.h"
+#include "runtime/trace/tracer.h"
+
+#include <errno.h>
+
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define HOT static inline __attribute__((always_inline))
+#define COLD static __attribute__((cold, noinline))
+
+CV_EXPORT void __cyg_profile_func_enter(void *function, void *caller);
+CV_EXPORT void __cyg_profile_func_exit(void *function, void *caller);
+
+CV_EXPORT const int callviz_trace_version = CV_TRACE_VERSION;
+
+_Thread_local cv_tracer_locals cv_tracer_local __attribute__((tls_model("initial-exec")));
+
+HOT void begin_change(void)
+{
+    cv_tracer_local.busy = true;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+HOT void end_change(void)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    cv_tracer_local.busy = false;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (RARELY(atomic_load_explicit(&cv_tracer_local.deferred, memory_order_relaxed)))
+        cv_tracer_deliver_deferred();
+}
+
+HOT bool is_flat(const cv_recorder *recorder)
+{
+    return atomic_load_explicit(&recorder->flat, memory_order_relaxed);
+}
+
+/* Gives the time since the last event to the running function. */
+HOT void charge_time(cv_recorder *recorder)
+{
+    recorder->overhead += recorder->hook_cost;
+    int64_t now = cv_tracer_ticks() - recorder->overhead;
+    recorder->current->self += now - recorder->last;
+    recorder->last = now;
+}
+
+/* Counts the time since the last event as the tracer's own. */
+static void discard_time(cv_recorder *recorder)
+{
+    recorder->overhead = cv_tracer_ticks() - recorder->last;
+}
+
+HOT void push(cv_recorder *recorder, cv_traced_frame frame)
+{
+    *++recorder->top = frame;
+    recorder->current = frame.call;
+    if (RARELY(is_flat(recorder)))
+        cv_edge_open(frame.call, recorder->last);
+}
+
+HOT void pop(cv_recorder *recorder)
+{
+    if (RARELY(is_flat(recorder)))
+        cv_edge_close(recorder->current, recorder->last);
+    recorder->current = (--recorder->top)->call;
+}
+
+/* Ends the calls above `survivor`, which are found only now to have ended some time ago. */
+static void drop_above(cv_recorder *recorder, const cv_traced_frame *survivor)
+{
+    for (; recorder->top > survivor; recorder->unseen_exits++)
+        pop(recorder);
+}
+
+/* Neither a signal stack nor a coroutine's, which say nothing about the calls on this one. */
+static bool is_on_same_stack(const cv_recorder *recorder, uintptr_t position)
+{
+    stack_t stack;
+    return position <= recorder->frames[1].position &&
+           !(sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_ONSTACK));
+}
+
+/* A call starts above calls that we hold to be running, or in a frame that caught an exception,
+ * where clang leaves inlined calls open: none of those can be entered twice from the same site. */
+COLD void drop_dead_calls(cv_recorder *recorder, uintptr_t position, uintptr_t site)
+{
+    const cv_traced_frame *frame = recorder->top;
+    if (frame->position < position && !is_on_same_stack(recorder, position))
+        return;
+    while (frame->position < position)
+        frame--;
+    drop_above(recorder, frame);
+    while (frame->position == position && frame->site != site)
+        frame--;
+    if (frame->position == position)
+        drop_above(recorder, frame - 1);
+}
+
+COLD cv_traced_call *make_room(cv_recorder *recorder, uintptr_t address, uintptr_t site)
+{
+    int saved_errno = errno;
+    cv_traced_call *call = NULL;
+    if (recorder->top < recorder->last_frame || cv_recorder_grow_stack(recorder))
+        call = cv_recorder_add_call(recorder, address, site);
+    recorder->lost_calls += !call;
+    discard_time(recorder);
+    errno = saved_errno;
+    return call;
+}
+
+HOT cv_traced_call *start_call(cv_recorder *recorder, cv_traced_frame frame)
+{
+    frame.call =
+        (cv_traced_call *)cv_recorder_find(recorder, recorder->current->place, frame.address);
+    if (RARELY(!frame.call || recorder->top == recorder->last_frame)) {
+        frame.call = make_room(recorder, frame.address, frame.site);
+        if (!frame.call)
+            return NULL;
+    }
+    push(recorder, frame);
+    return frame.call;
+}
+
+HOT void enter(cv_recorder *recorder, uintptr_t address, uintptr_t position, uintptr_t site)
+{
+    charge_time(recorder);
+    if (RARELY(position > recorder->top->position || position == recorder->caught_at))
+        drop_dead_calls(recorder, position, site);
+    cv_traced_call *call = start_call(recorder, (cv_traced_frame){NULL, address, position, site});
+    if (call)
+        call->calls++;
+}
+
+void __cyg_profile_func_enter(void *function, void *caller)
+{
+    (void)caller;
+    if (RARELY(cv_tracer_local.busy)) {
+        /* A handler that was installed behind our back has interrupted a hook. */
+        if (cv_tracer_local.recorder)
+            cv_tracer_local.recorder->lost_calls++;
+        return;
+    }
+    begin_change();
+    cv_recorder *recorder = cv_tracer_local.recorder;
+    if (!RARELY(!recorder) || (recorder = cv_tracer_attach()))
+        enter(recorder, (uintptr_t)function, (uintptr_t)__builtin_dwarf_cfa(),
+              (uintptr_t)__builtin_return_address(0));
+    end_change();
+}
+
+COLD void leave_out_of_turn(cv_recorder *recorder, uintptr_t address)
+{
+    const cv_traced_frame *frame = recorder->top;
+    while (frame > recorder->frames && frame->address != address)
+        frame--;
+    if (frame > recorder->frames) {
+        drop_above(recorder, frame);
+        pop(recorder);
+    }
+}
+
+void __cyg_profile_func_exit(void *function, void *caller)
+{
+    (void)caller;
+    if (RARELY(cv_tracer_local.busy || !cv_tracer_local.recorder))
+        return;
+    begin_change();
+    cv_recorder *recorder = cv_tracer_local.recorder;
+    charge_time(recorder);
+    if (RARELY(recorder->top->address != (uintptr_t)function))
+        leave_out_of_turn(recorder, (uintptr_t)function);
+    else
+        pop(recorder);
+    end_change();
+}
+
+bool cv_tracer_resume_call(cv_recorder *recorder, const cv_traced_frame *frame)
+{
+    return start_call(recorder, *frame) != NULL;
+}
+
+static void abandon_calls(cv_recorder *recorder, uintptr_t position)
+{
+    charge_time(recorder);
+    /* Calls on a signal stack may lie above the target, and yet be the more recent. */
+    stack_t stack;
+    if (recorder->top->position > position && sigaltstack(NULL, &stack) == 0 &&
+        position - (uintptr_t)stack.ss_sp >= stack.ss_size)
+        while (recorder->top->position - (uintptr_t)stack.ss_sp < stack.ss_size)
+            pop(recorder);
+    while (recorder->top->position < position)
+        pop(recorder);
+}
+
+void cv_tracer_jump_to(uintptr_t position)
+{
+    cv_recorder *recorder = cv_tracer_local.recorder;
+    if (!recorder)
+        return;
+    /* If a hook is under way then its handler is jumping out of it, so it will never go on. */
+    begin_change();
+    abandon_calls(recorder, position);
+    /* A function that calls setjmp is never inlined, so whatever shares its frame has ended. */
+    while (recorder->top > recorder->frames && recorder->top->position == position &&
+           recorder->top[-1].position == position)
+        pop(recorder);
+    end_change();
+}
+
+void cv_tracer_unwind_to(uintptr_t position)
+{
+    cv_recorder *recorder = cv_tracer_local.recorder;
+    if (!recorder)
+        return;
+    begin_change();
+    abandon_calls(recorder, position);
+    recorder->caught_at = position;
+    end_change();
+}
+
+int64_t cv_tracer_measure_hooks(void)
+{
+    enum { ROUNDS = 12, CALLS = 128 };
+    cv_recorder *scratch = cv_recorder_create();
+    if (!scratch)
+        return 0;
+    void (*volatile hooks[])(void *, void *) = {__cyg_profile_func_enter, __cyg_profile_func_exit};
+    cv_tracer_local.recorder = scratch;
+    cv_tracer_local.busy = false;
+    int64_t fastest = INT64_MAX;
+    for (int round = 0; round < ROUNDS; round++) {
+        int64_t start = cv_tracer_ticks();
+        for (int i = 0; i < CALLS; i++) {
+            hooks[0](scratch, NULL);
+            hooks[1](scratch, NULL);
+        }
+        int64_t taken = cv_tracer_ticks() - start;
+        fastest = taken < fastest ? taken : fastest;
+    }
+    cv_tracer_local.busy = true;
+    cv_tracer_local.recorder = NULL;
+    cv_recorder_retire(scratch);
+    return (fastest + CALLS) / (2 * CALLS);
+}

@@ -1,0 +1,94 @@
+/* Calls that end without their exit hook: by longjmp, or by an exception in clang's code. */
+#include "runtime/trace/tracer.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+#include <unwind.h>
+
+/* glibc keeps the stack pointer in a jmp_buf XORed with a secret, and on x86 then rotated. Where
+ * we cannot read it, the next hook finds out which calls have ended. */
+#if defined(__x86_64__) && defined(__LP64__)
+enum { POSITION_SLOT = 6, ROTATION = 17 };
+#elif defined(__i386__)
+enum { POSITION_SLOT = 4, ROTATION = 9 };
+#elif defined(__aarch64__) && !defined(__clang__)
+enum { POSITION_SLOT = 13, ROTATION = 0 };
+#else
+enum { POSITION_SLOT = -1, ROTATION = 0 };
+#endif
+
+enum { WORD_BITS = 8 * sizeof(uintptr_t) };
+
+typedef void jump_function(struct __jmp_buf_tag *target, int value);
+
+CV_INTERPOSE _Noreturn jump_function __longjmp_chk;
+
+static uintptr_t secret;
+
+static uintptr_t masked_position(const struct __jmp_buf_tag *target)
+{
+    uintptr_t stored = ((const uintptr_t *)target->__jmpbuf)[POSITION_SLOT];
+    return stored >> ROTATION | stored << ((WORD_BITS - ROTATION) % WORD_BITS);
+}
+
+__attribute__((noinline)) static void note_secret(const struct __jmp_buf_tag *here)
+{
+    secret = masked_position(here) ^ (uintptr_t)__builtin_dwarf_cfa();
+}
+
+void cv_tracer_prepare_jumps(void)
+{
+    jmp_buf here;
+    if (POSITION_SLOT >= 0 && _setjmp(here) == 0)
+        note_secret(here);
+}
+
+static _Noreturn void jump(cv_next_function which, struct __jmp_buf_tag *target, int value)
+{
+    cv_tracer_jump_to(POSITION_SLOT >= 0 ? masked_position(target) ^ secret : 0);
+    jump_function *next = (jump_function *)cv_tracer_next(which);
+#ifdef CV_TRACER_ARCHIVE
+    /* The one spelling that the archive leaves alone, for a static executable to fall back on. */
+    next = next ? next : _longjmp;
+#endif
+    next(target, value);
+    abort();
+}
+
+CV_INTERPOSE void longjmp(jmp_buf env, int val)
+{
+    jump(CV_NEXT_LONGJMP, env, val);
+}
+
+CV_INTERPOSE void siglongjmp(sigjmp_buf env, int val)
+{
+    jump(CV_NEXT_SIGLONGJMP, env, val);
+}
+
+void __longjmp_chk(struct __jmp_buf_tag *target, int value)
+{
+    jump(CV_NEXT_LONGJMP_CHK, target, value);
+}
+
+#ifndef CV_TRACER_ARCHIVE
+CV_INTERPOSE void _longjmp(jmp_buf env, int val)
+{
+    jump(CV_NEXT_LONGJMP, env, val);
+}
+#endif
+
+/* Every language's personality routine calls this just before it resumes a frame, whether to catch
+ * or to run destructors. 32-bit Arm has an unwinder of its own, without it. */
+#ifndef __arm__
+CV_INTERPOSE void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr landing_pad)
+{
+    const void *personality = __builtin_return_address(0);
+    __typeof__(&_Unwind_GetCFA) get_position =
+        (__typeof__(&_Unwind_GetCFA))cv_tracer_next_for(CV_NEXT_GET_CFA, personality);
+    __typeof__(&_Unwind_SetIP) next =
+        (__typeof__(&_Unwind_SetIP))cv_tracer_next_for(CV_NEXT_SET_IP, personality);
+    if (get_position)
+        cv_tracer_unwind_to(get_position(context));
+    next(context, landing_pad);
+}
+#endif
