@@ -25,6 +25,7 @@ static cv_build inspect(const char *path)
     return (cv_build){
         .statically_linked = executable->statically_linked,
         .stripped = executable->stripped,
+        .other_word_size = executable->pointer_size != sizeof(void *),
         .address_sanitizer = mentions(symbols, "__asan_init"),
         .counts_calls = mentions_counter(symbols),
         .writes_gmon = mentions(symbols, "__monstartup") || mentions(symbols, "monstartup"),
@@ -40,7 +41,11 @@ static cv_build inspect(const char *path)
 /* Why the tracer cannot be put into a program that has hooks, and the cure; NULL if it can. */
 static const char *tracing_obstacle(const cv_build *build)
 {
-    if (!build->defines_hooks || build->holds_tracer)
+    if (build->holds_tracer)
+        return NULL;
+    if (build->calls_hooks && build->other_word_size)
+        return "its word size is not the tracer's; build it without -m32 or -m64";
+    if (!build->defines_hooks)
         return NULL;
     if (build->statically_linked)
         return "it is statically linked, so the tracer cannot be preloaded; link it without "
@@ -52,11 +57,11 @@ static const char *tracing_obstacle(const cv_build *build)
 static cv_collector choose(cv_run *run)
 {
     const cv_build *build = &run->build;
-    if (build->calls_hooks || build->holds_tracer)
+    const char *obstacle = tracing_obstacle(build);
+    if (!obstacle && (build->calls_hooks || build->holds_tracer))
         return CV_COLLECTOR_TRACE;
     if (build->writes_gmon)
         return CV_COLLECTOR_GMON;
-    const char *obstacle = tracing_obstacle(build);
     if (!obstacle && build->counts_calls)
         obstacle = "it was compiled with -pg, but not linked with it; add -pg to the link as well";
     if (obstacle) {

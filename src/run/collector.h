@@ -16,9 +16,10 @@
 /* What an executable was built with. All false for a script. */
 typedef struct {
     bool statically_linked, stripped, address_sanitizer;
-    bool counts_calls;  /* compiled with -pg */
-    bool writes_gmon;   /* linked with -pg */
-    bool own_gmon;      /* has its own code to start and write that profile */
+    bool other_word_size; /* as with -m32, so callviz's libraries do not fit */
+    bool counts_calls;    /* compiled with -pg */
+    bool writes_gmon;     /* linked with -pg */
+    bool own_gmon;        /* has its own code to start and write that profile */
     bool calls_hooks;   /* compiled with -finstrument-functions, and takes the hooks from outside */
     bool defines_hooks; /* its own, or in a static link the C library's empty ones */
     bool holds_tracer;  /* linked with libcallviz-trace */

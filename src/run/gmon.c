@@ -8,23 +8,26 @@
 #define SAVED_PREFIX "gmon."
 
 /* glibc writes nothing once its table of arcs is full, and gives a small program only 50. */
-#define ROOMY_ARC_TABLE "glibc.gmon.minarcs=65536"
+#define ROOMY_ARC_TABLE "glibc.gmon.minarcs=8192"
 
 /* Less than this may be no more than the error of sampling. */
 static const double least_missed_seconds = 0.05, least_missed_share = 0.1;
 
-static bool is_out_of_reach(const cv_run *run)
-{
-    return run->build.writes_gmon && (run->build.statically_linked || run->build.own_gmon);
-}
+#define ONLY_AT_EXIT ", so it saves only on a normal exit, and only for one process; "
 
-static const char *reach_cure(const cv_run *run)
+/* Why the runtime cannot work in this program, and the cure; NULL if it can. */
+static const char *obstacle(const cv_run *run)
 {
-    return run->build.statically_linked
-               ? "it is statically linked, so it saves only on a normal exit, and only for its "
-                 "first process; link it without -static, or use --with perf"
-               : "it has its own _mcleanup or __monstartup, so it saves only when they do, and "
-                 "only for its first process; remove them, or use --with perf";
+    if (!run->build.writes_gmon)
+        return NULL;
+    if (run->build.statically_linked)
+        return "it is statically linked" ONLY_AT_EXIT "link it without -static, or use --with perf";
+    if (run->build.other_word_size)
+        return "its word size is not callviz's" ONLY_AT_EXIT "build it without -m32 or -m64";
+    if (run->build.own_gmon)
+        return "it has its own _mcleanup or __monstartup" ONLY_AT_EXIT
+               "remove them, or use --with perf";
+    return NULL;
 }
 
 static bool prepare(cv_run *run, GError **error)
@@ -32,10 +35,10 @@ static bool prepare(cv_run *run, GError **error)
     const char *tunables = g_environ_getenv(run->environment, "GLIBC_TUNABLES");
     if (!tunables || !strstr(tunables, "glibc.gmon."))
         cv_run_extend_variable(run, "GLIBC_TUNABLES", ROOMY_ARC_TABLE);
-    if (is_out_of_reach(run)) {
+    if (obstacle(run)) {
         if (run->request->duration > 0)
-            cv_run_note(run, "%s: --duration may give no profile: %s", run->name, reach_cure(run));
-        cv_run_warn(run, "not-preloaded", "%s: %s", run->name, reach_cure(run));
+            cv_run_note(run, "%s: --duration may give no profile: %s", run->name, obstacle(run));
+        cv_run_warn(run, "not-preloaded", "%s: %s", run->name, obstacle(run));
         return true;
     }
     cv_run_set_variable(run, "CALLVIZ_GMON_FOLDER", cv_folder_path(run->folder));
@@ -45,7 +48,7 @@ static bool prepare(cv_run *run, GError **error)
 
 static bool save(cv_run *run, const GArray *family)
 {
-    return !is_out_of_reach(run) && cv_run_signal_save(run, family);
+    return !obstacle(run) && cv_run_signal_save(run, family);
 }
 
 static bool awaits(const cv_run *run, pid_t process)
@@ -70,7 +73,7 @@ static bool gather_plain(cv_run *run, GError **error)
 {
     g_autoptr(GPtrArray) files = cv_folder_list(run->folder, CV_PLAIN_GMON ".");
     if (files->len == 0)
-        return cv_run_fail_empty(run, reach_cure(run), error);
+        return cv_run_fail_empty(run, obstacle(run), error);
     g_autofree char *own =
         g_strdup_printf("%s/" CV_PLAIN_GMON ".%d", cv_folder_path(run->folder), run->process);
     guint chosen = 0;
@@ -80,7 +83,7 @@ static bool gather_plain(cv_run *run, GError **error)
     if (files->len > 1)
         cv_run_warn(run, "missed-processes",
                     "only one of %u processes is shown, as the others' counts repeat its own; "
-                    "link without -static, or use --with perf",
+                    "use --with perf to see them all",
                     files->len);
     return true;
 }
@@ -98,8 +101,9 @@ static void list_by_executable(cv_run *run, GPtrArray *executables, GHashTable *
             continue;
         }
         g_ptr_array_add(run->inputs, g_strdup(executable));
-        g_ptr_array_extend(run->inputs, g_hash_table_lookup(files, executable),
-                           (GCopyFunc)(void (*)(void))g_strdup, NULL);
+        const GPtrArray *own = g_hash_table_lookup(files, executable);
+        for (guint k = 0; k < own->len; k++)
+            g_ptr_array_add(run->inputs, g_strdup(own->pdata[k]));
     }
 }
 
@@ -137,7 +141,7 @@ static bool gather(cv_run *run, GError **error)
     static const char *const why_unsaved =
         "nothing can be saved after SIGKILL, a change of user or root folder, or on a full disk; "
         "avoid those, or use --with perf";
-    if (is_out_of_reach(run))
+    if (obstacle(run))
         return gather_plain(run, error);
     guint unsaved = gather_saved(run);
     g_autoptr(GPtrArray) plain = cv_folder_list(run->folder, CV_PLAIN_GMON ".");

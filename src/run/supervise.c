@@ -15,6 +15,10 @@
 static const double save_limit = 1, short_grace = 2, long_grace = 10, kill_limit = 2;
 static const double poll_interval = 0.02, linger_interval = 0.25, linger_note_delay = 1;
 
+/* A program may ignore Ctrl-C, or have its own use for it. Pressing on stops it all the same. */
+static const double press_interval = 2;
+static const unsigned presses_to_stop = 3;
+
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 typedef struct {
@@ -25,8 +29,10 @@ typedef struct {
     double started, deadline;
     bool ended;       /* the first process has */
     bool interrupted; /* by Ctrl-C or the like, which the program may well survive */
-    bool terminated;  /* SIGTERM came to callviz */
+    bool terminated;  /* callviz was told to stop the program */
     bool group_terminated;
+    unsigned presses; /* of Ctrl-C, in quick succession */
+    double last_press;
 } watch;
 
 static double now(void)
@@ -79,6 +85,15 @@ static void drop_pending(const sigset_t *signals)
         continue;
 }
 
+static void count_press(watch *w)
+{
+    w->presses = now() - w->last_press < press_interval ? w->presses + 1 : 1;
+    w->last_press = now();
+    if (w->presses == presses_to_stop - 1 && !w->ended && !w->terminated)
+        cv_run_note(w->run, "press Ctrl-C once more to stop %s and draw its profile", w->run->name);
+    w->terminated |= w->presses >= presses_to_stop;
+}
+
 static void take_signal(watch *w, int number)
 {
     bool group_has_it = cv_witness_saw(&w->witness, number);
@@ -92,6 +107,8 @@ static void take_signal(watch *w, int number)
         w->group_terminated = group_has_it;
         return;
     }
+    if (number == SIGINT)
+        count_press(w);
     w->interrupted |= number != SIGUSR1 && number != SIGUSR2;
     if (w->ended)
         signal_family(w, number, group_has_it);
@@ -150,7 +167,7 @@ static void save(watch *w)
 
 static void stop(watch *w)
 {
-    double grace = w->terminated ? long_grace : short_grace;
+    double grace = w->terminated && w->presses < presses_to_stop ? long_grace : short_grace;
     /* A stopped process can neither save nor act on SIGTERM. */
     signal_family(w, SIGCONT, false);
     save(w);

@@ -1,14 +1,18 @@
 """`callviz run`: starting the program, its statuses and figures, and callviz's own libraries."""
 
+import fcntl
 import os
+import pty
+import select
 import shutil
 import signal
 import subprocess
+import termios
 from pathlib import Path
 
 import pytest
 from support import CALLVIZ, callviz, need
-from test_run_support import calls, make_bench  # noqa: F401
+from test_run_support import calls, heed_ctrl_c, make_bench  # noqa: F401
 
 
 def test_it_draws_callviz_svg_and_prints_a_table(bench):
@@ -93,6 +97,35 @@ def test_an_unrelated_background_process_is_left_alone(bench):
     command = bench.arguments([bench.build("-pg"), "system", "sleep 600 >/dev/null 2>&1 &"], [])
     callviz(*command, cwd=bench.work, env=bench.env)
     assert len(bench.survivors()) == 1
+
+
+def test_the_program_keeps_the_terminal_and_gets_its_ctrl_c_once(bench):
+    def take_terminal():
+        heed_ctrl_c()
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"ready\n")
+    process = bench.start(bench.build("-pg"), "prompt", stdin=terminal, setup=take_terminal)
+    assert process.stdout.readline() + process.stdout.readline() == "\nready\n"
+    os.write(keyboard, b"\x03")
+    assert process.communicate(timeout=60)[0] == "signals: 1\n"
+    assert calls(bench.result()) == (100, 0, 20)
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_repeated_ctrl_c_stops_a_program_that_ignores_it(bench):
+    process = bench.start(bench.build("-pg"), "deaf")
+    for _ in range(200):
+        os.killpg(process.pid, signal.SIGINT)
+        if select.select([process.stderr], [], [], 0.2)[0]:
+            break
+    assert "once more" in process.stderr.readline()
+    os.killpg(process.pid, signal.SIGINT)
+    process.communicate(timeout=60)
+    assert process.returncode == 128 + signal.SIGTERM
+    assert calls(bench.result()) == (100, 0, 0)
 
 
 def test_a_daemon_is_waited_for_until_ctrl_c(bench):

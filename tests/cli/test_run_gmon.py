@@ -133,7 +133,9 @@ def test_a_handler_may_end_the_program_itself(bench, prog, scenario, status, sai
 
 
 def test_threads_that_hold_the_allocators_lock_do_not_block_the_save(bench, prog):
-    for _ in range(3):
+    # With one arena and a small table, glibc needs that lock to free the table.
+    bench.env["GLIBC_TUNABLES"] = "glibc.malloc.arena_max=1:glibc.gmon.minarcs=50"
+    for _ in range(5):
         assert calls(bench.interrupt(prog, "threads", status=130))[0] == 100
 
 

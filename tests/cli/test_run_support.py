@@ -14,6 +14,11 @@ SCENARIOS = DATA / "run" / "scenarios.c"
 BUILT = {}
 
 
+def heed_ctrl_c():
+    """Tests that run in the background inherit SIGINT as ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Bench:
     """A working folder and a TMPDIR. Every run is checked to leave no file and no process."""
 
@@ -74,17 +79,18 @@ class Bench:
         assert not self.output.exists()
         return done.err
 
-    def start(self, *command, options=()):
+    def start(self, *command, options=(), stdin=None, setup=heed_ctrl_c):
         """Returns once the program has said that it is ready."""
         process = subprocess.Popen(
             [CALLVIZ, *self.arguments(command, options)],
             cwd=self.work,
             env=self.env,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=setup,
         )
         assert process.stdout.readline() == "ready\n"
         return process

@@ -223,6 +223,8 @@ static void await_signals(char **argv)
     }
     if (IS("stubborn"))
         signal(SIGTERM, SIG_IGN), serve();
+    if (IS("deaf"))
+        signal(SIGINT, SIG_IGN), serve();
     if (IS("stopped"))
         raise(SIGSTOP), serve();
 }
@@ -262,6 +264,11 @@ static void use_resources(char **argv)
         memset(block, 1, 200 << 20);
         usleep(300000);
         free(block);
+    }
+    if (IS("prompt")) {
+        char line[20];
+        say(fgets(line, sizeof line, stdin));
+        exit(shut_down_in_order());
     }
     if (IS("echo")) {
         for (int c; (c = getchar()) != EOF;)
