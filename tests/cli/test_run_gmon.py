@@ -2,12 +2,13 @@
 
 import os
 import signal
+import subprocess
 
 import pytest
-from support import compile_program
+from support import compile_program, need
 from test_run_support import calls, make_bench, warning  # noqa: F401
 
-EXEC_FORMS = "execl execlp execle execv execvp execve execvpe fexecve execveat".split()
+EXEC_FORMS = ["execl", "execlp", "execle", "execv", "execvp", "execve", "execvpe", "fexecve"]
 
 
 @pytest.fixture
@@ -75,7 +76,7 @@ def test_a_killed_child_is_reported(bench, prog):
     assert "1 of the processes" in warning(bench.run(prog, "killed-child"), "missed-processes")
 
 
-@pytest.mark.parametrize("form", EXEC_FORMS)
+@pytest.mark.parametrize("form", [*EXEC_FORMS, "execveat"])
 def test_exec_saves_and_the_timer_spares_the_new_program(bench, prog, form):
     bench.env["WORD"] = "inherited"
     result = bench.run(prog, "exec", form, bench.build(), "word")
@@ -193,3 +194,20 @@ def test_a_stripped_program_is_refused_before_it_runs(bench):
 
 def test_a_program_without_the_flag_is_told_to_add_it(bench):
     assert "link it with -pg" in bench.fail(bench.build(), "fork", options=["--with", "gmon"])
+
+
+def test_a_small_program_with_many_arcs_does_not_overflow_glibcs_table(bench):
+    tunables = subprocess.run([need("ld.so"), "--list-tunables"], capture_output=True, check=True)
+    if b"glibc.gmon.minarcs" not in tunables.stdout:
+        pytest.skip("this glibc's table has a fixed size")
+    names = [f"f{i}" for i in range(40)]
+    body = "(int deep) { for (int i = 0; deep && i < 40; i++) all[i](0); }\n"
+    source = bench.work / "dense.c"
+    source.write_text(
+        "extern void (*all[])(int);\n"
+        + "".join(f"void {name}{body}" for name in names)
+        + f"void (*all[])(int) = {{{', '.join(names)}}};\n"
+        + "int main(void) { for (int i = 0; i < 40; i++) all[i](1); }\n"
+    )
+    result = bench.run(compile_program(bench.work, [source], "-pg"))
+    assert [result.function(name)["calls"] for name in names] == [41] * 40

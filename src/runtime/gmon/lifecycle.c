@@ -111,17 +111,17 @@ static bool read_settings(void)
 }
 
 /* The start-up code of every -pg program calls this, and has `_mcleanup` run at exit. */
-CV_EXPORT void __monstartup(unsigned long low, unsigned long high)
+CV_EXPORT void __monstartup(unsigned long lowpc, unsigned long highpc)
 {
     bool first = !*folder;
     if (first && !read_settings()) {
-        cv_next()->monstartup(low, high);
+        cv_next()->monstartup(lowpc, highpc);
         return;
     }
     if (cv_gmon_is_recording())
         return;
-    text_low = low;
-    text_high = high;
+    text_low = lowpc;
+    text_high = highpc;
     paused = false;
     start_afresh();
     if (!first)
@@ -133,9 +133,9 @@ CV_EXPORT void __monstartup(unsigned long low, unsigned long high)
     cv_signals_watch(save_signal ? (int)strtol(save_signal, NULL, 10) : 0);
 }
 
-CV_EXPORT void monstartup(unsigned long low, unsigned long high)
+CV_EXPORT void monstartup(unsigned long lowpc, unsigned long highpc)
 {
-    __monstartup(low, high);
+    __monstartup(lowpc, highpc);
 }
 
 CV_EXPORT void moncontrol(int on)
