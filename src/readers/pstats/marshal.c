@@ -80,14 +80,15 @@ static bool take_long(cv_marshal *marshal, size_t *at, cv_marshal_value *value)
         return false;
     int64_t digits = (int64_t)value->number;
     uint64_t magnitude = 0;
+    bool fits = true;
     for (int64_t shift = 0; shift < ABS(digits) * LONG_DIGIT_BITS; shift += LONG_DIGIT_BITS) {
         uint64_t digit;
         if (!take_unsigned(marshal, at, 2, &digit))
             return false;
-        if (shift >= 64 || digit > UINT64_MAX >> shift)
-            return cv_marshal_fail(marshal, *at, "a number has more than 64 bits");
-        magnitude |= digit << shift;
+        fits = fits && shift < 64 && digit <= UINT64_MAX >> shift;
+        magnitude |= fits ? digit << shift : 0;
     }
+    value->kind = fits ? CV_MARSHAL_NUMBER : CV_MARSHAL_CONSTANT;
     value->number = digits < 0 ? -(double)magnitude : (double)magnitude;
     value->count = digits < 0 ? CV_UNKNOWN : magnitude;
     return true;
@@ -131,6 +132,40 @@ static bool take_sequence(cv_marshal *marshal, size_t *at, size_t size, cv_marsh
     return true;
 }
 
+/* A code object is some bare integers, eight values, a bare line number, and one or two tables.
+ * The layout changes with Python's version, which the data does not give. But the first code is a
+ * whole script's: its integers are all zero up to the last two, the stack size and the flags, and
+ * one of those flags was last set by Python 3.10. */
+static bool learn_code_layout(cv_marshal *marshal, size_t start)
+{
+    enum {
+        FEWEST_INTEGERS = 4,
+        MOST_INTEGERS = 6,
+        NO_FREE_VARIABLES = 0x40
+    };
+    size_t at = start;
+    uint64_t stack_size = 0, flags;
+    while (stack_size == 0 && at - start < 4 * MOST_INTEGERS)
+        if (!take_unsigned(marshal, &at, 4, &stack_size))
+            return false;
+    if (!take_unsigned(marshal, &at, 4, &flags))
+        return false;
+    if (at - start < 4 * FEWEST_INTEGERS || at - start > 4 * MOST_INTEGERS)
+        return cv_marshal_fail(marshal, start, "a code object has an unknown layout");
+    marshal->code_header = at - start;
+    marshal->code_tables = flags & NO_FREE_VARIABLES ? 1 : 2;
+    return true;
+}
+
+static bool take_code(cv_marshal *marshal, size_t *at, cv_marshal_value *value)
+{
+    cv_text header;
+    if (!marshal->code_header && !learn_code_layout(marshal, *at))
+        return false;
+    *value = (cv_marshal_value){.kind = CV_MARSHAL_CODE, .left = 8 + marshal->code_tables};
+    return take_bytes(marshal, at, marshal->code_header, &header);
+}
+
 static bool take_payload(cv_marshal *marshal, size_t *at, uint8_t type, cv_marshal_value *value)
 {
     *value = (cv_marshal_value){.kind = CV_MARSHAL_NUMBER};
@@ -141,13 +176,24 @@ static bool take_payload(cv_marshal *marshal, size_t *at, uint8_t type, cv_marsh
     case 'N':
     case 'F':
     case 'T':
+    case '.':
         value->kind = CV_MARSHAL_CONSTANT;
         return true;
+    case 'y': /* a complex number */
+        value->kind = CV_MARSHAL_CONSTANT;
+        return take_bytes(marshal, at, 2 * sizeof(double), &value->text);
+    case ':': /* a slice */
+        *value = (cv_marshal_value){.kind = CV_MARSHAL_SEQUENCE, .left = 3};
+        return true;
+    case 'c':
+        return take_code(marshal, at, value);
     case '{':
         value->kind = CV_MARSHAL_DICTIONARY;
         return true;
     case '(':
     case '[':
+    case '<':
+    case '>':
     case ')':
         return take_sequence(marshal, at, type == ')' ? 1 : 4, value);
     case 'i':
@@ -212,36 +258,49 @@ static bool take_reference(cv_marshal *marshal, size_t *at, size_t *target)
 
 static bool is_container(const cv_marshal_value *value)
 {
-    return value->kind == CV_MARSHAL_SEQUENCE || value->kind == CV_MARSHAL_DICTIONARY;
+    return value->kind == CV_MARSHAL_SEQUENCE || value->kind == CV_MARSHAL_DICTIONARY ||
+           value->kind == CV_MARSHAL_CODE;
+}
+
+typedef struct {
+    cv_marshal_kind kind;
+    uint32_t left;
+} open_container;
+
+static bool skip_token(cv_marshal *marshal, size_t *at, open_container *within,
+                       cv_marshal_value *value)
+{
+    cv_text first_line;
+    if (within->kind == CV_MARSHAL_CODE && within->left == marshal->code_tables &&
+        !take_bytes(marshal, at, 4, &first_line))
+        return false;
+    if (within->kind != CV_MARSHAL_DICTIONARY)
+        within->left--;
+    size_t target;
+    value->kind = CV_MARSHAL_CONSTANT;
+    return is_reference(marshal, *at) ? take_reference(marshal, at, &target)
+                                      : take_token(marshal, at, value);
 }
 
 /* Moves `at` past the items of `container`, itself an item, without following references. */
 static bool skip_items(cv_marshal *marshal, size_t *at, const cv_marshal_value *container)
 {
-    /* The items left at each level below the root; negative in a dictionary. */
-    int64_t left[CV_MAX_NESTING - 1];
+    open_container open[CV_MAX_NESTING - 1];
     size_t depth = 0;
     cv_marshal_value value = *container;
-    for (;;) {
+    do {
         if (is_container(&value)) {
-            if (depth == G_N_ELEMENTS(left))
+            if (depth == G_N_ELEMENTS(open))
                 return cv_marshal_fail(marshal, *at, "nesting passes the limit of 256 levels");
-            left[depth++] = value.kind == CV_MARSHAL_SEQUENCE ? (int64_t)value.left : -1;
+            open[depth++] = (open_container){value.kind, value.left};
         } else if (value.kind == CV_MARSHAL_END) {
-            if (depth == 0 || left[--depth] >= 0)
+            if (depth == 0 || open[--depth].kind != CV_MARSHAL_DICTIONARY)
                 return cv_marshal_fail(marshal, *at, "a tuple lacks an item");
         }
-        while (depth && left[depth - 1] == 0)
+        while (depth && open[depth - 1].kind != CV_MARSHAL_DICTIONARY && open[depth - 1].left == 0)
             depth--;
-        if (depth == 0)
-            return true;
-        left[depth - 1]--;
-        size_t target;
-        value.kind = CV_MARSHAL_CONSTANT;
-        if (is_reference(marshal, *at) ? !take_reference(marshal, at, &target)
-                                       : !take_token(marshal, at, &value))
-            return false;
-    }
+    } while (depth && skip_token(marshal, at, &open[depth - 1], &value));
+    return depth == 0;
 }
 
 bool cv_marshal_root(cv_marshal *marshal, cv_marshal_value *root)
@@ -270,7 +329,8 @@ static bool take_referred(cv_marshal *marshal, size_t *at, cv_marshal_value *ite
 
 bool cv_marshal_next(cv_marshal *marshal, cv_marshal_value *container, cv_marshal_value *item)
 {
-    if (marshal->cut || marshal->fault || !is_container(container))
+    if (marshal->cut || marshal->fault ||
+        (container->kind != CV_MARSHAL_SEQUENCE && container->kind != CV_MARSHAL_DICTIONARY))
         return false;
     if (container->kind == CV_MARSHAL_SEQUENCE) {
         if (container->left == 0)

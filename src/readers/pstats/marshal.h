@@ -1,4 +1,4 @@
-/* Python's marshal data, versions 0 to 5, as far as plain values go.
+/* Python's marshal data, versions 0 to 5.
  *
  * Nothing is copied: a value is a place in the bytes, and a reference is followed by reading its
  * target again. Failures are sticky. */
@@ -8,8 +8,9 @@
 #include "callviz/base.h"
 
 typedef enum {
-    CV_MARSHAL_END, /* closes a dictionary */
-    CV_MARSHAL_CONSTANT,
+    CV_MARSHAL_END,      /* closes a dictionary */
+    CV_MARSHAL_CONSTANT, /* None, and other values that a profile makes no use of */
+    CV_MARSHAL_CODE,     /* can only be passed over */
     CV_MARSHAL_NUMBER,
     CV_MARSHAL_STRING,
     CV_MARSHAL_SEQUENCE,
@@ -30,6 +31,8 @@ typedef struct {
     GArray *objects, *strings; /* offsets of what Python 3 and Python 2 can refer back to */
     size_t indexed;            /* those before this offset are listed */
     uint64_t expanded;         /* bytes reached through references */
+    size_t code_header;        /* bytes before a code object's values; 0 until one is met */
+    uint32_t code_tables;      /* values after its line number */
     bool cut;                  /* the bytes ran out */
     const char *fault;         /* or what else went wrong, with the cure */
     size_t fault_offset;

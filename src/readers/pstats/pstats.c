@@ -23,18 +23,18 @@ typedef struct {
     bool negative_times, shared_by_calls;
 } pstats_parser;
 
+/* Only the start of the first key is looked at, since it may go on to hold a whole script. */
 static cv_probe_result looks_like_pstats(cv_text head)
 {
+    if (!cv_scan_literal(&head, "{") && !cv_scan_literal(&head, "\xFB"))
+        return CV_PROBE_NO;
     g_auto(cv_marshal) marshal;
     cv_marshal_init(&marshal, head);
-    cv_marshal_value root, key, file;
-    if (!cv_marshal_root(&marshal, &root) || root.kind != CV_MARSHAL_DICTIONARY)
-        return CV_PROBE_NO;
-    if (!cv_marshal_next(&marshal, &root, &key))
-        return root.kind == CV_MARSHAL_END && head.length == 2 ? CV_PROBE_YES : CV_PROBE_NO;
-    bool fits = key.kind == CV_MARSHAL_SEQUENCE && cv_marshal_next(&marshal, &key, &file) &&
+    cv_marshal_value key, file;
+    bool fits = cv_marshal_root(&marshal, &key) && key.kind == CV_MARSHAL_SEQUENCE &&
+                key.left <= 3 && cv_marshal_next(&marshal, &key, &file) &&
                 file.kind == CV_MARSHAL_STRING;
-    return fits ? CV_PROBE_YES : CV_PROBE_NO;
+    return fits || cv_text_is(head, "0") ? CV_PROBE_YES : CV_PROBE_NO;
 }
 
 static bool take(pstats_parser *parser, cv_marshal_value *container, cv_marshal_kind kind,
@@ -81,9 +81,14 @@ static bool add_function(pstats_parser *parser, cv_marshal_value key, cv_id *fun
 {
     cv_marshal_value file, line, name;
     if (!take(parser, &key, CV_MARSHAL_STRING, &file) ||
-        !take(parser, &key, CV_MARSHAL_NUMBER, &line) ||
-        !take(parser, &key, CV_MARSHAL_STRING, &name))
+        !take(parser, &key, CV_MARSHAL_NUMBER, &line))
         return false;
+    if (!cv_marshal_next(parser->marshal, &key, &name) ||
+        (name.kind != CV_MARSHAL_STRING && name.kind != CV_MARSHAL_CODE))
+        return cv_marshal_fail(parser->marshal, key.offset, "a function has no name");
+    /* `python -m profile` names its outermost call by the whole compiled script. */
+    if (name.kind == CV_MARSHAL_CODE)
+        name.text = cv_text_of("<code object>");
     cv_text module = module_of(file.text);
     GString *label = g_string_truncate(parser->name, 0);
     g_string_append_len(label, module.start, (gssize)module.length);
