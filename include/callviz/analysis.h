@@ -129,7 +129,7 @@ bool cv_graphs_filter(cv_graph *const *graphs, size_t count, const cv_filters *f
 /* Whether a glob matches a function's full or short name. */
 bool cv_glob_matches_name(const char *glob, const char *name);
 
-/* Sets a usage error for a pattern that matches no function, with the nearest names. */
+/* Sets the error for a pattern that matches no function, with the nearest names. */
 void cv_graph_fail_unmatched(const cv_graph *graph, const char *option, const char *pattern,
                              GError **error);
 

@@ -18,6 +18,10 @@ typedef struct {
     bool color;
 } cv_terminal;
 
+/* The view may be of a simplified copy of the report's graph. */
+cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
+                          const cv_appearance *appearance);
+
 void cv_write_dot(GString *out, const cv_scene *scene);
 void cv_write_json(GString *out, const cv_report *report);
 /* The thresholds choose the rows, and the node budget limits their number. */

@@ -52,7 +52,7 @@ typedef struct {
     GArray *lines; /* of cv_line: the label */
     cv_color fill, border, text;
     double border_width;
-    bool filled, dashed, doubled, on_heaviest_path;
+    bool filled, dashed, on_heaviest_path;
 } cv_box;
 
 typedef struct {
@@ -64,7 +64,6 @@ typedef struct {
     unsigned weight; /* 1 to 100: how much it matters that it be short and straight */
     bool dashed, on_heaviest_path;
     bool backward;  /* it runs against the flow of the picture */
-    bool both_ways; /* it stands for the opposite arrow too */
 } cv_arrow;
 
 typedef struct {

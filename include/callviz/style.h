@@ -35,7 +35,7 @@ typedef struct {
 
     /* The classic look. Colours are hue, saturation and lightness. */
     cv_number_list coldest, hottest;
-    double gamma, font_size, thinnest_arrow, thickest_arrow;
+    double gamma, smallest_font, largest_font, thinnest_arrow, thickest_arrow;
     bool filled;
 } cv_theme;
 

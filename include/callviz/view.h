@@ -7,6 +7,7 @@
 typedef struct {
     double node_share, arc_share; /* thresholds, from 0 to 1 */
     uint32_t max_nodes;           /* 0 for no budget */
+    bool tidy;                    /* leave out the lesser callers that would tangle the picture */
     bool thresholds_only;         /* as gprof2dot prunes: nothing is kept or joined up besides */
 } cv_pruning;
 

@@ -30,7 +30,7 @@ static const cv_metric *choose_metric(const cv_profile *profile, const char *nam
     }
     if (loose_count == 1)
         return loose;
-    g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+    g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
                 "--metric %s: the profile has no such metric; choose from %s", name, names->str);
     return NULL;
 }
@@ -64,10 +64,10 @@ static bool choose_threads(const cv_profile *profile, const char *expression, bo
     if (any || !cv_pattern_check(pattern, error))
         return any && cv_pattern_check(pattern, error);
     if (profile->thread_count)
-        g_set_error(error, CV_ERROR, CV_ERROR_USAGE, "--thread %s matches no thread; they are %s%s",
+        g_set_error(error, CV_ERROR, CV_ERROR_FAILED, "--thread %s matches no thread; they are %s%s",
                     expression, names->str, profile->thread_count > THREADS_LISTED ? ", ..." : "");
     else
-        g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+        g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
                     "--thread %s: this profile does not tell threads apart; leave the option out",
                     expression);
     return false;

@@ -76,6 +76,20 @@ bool cv_is_main(const char *name);
 /* The C library's frames above main or a thread's own function. */
 bool cv_is_start_up(const char *name);
 
+/* Each present function's place in `order`. For g_free. */
+uint32_t *cv_graph_positions(const cv_graph *graph);
+
+/* Filters. `marked` is by function. */
+void cv_graph_focus(cv_graph *graph, const bool *marked, bool keep_marked);
+void cv_graph_hide(cv_graph *graph, const bool *marked);
+/* Drops the marked functions and changes no other number. */
+void cv_graph_trim(cv_graph *graph, const bool *marked);
+/* Moves the self cost that a filter took away to `omitted`. */
+void cv_graph_account_for_loss(cv_graph *graph);
+
+void cv_graph_fail_unmatched_module(const cv_graph *graph, const char *option, const char *pattern,
+ GError **error);
+
 void cv_graph_diagnose(cv_graph *graph, const cv_selection *selection);
 
 static inline bool cv_thread_is_chosen(const bool *threads, cv_id thread)

@@ -1,0 +1,163 @@
+#include "analysis/flow.h"
+
+uint32_t *cv_graph_positions(const cv_graph *graph)
+{
+    uint32_t *positions = g_new0(uint32_t, graph->vertex_count + 1);
+    for (uint32_t i = 0; i < graph->function_count; i++)
+        positions[graph->order[i]] = i;
+    return positions;
+}
+
+static bool carries_cost(const cv_arc *arc, const uint32_t *positions)
+{
+    return arc->caller != arc->callee && !isnan(arc->total) &&
+           (!positions || positions[arc->caller] < positions[arc->callee]);
+}
+
+static double count_of(const cv_arc *arc)
+{
+    return arc->count == CV_UNKNOWN ? 1 : (double)arc->count;
+}
+
+double *cv_flow_caller_shares(const cv_graph *graph, const uint32_t *positions)
+{
+    double *shares = g_new0(double, graph->arc_count + 1);
+    for (cv_id f = 0; f < graph->vertex_count; f++) {
+        double cost = 0, count = 0;
+        for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++) {
+            const cv_arc *arc = &graph->arcs[graph->in_arcs[i]];
+            cost += carries_cost(arc, positions) ? arc->total : 0;
+            count += carries_cost(arc, positions) ? count_of(arc) : 0;
+        }
+        /* Cost that no caller is charged for stays unshared; in a cycle, though, a member's total
+         * and its callers' charges are separate estimates. */
+        if (cost > 0 && graph->vertices[f].cycle == CV_NONE)
+            cost = MAX(cost, graph->vertices[f].total * (1 - 1e-12));
+        for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++) {
+            const cv_arc *arc = &graph->arcs[graph->in_arcs[i]];
+            if (carries_cost(arc, positions) && (cost > 0 || count > 0))
+                shares[graph->in_arcs[i]] = cost > 0 ? arc->total / cost : count_of(arc) / count;
+        }
+    }
+    return shares;
+}
+
+static void heap_push(GArray *heap, uint32_t value)
+{
+    g_array_append_val(heap, value);
+    uint32_t *values = &g_array_index(heap, uint32_t, 0), at = heap->len - 1;
+    for (; at > 0 && values[(at - 1) / 2] > value; at = (at - 1) / 2)
+        values[at] = values[(at - 1) / 2];
+    values[at] = value;
+}
+
+static uint32_t heap_pop(GArray *heap)
+{
+    uint32_t *values = &g_array_index(heap, uint32_t, 0);
+    uint32_t smallest = values[0], length = heap->len - 1, last = values[length], at = 0;
+    for (uint32_t child = 1; child < length; at = child, child = 2 * at + 1) {
+        child += child + 1 < length && values[child + 1] < values[child];
+        if (values[child] >= last)
+            break;
+        values[at] = values[child];
+    }
+    values[at] = last;
+    g_array_set_size(heap, length);
+    return smallest;
+}
+
+struct cv_flow {
+    const cv_graph *graph;
+    const bool *hidden;
+    double least;
+    uint32_t *positions;
+    double *amounts;
+    cv_id *reached_from; /* by function: the last source that reached it */
+    GArray *waiting;     /* a heap of hidden functions' positions, so that callers go first */
+    GArray *arrivals;
+};
+
+cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
+{
+    cv_flow *flow = g_new(cv_flow, 1);
+    *flow = (cv_flow){graph,
+                      hidden,
+                      least,
+                      cv_graph_positions(graph),
+                      g_new(double, graph->vertex_count + 1),
+                      g_new(cv_id, graph->vertex_count + 1),
+                      g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                      g_array_new(FALSE, FALSE, sizeof(cv_arrival))};
+    memset(flow->reached_from, 0xFF, graph->vertex_count * sizeof(cv_id));
+    return flow;
+}
+
+void cv_flow_destroy(cv_flow *flow)
+{
+    g_free(flow->positions);
+    g_free(flow->amounts);
+    g_free(flow->reached_from);
+    g_array_unref(flow->waiting);
+    g_array_unref(flow->arrivals);
+    g_free(flow);
+}
+
+static void deliver(cv_flow *flow, cv_id source, cv_id f, double amount)
+{
+    if (flow->reached_from[f] != source) {
+        flow->reached_from[f] = source;
+        flow->amounts[f] = 0;
+        if (flow->hidden[f])
+            heap_push(flow->waiting, flow->positions[f]);
+        else
+            g_array_append_val(flow->arrivals, ((cv_arrival){f, 0}));
+    }
+    flow->amounts[f] += amount;
+}
+
+/* Cost that goes back round a hidden cycle comes out by the same ways in the end. */
+static double onward_cost(const cv_flow *flow, const cv_arc *arc)
+{
+    return carries_cost(arc, flow->hidden[arc->callee] ? flow->positions : NULL) ? arc->total : 0;
+}
+
+/* Returns the amount that stays in `f`. */
+static double pass_on(cv_flow *flow, cv_id source, cv_id f)
+{
+    const cv_graph *graph = flow->graph;
+    double amount = flow->amounts[f], outflow = graph->vertices[f].self;
+    if (amount < flow->least)
+        return amount;
+    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
+        outflow += onward_cost(flow, &graph->arcs[a]);
+    if (graph->vertices[f].cycle == CV_NONE)
+        outflow = MAX(outflow, graph->vertices[f].total);
+    double rate = outflow > 0 ? amount / outflow : 0;
+    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
+        const cv_arc *arc = &graph->arcs[a];
+        double part = rate * onward_cost(flow, arc);
+        if (cv_arc_was_taken(arc))
+            deliver(flow, source, arc->callee, part);
+        amount -= part;
+    }
+    return MAX(amount, 0);
+}
+
+const GArray *cv_flow_from(cv_flow *flow, cv_id source, double *absorbed)
+{
+    const cv_graph *graph = flow->graph;
+    g_array_set_size(flow->arrivals, 0);
+    for (cv_id a = graph->first_out[source]; a < graph->first_out[source + 1]; a++) {
+        const cv_arc *arc = &graph->arcs[a];
+        if (flow->hidden[arc->callee] && cv_arc_was_taken(arc))
+            deliver(flow, source, arc->callee, cv_arc_cost(arc));
+    }
+    *absorbed = 0;
+    while (flow->waiting->len)
+        *absorbed += pass_on(flow, source, graph->order[heap_pop(flow->waiting)]);
+    for (unsigned i = 0; i < flow->arrivals->len; i++) {
+        cv_arrival *arrival = &g_array_index(flow->arrivals, cv_arrival, i);
+        arrival->cost = flow->amounts[arrival->function];
+    }
+    return flow->arrivals;
+}

@@ -1,0 +1,145 @@
+/* --focus and --ignore: keeping or dropping the cost that passes through some functions. */
+#include "analysis/flow.h"
+
+/* Measured arcs lead round cycles, so shares there are found by repetition. */
+enum { MOST_PASSES = 200 };
+
+static void focus_tree(cv_graph *graph, const bool *marked, bool keep_marked)
+{
+    g_autofree bool *under = g_new0(bool, graph->branch_count);
+    g_autofree bool *kept = g_new0(bool, graph->branch_count);
+    for (cv_id b = 0; b < graph->branch_count; b++) {
+        const cv_branch *branch = &graph->tree[b];
+        under[b] = marked[branch->function] || (branch->parent != CV_NONE && under[branch->parent]);
+    }
+    for (cv_id b = graph->branch_count; b-- > 0;) {
+        const cv_branch *branch = &graph->tree[b];
+        /* A caller whose whole cost is ignored has no place left in the profile. */
+        bool has_own_place = keep_marked || branch->self > 0 || branch->total == 0;
+        kept[b] |= under[b] == keep_marked && has_own_place;
+        if (kept[b] && branch->parent != CV_NONE)
+            kept[branch->parent] = true;
+    }
+    g_autofree cv_id *moved = g_new0(cv_id, graph->branch_count);
+    cv_branch_set set = {0};
+    for (cv_id b = 0; b < graph->branch_count; b++) {
+        cv_branch branch = graph->tree[b];
+        if (under[b] != keep_marked)
+            branch.self = branch.samples = 0;
+        if (kept[b])
+            moved[b] = cv_branch_set_add(
+                &set, branch.parent == CV_NONE ? CV_NONE : moved[branch.parent], &branch);
+    }
+    cv_graph_replace_tree(graph, &set);
+}
+
+/* By function: the part of its cost that has a marked function at or above it. */
+static double *shares_under_marked(const cv_graph *graph, const bool *marked)
+{
+    g_autofree double *caller_shares = cv_flow_caller_shares(graph, NULL);
+    double *under = g_new0(double, graph->vertex_count);
+    bool changed = true;
+    for (unsigned pass = 0; changed && pass < MOST_PASSES; pass++) {
+        changed = false;
+        for (uint32_t i = 0; i < graph->function_count; i++) {
+            cv_id f = graph->order[i];
+            double share = marked[f];
+            for (uint32_t in = graph->first_in[f]; in < graph->first_in[f + 1]; in++)
+                share += caller_shares[graph->in_arcs[in]] *
+                         under[graph->arcs[graph->in_arcs[in]].caller];
+            share = share > 1 - 1e-9 ? 1 : share;
+            changed |= share - under[f] > 1e-9;
+            under[f] = share;
+        }
+    }
+    return under;
+}
+
+static double share_over(const cv_graph *graph, const double *over, cv_id f)
+{
+    const cv_vertex *vertex = &graph->vertices[f];
+    double through = 0, outflow = vertex->self;
+    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
+        const cv_arc *arc = &graph->arcs[a];
+        through += cv_arc_cost(arc) * over[arc->callee];
+        outflow += cv_arc_cost(arc);
+    }
+    if (vertex->cycle == CV_NONE)
+        outflow = MAX(outflow, vertex->total);
+    return outflow > 0 ? through / outflow : 0;
+}
+
+/* By function: the part of its total that has a marked function at or below it. */
+static double *shares_over_marked(const cv_graph *graph, const bool *marked)
+{
+    double *over = g_new0(double, graph->vertex_count);
+    bool changed = true;
+    for (unsigned pass = 0; changed && pass < MOST_PASSES; pass++) {
+        changed = false;
+        for (uint32_t i = graph->function_count; i-- > 0;) {
+            cv_id f = graph->order[i];
+            double share = marked[f] ? 1 : share_over(graph, over, f);
+            changed |= share - over[f] > 1e-9;
+            over[f] = share;
+        }
+    }
+    return over;
+}
+
+/* Callers stay even if no cost passes through them, as in a profile without samples. */
+static bool *find_callers(const cv_graph *graph, const bool *marked)
+{
+    bool *is_caller = g_memdup2(marked, graph->vertex_count);
+    for (uint32_t i = graph->function_count; i-- > 0;) {
+        cv_id f = graph->order[i];
+        for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
+            is_caller[f] |= is_caller[graph->arcs[a].callee] && !isnan(graph->arcs[a].total);
+    }
+    return is_caller;
+}
+
+static double kept_share(double under, double over, bool keep_marked)
+{
+    double untouched = (1 - under) * (1 - over);
+    return keep_marked ? 1 - untouched : untouched;
+}
+
+static void focus_in_proportion(cv_graph *graph, const bool *marked, bool keep_marked)
+{
+    g_autofree double *under = shares_under_marked(graph, marked);
+    g_autofree double *over = shares_over_marked(graph, marked);
+    g_autofree bool *is_caller = find_callers(graph, marked);
+    uint32_t kept = 0;
+    for (cv_id a = 0; a < graph->arc_count; a++) {
+        cv_arc arc = graph->arcs[a];
+        double share = kept_share(under[arc.caller], over[arc.callee], keep_marked);
+        arc.total *= share;
+        if (!keep_marked || share > 0 || is_caller[arc.callee])
+            graph->arcs[kept++] = arc;
+    }
+    graph->arc_count = kept;
+    for (cv_id f = 0; f < graph->vertex_count; f++) {
+        cv_vertex *vertex = &graph->vertices[f];
+        double own_share = kept_share(under[f], 0, keep_marked);
+        double share = kept_share(under[f], over[f], keep_marked);
+        vertex->self *= own_share;
+        vertex->samples *= own_share;
+        vertex->total *= share;
+        vertex->estimated |= share > 0 && share < 1;
+        vertex->present &= keep_marked ? share > 0 || is_caller[f] : under[f] < 1;
+        graph->estimated |= vertex->present && share > 0 && share < 1;
+    }
+    graph->trimmed = true;
+    cv_graph_link(graph);
+    cv_graph_sum_cycles(graph);
+}
+
+void cv_graph_focus(cv_graph *graph, const bool *marked, bool keep_marked)
+{
+    if (graph->tree)
+        focus_tree(graph, marked, keep_marked);
+    else
+        focus_in_proportion(graph, marked, keep_marked);
+    cv_graph_account_for_loss(graph);
+    cv_graph_cap_totals(graph);
+}

@@ -1,0 +1,137 @@
+/* The edges between shown functions, with the cost that passes through hidden ones. */
+#include "analysis/flow.h"
+#include "analysis/view/draft.h"
+
+/* An arrow stays solid, with the direct call's cost, while the detours add less than this. */
+#define MINOR_DETOUR 0.05
+/* Cost is followed through hidden functions down to this share of the whole. */
+#define NEGLIGIBLE 1e-7
+
+typedef struct {
+    cv_view *view;
+    cv_index index;
+} edge_set;
+
+static cv_id add_edge(edge_set *set, cv_id from, cv_id to)
+{
+    cv_view *view = set->view;
+    cv_index_search search = cv_index_start(&set->index, cv_hash_numbers(from, to));
+    for (cv_id id; (id = cv_index_next(&set->index, &search)) != CV_NONE;)
+        if (view->edges[id].from == from && view->edges[id].to == to)
+            return id;
+    view->edges = cv_array_grow(view->edges, view->edge_count, sizeof(cv_view_edge));
+    view->edges[view->edge_count] =
+        (cv_view_edge){from, to, CV_NONE, CV_UNKNOWN, 0, true, false, false};
+    cv_index_insert(&set->index, &search, view->edge_count);
+    return view->edge_count++;
+}
+
+static void add_direct_edges(const cv_draft *draft, edge_set *set)
+{
+    const cv_graph *graph = draft->graph;
+    cv_view *view = draft->view;
+    for (cv_id from = 0; from < view->node_count; from++) {
+        cv_id f = view->nodes[from].function;
+        for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
+            const cv_arc *arc = &graph->arcs[a];
+            cv_id to = draft->node_of[arc->callee];
+            if (to == CV_NONE)
+                continue;
+            cv_id id = add_edge(set, from, to);
+            view->edges[id] =
+                (cv_view_edge){from, to, a, arc->count, arc->total, arc->indirect, false, false};
+        }
+    }
+}
+
+/* `total` is the cost by every way, the direct call included. */
+static void widen(const cv_draft *draft, cv_view_edge *edge, double total)
+{
+    double direct = isnan(edge->total) ? 0 : edge->total;
+    if (edge->from == edge->to || total - direct <= MINOR_DETOUR * total)
+        return;
+    const cv_vertex *vertices = draft->graph->vertices;
+    const cv_view_node *nodes = draft->view->nodes;
+    double most =
+        MIN(vertices[nodes[edge->from].function].total, vertices[nodes[edge->to].function].total);
+    if (edge->arc == CV_NONE || most - direct > MINOR_DETOUR * most) {
+        edge->total = MIN(total, most);
+        edge->indirect = true;
+    }
+}
+
+static void connect_by_stacks(const cv_draft *draft, edge_set *set)
+{
+    const cv_graph *graph = draft->graph;
+    cv_view *view = draft->view;
+    g_autofree cv_id *innermost = g_new0(cv_id, graph->branch_count); /* shown node, so far */
+    g_autofree cv_id *keys = g_new0(cv_id, graph->branch_count);
+    for (cv_id b = 0; b < graph->branch_count; b++) {
+        const cv_branch *branch = &graph->tree[b];
+        cv_id above = branch->parent == CV_NONE ? CV_NONE : innermost[branch->parent];
+        cv_id node = draft->node_of[branch->function];
+        innermost[b] = node == CV_NONE ? above : node;
+        keys[b] = node == CV_NONE || above == CV_NONE || node == above ? CV_NONE
+                                                                       : add_edge(set, above, node);
+        if (node == CV_NONE && above != CV_NONE)
+            view->nodes[above].hidden_below += branch->self;
+    }
+    g_autofree double *totals = g_new0(double, view->edge_count + 1);
+    cv_tree_sum_once(graph, keys, view->edge_count, totals);
+    for (cv_id e = 0; e < view->edge_count; e++)
+        widen(draft, &view->edges[e], totals[e]);
+}
+
+static void connect_in_proportion(const cv_draft *draft, edge_set *set)
+{
+    const cv_graph *graph = draft->graph;
+    cv_view *view = draft->view;
+    g_autofree bool *hidden = g_new(bool, graph->vertex_count + 1);
+    for (cv_id f = 0; f < graph->vertex_count; f++)
+        hidden[f] = draft->node_of[f] == CV_NONE;
+    g_autoptr(cv_flow) flow = cv_flow_create(graph, hidden, NEGLIGIBLE * graph->total + G_MINDOUBLE);
+    for (cv_id from = 0; from < view->node_count; from++) {
+        cv_view_node *node = &view->nodes[from];
+        const GArray *arrivals = cv_flow_from(flow, node->function, &node->hidden_below);
+        const cv_vertex *vertex = &graph->vertices[node->function];
+        node->hidden_below = MIN(node->hidden_below, vertex->total - vertex->self);
+        for (unsigned i = 0; i < arrivals->len; i++) {
+            cv_arrival arrival = g_array_index(arrivals, cv_arrival, i);
+            if (arrival.cost == 0 || arrival.function == node->function)
+                continue;
+            cv_id id = add_edge(set, from, draft->node_of[arrival.function]);
+            cv_view_edge *edge = &view->edges[id];
+            widen(draft, edge, arrival.cost + (isnan(edge->total) ? 0 : edge->total));
+        }
+    }
+}
+
+/* Whatever it costs, each function is joined to the nearest shown one on its way from its root. */
+static void connect_to_roots(const cv_draft *draft, edge_set *set)
+{
+    const cv_graph *graph = draft->graph;
+    g_autofree cv_id *nearest = g_new0(cv_id, graph->vertex_count + 1);
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        cv_id f = graph->order[i], node = draft->node_of[f];
+        cv_id above =
+            draft->way_in[f] == CV_NONE ? CV_NONE : nearest[graph->arcs[draft->way_in[f]].caller];
+        nearest[f] = node == CV_NONE ? above : node;
+        if (node != CV_NONE && above != CV_NONE)
+            add_edge(set, above, node);
+    }
+}
+
+void cv_draft_connect(cv_draft *draft)
+{
+    edge_set set = {draft->view, {0}};
+    add_direct_edges(draft, &set);
+    if (!draft->pruning->thresholds_only) {
+        if (draft->graph->tree)
+            connect_by_stacks(draft, &set);
+        else
+            connect_in_proportion(draft, &set);
+        if (!cv_draft_has_stacks(draft))
+            connect_to_roots(draft, &set);
+    }
+    cv_index_finish(&set.index);
+}

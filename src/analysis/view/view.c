@@ -1,0 +1,201 @@
+/* A view's edges, thinned to a tree and the lesser callers that matter. */
+#include "analysis/view/draft.h"
+
+#include <stdlib.h>
+
+/* A tidy picture has a few lesser callers at any size, and more only if each carries this much. */
+enum { FEW_EDGES = 5 };
+#define NOTABLE_EDGE 0.02
+
+static double edge_cost(const cv_draft *draft, const cv_view_edge *edge)
+{
+    double cost = isnan(edge->total) ? 0 : edge->total;
+    const cv_comparison *comparison = draft->view->comparison;
+    if (!comparison)
+        return cost;
+    if (comparison->options.shares)
+        cost = cv_graph_share(draft->graph, cost);
+    return edge->arc == CV_NONE ? cost : MAX(cost, cv_draft_arc_weight(draft, edge->arc));
+}
+
+/* For ranking alone: a call back round an estimated cycle has no cost, but it does have a count. */
+static double edge_weight(const cv_draft *draft, const cv_view_edge *edge)
+{
+    const cv_vertex *caller = &draft->graph->vertices[draft->view->nodes[edge->from].function];
+    const cv_vertex *callee = &draft->graph->vertices[draft->view->nodes[edge->to].function];
+    if (draft->whole == 0)
+        return edge->count == CV_UNKNOWN ? 0 : (double)edge->count;
+    if (!isnan(edge->total) || edge->count == CV_UNKNOWN || !callee->calls)
+        return edge_cost(draft, edge);
+    double share = cv_graph_share(draft->graph, MIN(caller->total, callee->total));
+    return share * draft->whole * (double)edge->count / (double)callee->calls / 4;
+}
+
+static int compare_edges(const void *left, const void *right, void *data)
+{
+    const cv_view_edge *a = left, *b = right;
+    float ours = (float)edge_weight(data, a), theirs = (float)edge_weight(data, b);
+    if (ours != theirs)
+        return ours > theirs ? -1 : 1;
+    if (a->from != b->from)
+        return a->from < b->from ? -1 : 1;
+    return (a->to > b->to) - (a->to < b->to);
+}
+
+/* By node: its edges, heaviest first, as a linked list. */
+typedef struct {
+    cv_id *first, *next;
+} edge_lists;
+
+static edge_lists list_edges(const cv_view *view)
+{
+    edge_lists lists = {g_new(cv_id, view->node_count + 1), g_new(cv_id, view->edge_count + 1)};
+    memset(lists.first, 0xFF, view->node_count * sizeof(cv_id));
+    for (cv_id e = view->edge_count; e-- > 0;) {
+        lists.next[e] = lists.first[view->edges[e].from];
+        lists.first[view->edges[e].from] = e;
+    }
+    return lists;
+}
+
+/* Edges are in order of weight, and those of unknown cost come after all others. */
+static int compare_ways(gconstpointer left, gconstpointer right)
+{
+    const cv_view_edge *a = left, *b = right;
+    if (isnan(a->total) != isnan(b->total))
+        return isnan(a->total) ? 1 : -1;
+    return (a > b) - (a < b);
+}
+
+static void reach(const cv_view *view, edge_lists lists, cv_id node, bool *reached, GTree *frontier)
+{
+    reached[node] = true;
+    for (cv_id e = lists.first[node]; e != CV_NONE; e = lists.next[e])
+        if (!reached[view->edges[e].to])
+            g_tree_insert(frontier, &view->edges[e], NULL);
+}
+
+/* Grows a tree from the roots, always by the heaviest edge to a function not yet reached. */
+static void choose_primary_edges(const cv_draft *draft, edge_lists lists)
+{
+    cv_view *view = draft->view;
+    g_autofree bool *reached = g_new0(bool, view->node_count + 1);
+    g_autoptr(GTree) frontier = g_tree_new(compare_ways);
+    for (cv_id n = 0; n < view->node_count; n++)
+        if (draft->root_of[view->nodes[n].function] == view->nodes[n].function)
+            reach(view, lists, n, reached, frontier);
+    for (cv_id unreached = 0; unreached < view->node_count;) {
+        GTreeNode *first = g_tree_node_first(frontier);
+        if (!first) {
+            if (!reached[unreached])
+                reach(view, lists, unreached, reached, frontier);
+            unreached++;
+            continue;
+        }
+        cv_view_edge *edge = g_tree_node_key(first);
+        g_tree_remove(frontier, edge);
+        edge->primary = !reached[edge->to];
+        if (edge->primary)
+            reach(view, lists, edge->to, reached, frontier);
+    }
+}
+
+static void mark_heaviest_path(const cv_draft *draft, edge_lists lists)
+{
+    cv_view *view = draft->view;
+    const cv_vertex *vertices = draft->graph->vertices;
+    cv_id at = CV_NONE;
+    for (cv_id n = 0; n < view->node_count; n++) {
+        cv_id f = view->nodes[n].function;
+        bool is_group = cv_graph_function(draft->graph, f)->flags & CV_FUNCTION_GROUP;
+        if (draft->root_of[f] == f && !is_group && lists.first[n] != CV_NONE &&
+            (at == CV_NONE || vertices[f].total > vertices[view->nodes[at].function].total))
+            at = n;
+    }
+    while (at != CV_NONE) {
+        view->nodes[at].on_heaviest_path = true;
+        cv_id e = lists.first[at];
+        while (e != CV_NONE &&
+               (view->nodes[view->edges[e].to].on_heaviest_path || isnan(view->edges[e].total)))
+            e = lists.next[e];
+        if (e == CV_NONE || view->edges[e].total <= vertices[view->nodes[at].function].self ||
+            view->edges[e].total < NOTABLE_EDGE * draft->whole)
+            return;
+        view->edges[e].on_heaviest_path = true;
+        at = view->edges[e].to;
+    }
+}
+
+static bool deserves_place(const cv_draft *draft, const cv_view_edge *edge, uint32_t kept)
+{
+    const cv_pruning *pruning = draft->pruning;
+    if (!isnan(edge->total) &&
+        edge_cost(draft, edge) < pruning->arc_share * draft->whole * (1 - 1e-12))
+        return false;
+    if (!pruning->tidy || (kept < FEW_EDGES && !edge->indirect))
+        return true;
+    return kept < MAX(FEW_EDGES, draft->view->node_count / 3) &&
+           edge_weight(draft, edge) >= NOTABLE_EDGE * draft->whole;
+}
+
+static void thin_edges(const cv_draft *draft)
+{
+    cv_view *view = draft->view;
+    uint32_t count = 0, lesser = 0;
+    for (cv_id e = 0; e < view->edge_count; e++) {
+        const cv_view_edge *edge = &view->edges[e];
+        bool is_marked_recursion = edge->from == edge->to && draft->pruning->tidy;
+        bool is_needed = edge->primary || edge->on_heaviest_path || is_marked_recursion;
+        if (is_needed || deserves_place(draft, edge, lesser)) {
+            lesser += !is_needed;
+            view->edges[count++] = *edge;
+        } else if (edge->from != edge->to) {
+            view->omitted_edges++;
+            view->largest_omitted_edge = fmax(view->largest_omitted_edge, edge->total);
+        }
+    }
+    view->edge_count = count;
+}
+
+static double whole_of(const cv_graph *graph, const cv_comparison *comparison)
+{
+    if (!comparison)
+        return graph->total;
+    return comparison->options.shares ? 1 : MAX(comparison->whole.before, comparison->whole.after);
+}
+
+cv_view *cv_view_create(const cv_graph *graph, const cv_comparison *comparison,
+                        const cv_pruning *pruning)
+{
+    cv_view *view = g_new0(cv_view, 1);
+    view->graph = graph;
+    view->comparison = comparison;
+    uint32_t count = graph->vertex_count;
+    g_autofree cv_id *work = g_new(cv_id, (size_t)count * 3 + 1);
+    memset(work, 0xFF, (size_t)count * 3 * sizeof(cv_id));
+    cv_draft draft = {view, graph, pruning, whole_of(graph, comparison), work, work + count,
+                      work + (size_t)count * 2};
+    cv_draft_choose_nodes(&draft);
+    cv_draft_connect(&draft);
+    if (view->edge_count)
+        qsort_r(view->edges, view->edge_count, sizeof(cv_view_edge), compare_edges, &draft);
+    if (!pruning->thresholds_only) {
+        edge_lists lists = list_edges(view);
+        choose_primary_edges(&draft, lists);
+        if (!comparison && graph->total > 0)
+            mark_heaviest_path(&draft, lists);
+        g_free(lists.first);
+        g_free(lists.next);
+    }
+    thin_edges(&draft);
+    return view;
+}
+
+void cv_view_destroy(cv_view *view)
+{
+    if (!view)
+        return;
+    g_free(view->nodes);
+    g_free(view->edges);
+    g_free(view);
+}
