@@ -1,3 +1,4 @@
+#include "callviz/destination.h"
 #include "cli/load.h"
 #include "cli/options.h"
 
@@ -28,7 +29,7 @@ int main(int argc, char **argv)
             g_autoptr(GString) out = g_string_new(NULL);
             cv_write_json(out, &(cv_report){graph, NULL, graph, "", false});
             if (options.output.paths)
-                g_file_set_contents(options.output.paths[0], out->str, -1, &error);
+                cv_destination_write(options.output.paths[0], cv_text_of(out->str), &error);
             else
                 fputs(out->str, stdout);
         }
