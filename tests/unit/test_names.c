@@ -287,12 +287,12 @@ static const char *const repeated[] = {
 START_TEST(bounds_long_names)
 {
     g_autoptr(cv_profile) profile = cv_profile_create();
-    for (char middle = 'x'; middle <= 'z'; middle++) {
+    for (const char *middle = "xyz"; *middle; middle++) {
         g_autoptr(GString) name = g_string_new(NULL);
         for (int i = 0; i < 100000; i++) {
             g_string_append(name, repeated[_i]);
             if (i == 50000)
-                g_string_append_c(name, middle);
+                g_string_append_c(name, *middle);
         }
         cv_profile_add_function(profile, CV_NO_TEXT, CV_NO_TEXT, cv_text_of(name->str), 0);
     }
