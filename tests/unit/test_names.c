@@ -28,7 +28,9 @@ static const char *const shortened[][2] = {
     {"eval.constprop.0.isra.0.cold", "|eval"},
     {"helper.1234", "|helper.1234"},
     {"main._omp_fn.0", "|main._omp_fn.0"},
-    {".main", "|.main"},
+    {".plt.sec", "|.plt.sec"},
+    {"__x86.get_pc_thunk.bx", "|__x86.get_pc_thunk.bx"},
+    {"__23-[View draw]_block_invoke", "|__23-[View draw]_block_invoke"},
 
     /* C++ */
     {"f(int, char const*)", "|f"},
@@ -104,12 +106,14 @@ static const char *const shortened[][2] = {
     {"app[1a2b3c]::run::{closure#0}", "app::run::|{closure#0}"},
     {"<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", "<Vec as Drop>::|drop"},
     {"<&mut F as core::ops::FnOnce<(A,)>>::call_once", "<&mut F as FnOnce>::|call_once"},
+    {"app`<a::B as c::D>::f", "app`<B as D>::|f"},
     {"<alloc::vec::Vec<u8>>::push", "Vec::|push"},
     {"core::fmt::num::<impl core::fmt::Debug for u8>::fmt", "core::fmt::num::<u8 as Debug>::|fmt"},
     {"core::slice::<impl [T]>::sort", "core::slice::[T]::|sort"},
     {"core::ptr::drop_in_place::<fn(u8) -> u8>", "core::ptr::|drop_in_place"},
 
     /* Go */
+    {"runtime.goexit.abi0", "runtime.|goexit.abi0"},
     {"runtime.mallocgc", "runtime.|mallocgc"},
     {"encoding/json.(*decodeState).object", "encoding/json.(*decodeState).|object"},
     {"google.golang.org/grpc.Dial", "google.golang.org/grpc.|Dial"},

@@ -213,7 +213,8 @@ static void read_angles(path_scan *scan)
     } else if (scan->dotted || cv_name_starts(rest(scan), "<init>") ||
                cv_name_starts(rest(scan), "<clinit>")) {
         copy_group(scan);
-    } else if (scan->parsed->parts->len == 1 || cv_name_starts(rest(scan), "<impl ")) {
+    } else if (scan->parsed->parts->len == 1 || scan->at[-1] != ':' ||
+               cv_name_starts(rest(scan), "<impl ")) {
         read_implementation(scan);
     } else {
         rejoin(scan); /* Rust's `f::<T>` */
@@ -265,16 +266,18 @@ static void read_parentheses(path_scan *scan)
         copy_group(scan);
 }
 
+/* Drops ABI tags, Go's type arguments and the hash in Rust's `crate[1a2b]::`. */
 static void read_square_brackets(path_scan *scan)
 {
-    cv_text before = current_text(scan);
-    if (cv_name_starts(rest(scan), "[abi:"))
-        take_group(scan);
-    else if (before.length > 0 && before.start[before.length - 1] != '_' &&
-             (scan->dotted || scan->parsed->parts->len == 1))
-        cv_name_last_part(scan->parsed)->arguments = take_group(scan); /* Go's, or a crate's hash */
-    else
-        copy_group(scan);
+    path_scan after = *scan;
+    cv_text inside = take_group(&after);
+    bool attached = current_text(scan).length > 0 && g_ascii_isalnum(scan->at[-1]);
+    if (attached && !cv_name_starts(inside, "abi:") &&
+        (scan->dotted || cv_name_starts(rest(&after), "::")))
+        cv_name_last_part(scan->parsed)->arguments = inside;
+    else if (!cv_name_starts(inside, "abi:"))
+        cv_name_append(scan->parsed, cv_text_between(scan->at, after.at));
+    scan->at = after.at;
 }
 
 /* Steps over the `(*`, `(&` or `(Class::*` that puts a name inside its own return type. */
@@ -315,7 +318,8 @@ static void read_space(path_scan *scan)
 /* Go's closures, `f.func1.2`, mean nothing without their function's name. */
 static bool continues_dotted_part(const path_scan *scan)
 {
-    static const char *const words[] = {"#", "func#", "gowrap#", "deferwrap#", "_omp_fn", NULL};
+    static const char *const words[] = {"#",    "func#",   "gowrap#", "deferwrap#",
+                                        "abi#", "_omp_fn", NULL};
     path_scan ahead = *scan;
     return take(&ahead, ".") && cv_name_among(take_word(&ahead), words);
 }
@@ -396,13 +400,20 @@ static bool names_a_file(const path_scan *scan)
     return base.start[-1] == '/' || cv_name_among(take_word(&ahead), extensions);
 }
 
+static bool is_dotted(cv_text name)
+{
+    if (holds(name, ";::") || holds(name, ":::"))
+        return true;
+    bool is_assembly = cv_name_starts(name, ".") || cv_name_starts(name, "__x86.");
+    if (is_assembly || holds(name, "::") || holds(name, "->"))
+        return false;
+    return find_outside_brackets(name, ".") || find_outside_brackets(name, ";");
+}
+
 bool cv_name_read_path(cv_parsed_name *parsed, cv_text name)
 {
     path_scan scan = {.parsed = parsed, .at = name.start, .end = name.start + name.length};
-    bool is_java = holds(name, ";::") || holds(name, ":::");
-    scan.dotted =
-        is_java || (!holds(name, "::") && !holds(name, "->") &&
-                    (find_outside_brackets(name, ".") || find_outside_brackets(name, ";")));
+    scan.dotted = is_dotted(name);
     if (scan.dotted && holds(name, ";"))
         take(&scan, "L");
     while (scan.at < scan.end && !scan.done)
