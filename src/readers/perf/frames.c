@@ -2,7 +2,8 @@
 
 cv_id cv_frame_function(cv_reading *reading, const cv_frame *frame)
 {
-    cv_text name = frame->name.length ? frame->name : cv_text_of("[unknown]");
+    g_autofree char *demangled = frame->name.length ? cv_demangle(frame->name) : NULL;
+    cv_text name = demangled ? cv_text_of(demangled) : frame->name;
     uint32_t line = reading->options.lines ? frame->line : 0;
     cv_id id = cv_profile_add_function(reading->profile, frame->module, frame->file, name, line);
     cv_function *function = &reading->profile->functions[id];
@@ -79,6 +80,12 @@ cv_frame cv_frame_from_backquoted(cv_text text)
     if (cv_text_starts_with(frame.name, "0x"))
         frame.name = CV_NO_TEXT;
     return frame;
+}
+
+bool cv_is_hex_word(cv_text word)
+{
+    uint64_t value;
+    return cv_scan_hex(&word, &value) && word.length == 0;
 }
 
 cv_text cv_path_base(cv_text path)

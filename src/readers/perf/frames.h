@@ -26,6 +26,7 @@ bool cv_take_line_number(cv_text *text, uint32_t *line);
 /* Splits DTrace's "module`function+0x1f". The module is optional. */
 cv_frame cv_frame_from_backquoted(cv_text text);
 
+bool cv_is_hex_word(cv_text word);
 /* What follows the last slash. */
 cv_text cv_path_base(cv_text path);
 

@@ -1,3 +1,360 @@
-#include "readers/reader.h"
+/* The text of `perf script`: a line for each sample, followed by a line for each of its frames. */
+#include "readers/perf/chain.h"
+#include "readers/perf/events.h"
+#include "readers/perf/frames.h"
+#include "readers/perf/sample_line.h"
 
-const cv_reader cv_perf_reader = {.name = "perf"};
+enum {
+    FRAME_LIMIT = 127, /* the default of kernel.perf_event_max_stack */
+    MANY_STACKS_PERCENT = 5,
+    COMM_LENGTH = 15,
+    PROBED_LINES = 200,
+};
+
+typedef struct {
+    cv_reading *reading;
+    cv_perf_chain chain;
+    cv_perf_events events;
+    char *command, *declared_event; /* from --header */
+    unsigned declared_events;
+
+    GString *opening; /* the current sample's line, which `sample` points into */
+    cv_perf_sample_line sample;
+    bool is_open, is_flat, after_blank;
+    cv_perf_mark mark; /* what this input's sample lines have been seen to hold */
+    bool has_headings; /* false where -F leaves only the frames */
+    cv_id thread;
+
+    uint64_t samples, located_samples, stacks_at_limit;
+    size_t deepest;
+    bool events_are_mixed;
+} perf_reader;
+
+static cv_id thread_of(perf_reader *reader)
+{
+    cv_profile *profile = reader->reading->profile;
+    const cv_perf_sample_line *sample = &reader->sample;
+    if (sample->comm.length == 0 && sample->tid < 0)
+        return CV_NONE;
+    const cv_thread *last = reader->thread == CV_NONE ? NULL : &profile->threads[reader->thread];
+    if (!last || last->id != sample->tid || !cv_text_equals(sample->comm, cv_text_of(last->name)))
+        reader->thread = cv_profile_add_thread(profile, sample->comm, sample->tid);
+    return reader->thread;
+}
+
+static cv_text event_of(perf_reader *reader)
+{
+    if (reader->sample.event.length)
+        return reader->sample.event;
+    reader->events_are_mixed |= reader->declared_events > 1;
+    return reader->declared_events == 1 ? cv_text_of(reader->declared_event) : CV_NO_TEXT;
+}
+
+static void record_sample(perf_reader *reader)
+{
+    cv_profile *profile = reader->reading->profile;
+    const cv_perf_chain *chain = &reader->chain;
+    uint64_t period = reader->sample.period;
+    cv_metric *metric = cv_perf_events_count(&reader->events, profile, event_of(reader), period);
+    double cost = period == CV_UNKNOWN ? 1 : (double)period;
+    reader->samples++;
+    if (reader->is_flat) {
+        cv_id row = cv_profile_add_row(profile, thread_of(reader), chain->frames[chain->depth - 1],
+                                       CV_UNKNOWN);
+        cv_profile_add_cost(profile, &metric->row_self, row, cost);
+        cv_profile_add_cost(profile, &metric->row_samples, row, 1);
+        return;
+    }
+    cv_id node = cv_profile_add_stack(profile, thread_of(reader), chain->frames, chain->depth);
+    cv_profile_add_cost(profile, &metric->node_self, node, cost);
+    cv_profile_add_cost(profile, &metric->node_samples, node, 1);
+    size_t unwound = chain->depth - chain->inlined;
+    reader->stacks_at_limit += unwound >= FRAME_LIMIT;
+    reader->deepest = MAX(reader->deepest, unwound);
+}
+
+static void drop_sample(perf_reader *reader)
+{
+    reader->is_open = reader->is_flat = false;
+    cv_perf_chain_clear(&reader->chain);
+}
+
+/* The frame on a sample's own line counts only if no call chain follows. */
+static void use_own_frame(perf_reader *reader)
+{
+    if (cv_perf_chain_is_empty(&reader->chain) && reader->sample.frame.length)
+        reader->is_flat = cv_perf_chain_add(&reader->chain, reader->sample.frame);
+}
+
+/* Returns false if there turns out to be no sample. */
+static bool complete_sample(perf_reader *reader)
+{
+    if (!reader->is_open)
+        return false;
+    use_own_frame(reader);
+    cv_perf_mark mark = reader->sample.mark;
+    if (!cv_perf_chain_is_empty(&reader->chain)) {
+        reader->located_samples++;
+    } else if (mark != CV_PERF_HAS_TIME && reader->samples == 0) {
+        return false; /* a title */
+    } else if (mark == CV_PERF_UNMARKED) {
+        cv_reading_skip_line(reader->reading, "no frames follow the text above");
+        return false;
+    }
+    reader->mark = mark;
+    reader->has_headings = reader->opening->len > 0;
+    cv_perf_chain_close(&reader->chain);
+    return cv_reading_ok(reader->reading);
+}
+
+static void close_sample(perf_reader *reader)
+{
+    if (complete_sample(reader))
+        record_sample(reader);
+    drop_sample(reader);
+}
+
+static cv_text moved(cv_text part, cv_text line, const char *copy)
+{
+    return part.length ? (cv_text){copy + (part.start - line.start), part.length} : CV_NO_TEXT;
+}
+
+static void open_sample(perf_reader *reader, cv_text line, cv_perf_sample_line sample)
+{
+    close_sample(reader);
+    g_string_truncate(reader->opening, 0);
+    const char *copy = g_string_append_len(reader->opening, line.start, (gssize)line.length)->str;
+    sample.comm = moved(sample.comm, line, copy);
+    sample.event = moved(sample.event, line, copy);
+    sample.frame = moved(sample.frame, line, copy);
+    reader->sample = sample;
+    reader->is_open = true;
+}
+
+/* A stack that has lost its first line is dropped, and not joined to the one before. */
+static void skip_line(perf_reader *reader, const char *cause)
+{
+    if (reader->after_blank)
+        close_sample(reader);
+    if (reader->samples || reader->is_open)
+        cv_reading_skip_line(reader->reading, cause);
+}
+
+/* The least that a line must hold to open a sample. */
+static cv_perf_mark expected_mark(const perf_reader *reader)
+{
+    bool is_sure = reader->is_open && (reader->sample.mark == CV_PERF_HAS_TIME ||
+                                       !cv_perf_chain_is_empty(&reader->chain));
+    return is_sure ? reader->sample.mark : reader->mark;
+}
+
+static void read_frame(perf_reader *reader, cv_text line)
+{
+    bool is_bare = !reader->has_headings && reader->sample.mark == CV_PERF_UNMARKED;
+    if (is_bare && (reader->after_blank || !reader->is_open)) {
+        cv_text nothing = cv_text_of("");
+        open_sample(reader, nothing, cv_perf_parse_sample_line(nothing));
+    }
+    if (!reader->is_open)
+        cv_reading_skip_line(reader->reading, "a frame outside any sample");
+    else if (!cv_perf_chain_add(&reader->chain, line))
+        skip_line(reader, "a frame without an address");
+}
+
+/* What `-F +srcline` puts under a frame: "  file:line", or else "  object[address]". */
+static bool read_source_position(perf_reader *reader, cv_text line)
+{
+    if (!reader->is_open || !cv_scan_literal(&line, "  ") || cv_is_blank(line.start[0]))
+        return false;
+    cv_text remark, file;
+    if (cv_text_ends_with(line, " (inlined)"))
+        cv_take_bracketed(&line, &remark);
+    uint32_t number;
+    file = line;
+    if (!cv_take_line_number(&file, &number) && !cv_text_ends_with(line, "]") &&
+        !cv_text_ends_with(line, ":?"))
+        return false;
+    use_own_frame(reader);
+    cv_perf_chain_locate(&reader->chain, line);
+    return true;
+}
+
+static void read_comment(perf_reader *reader, cv_text line)
+{
+    if (cv_scan_literal(&line, "# cmdline :")) {
+        g_free(reader->command);
+        reader->command = g_strndup(line.start, line.length);
+    } else if (cv_scan_literal(&line, "# event : name = ") && !cv_text_starts_with(line, "dummy")) {
+        const char *end = cv_text_find(line, ", ");
+        g_free(reader->declared_event);
+        reader->declared_event =
+            g_strndup(line.start, end ? (size_t)(end - line.start) : line.length);
+        reader->declared_events++;
+    }
+}
+
+static void read_untabbed_line(perf_reader *reader, cv_text line)
+{
+    cv_perf_sample_line sample = cv_perf_parse_sample_line(line);
+    if (sample.mark != CV_PERF_HAS_TIME) {
+        if (line.start[0] == '#') {
+            read_comment(reader, line);
+            return;
+        }
+        if (line.start[0] == '|' || read_source_position(reader, line))
+            return; /* the bar starts a line of `-F +srccode` */
+    }
+    if (sample.is_record)
+        close_sample(reader);
+    else if (sample.mark >= expected_mark(reader))
+        open_sample(reader, line, sample);
+    else if (cv_perf_is_frame(line) && (cv_is_blank(line.start[0]) || cv_text_ends_with(line, ")")))
+        read_frame(reader, line); /* its tab was lost in a paste */
+    else
+        skip_line(reader, "neither a sample nor a frame");
+}
+
+/* A line without its end is whole only if it closes with the object. */
+static bool is_broken_off(const perf_reader *reader, cv_text line)
+{
+    cv_text object;
+    return cv_input_line_is_unfinished(reader->reading->input) &&
+           (cv_input_was_cut(reader->reading->input) || !cv_take_bracketed(&line, &object));
+}
+
+/* Whether the stack stops at a function that has so far always had a caller. */
+static bool stops_early(const perf_reader *reader)
+{
+    const cv_profile *profile = reader->reading->profile;
+    bool was_called = false;
+    for (cv_id i = 0; i < profile->node_count; i++) {
+        if (profile->nodes[i].function != reader->chain.frames[0])
+            continue;
+        if (profile->nodes[i].parent == CV_NONE)
+            return false;
+        was_called = true;
+    }
+    return was_called;
+}
+
+/* perf ends each stack with a blank line, but editors drop the last one. */
+static void close_last_sample(perf_reader *reader)
+{
+    bool has_no_frames = cv_perf_chain_is_empty(&reader->chain) && !reader->sample.frame.length;
+    if (!complete_sample(reader))
+        return;
+    if (!reader->after_blank && !reader->is_flat && (has_no_frames || stops_early(reader)))
+        cv_reading_cut_short(reader->reading, "inside a stack");
+    else
+        record_sample(reader);
+}
+
+static void read_lines(perf_reader *reader)
+{
+    for (cv_text line; cv_reading_next_line(reader->reading, &line);) {
+        if (line.length == 0) {
+            reader->after_blank |= !cv_input_line_is_unfinished(reader->reading->input);
+            continue;
+        }
+        if (is_broken_off(reader, line)) {
+            if (reader->after_blank || (reader->sample.frame.length && line.start[0] != '\t'))
+                close_sample(reader);
+            cv_reading_cut_short(reader->reading, "inside a sample");
+            return;
+        }
+        if (line.start[0] == '\t')
+            read_frame(reader, line);
+        else
+            read_untabbed_line(reader, line);
+        reader->after_blank = false;
+    }
+    close_last_sample(reader);
+}
+
+/* The program is the word of perf's command line that a thread is named after. */
+static void find_title(cv_profile *profile, cv_text command)
+{
+    g_autoptr(GHashTable) comms = g_hash_table_new(g_str_hash, g_str_equal);
+    for (cv_id i = 0; i < profile->thread_count; i++)
+        if (profile->threads[i].name)
+            g_hash_table_add(comms, (gpointer)profile->threads[i].name);
+    cv_text word;
+    cv_scan_word(&command, &word);
+    while (!profile->title && cv_scan_word(&command, &word)) {
+        cv_text base = cv_path_base(word);
+        g_autofree char *comm = g_strndup(base.start, MIN(base.length, COMM_LENGTH));
+        if (g_hash_table_contains(comms, comm))
+            profile->title = cv_profile_intern(profile, base);
+    }
+}
+
+static void diagnose(const perf_reader *reader)
+{
+    cv_profile *profile = reader->reading->profile;
+    if (reader->deepest <= FRAME_LIMIT + 1 && reader->stacks_at_limit &&
+        reader->stacks_at_limit * 100 >= reader->samples * MANY_STACKS_PERCENT)
+        cv_profile_warn(profile, "truncated-stacks",
+                        "%.0f%% of the stacks stop at perf's limit of %d frames, so the totals of "
+                        "outer functions are too low; raise it with `sysctl "
+                        "kernel.perf_event_max_stack=1024`, record again, and use `perf script "
+                        "--max-stack 1024`",
+                        100 * (double)reader->stacks_at_limit / (double)reader->samples,
+                        FRAME_LIMIT);
+    if (reader->events_are_mixed)
+        cv_profile_warn(profile, "ambiguous-input",
+                        "several events were recorded, but the samples do not name theirs, so they "
+                        "are mixed; add `event` to the fields of `perf script -F`");
+}
+
+static bool read_perf(cv_reading *reading, GError **error)
+{
+    g_autoptr(GString) opening = g_string_new(NULL);
+    perf_reader reader = {.reading = reading, .opening = opening, .thread = CV_NONE};
+    cv_perf_chain_init(&reader.chain, reading);
+    reading->profile->unwound = true;
+    read_lines(&reader);
+    diagnose(&reader);
+    find_title(reading->profile, cv_text_of(reader.command));
+    cv_perf_events_close(&reader.events, reading->profile);
+    cv_perf_chain_finish(&reader.chain);
+    g_free(reader.command);
+    g_free(reader.declared_event);
+    if (reader.samples && !reader.located_samples)
+        return cv_input_fail(reading->input, error,
+                             "no sample says where it was taken; add `ip,sym,dso` to the fields "
+                             "of `perf script -F`");
+    return true;
+}
+
+static bool is_padded_frame(cv_text line)
+{
+    cv_text rest = line, address;
+    return cv_scan_word(&rest, &address) && line.length - rest.length >= 17 &&
+           cv_is_blank(line.start[0]) && cv_is_hex_word(address);
+}
+
+static cv_probe_result looks_like_perf(cv_text head)
+{
+    unsigned lines = 0, frames = 0, timed = 0;
+    bool after_time = false;
+    for (cv_text line; lines < PROBED_LINES && cv_scan_line(&head, &line);) {
+        if (cv_text_starts_with(line, "# perf version :"))
+            return CV_PROBE_YES;
+        if (line.length == 0 || line.start[0] == '#')
+            continue;
+        if (after_time && cv_perf_is_frame(line) && cv_text_ends_with(line, ")"))
+            return CV_PROBE_YES;
+        cv_perf_sample_line sample = cv_perf_parse_sample_line(line);
+        after_time = sample.mark == CV_PERF_HAS_TIME;
+        if (after_time && (sample.frame.length || sample.is_record))
+            return CV_PROBE_YES;
+        lines++;
+        timed += after_time && sample.event.length;
+        frames += is_padded_frame(line) || sample.frame.length;
+        if (line.start[0] == '\t' && is_padded_frame(line) && frames >= 2 && 3 * frames >= lines)
+            return CV_PROBE_YES;
+    }
+    return 2 * (frames + timed) >= MAX(lines, 1) ? CV_PROBE_MAYBE : CV_PROBE_NO;
+}
+
+const cv_reader cv_perf_reader = {.name = "perf", .probe = looks_like_perf, .read = read_perf};
