@@ -1,1 +1,1 @@
-sources += files('callgrind.c')
+sources += files('callgrind.c', 'costs.c', 'events.c', 'names.c', 'parts.c')

@@ -82,9 +82,9 @@ static cv_id function_of(cv_perf_chain *chain, const frame_line *line)
                       .name = cv_text_is(line->symbol, "[unknown]") ? CV_NO_TEXT : line->symbol};
     /* A failed unwinding leaves any value as an address, so a bare one must fit more closely. */
     bool bare = frame.module.length == 0 && frame.name.length == 0;
-    frame.kernel = is_kernel_module(frame.module) ||
-                   (line->address >= (bare ? KERNEL_TEXT_START : KERNEL_START) &&
-                    line->address < KERNEL_END);
+    frame.kernel =
+        is_kernel_module(frame.module) ||
+        (line->address >= (bare ? KERNEL_TEXT_START : KERNEL_START) && line->address < KERNEL_END);
     if (bare && frame.kernel)
         frame.module = cv_text_of("[kernel.kallsyms]");
     return cv_frame_function(chain->reading, &frame);

@@ -64,8 +64,8 @@ static bool consists_of(cv_text word, const char *characters)
 /* The `misc` flags, or half of the time of day. */
 static bool is_extra_field(cv_text word)
 {
-    return consists_of(word, "KUHGgMESp") || (word.length >= 8 && cv_is_digit(word.start[0]) &&
-                                              consists_of(word, "0123456789-:."));
+    return consists_of(word, "KUHGgMESp") ||
+           (word.length >= 8 && cv_is_digit(word.start[0]) && consists_of(word, "0123456789-:."));
 }
 
 /* Removes the last word, and the blanks before it. */

@@ -1,0 +1,107 @@
+/* The state of a reading of the Callgrind format, shared by the files of this folder. */
+#ifndef CALLVIZ_READERS_CALLGRIND_H
+#define CALLVIZ_READERS_CALLGRIND_H
+
+#include "readers/reader.h"
+
+enum {
+    CV_CG_MAX_POSITIONS = 3 /* instr, bb and line */
+};
+
+typedef enum {
+    CV_CG_OTHER,
+    CV_CG_VALGRIND,
+    CV_CG_XDEBUG,
+} cv_cg_dialect;
+
+typedef enum {
+    CV_CG_OBJECT,
+    CV_CG_FILE,
+    CV_CG_FUNCTION,
+} cv_cg_name_kind;
+
+typedef struct {
+    const char *text; /* interned; NULL when unknown */
+    bool is_nested;   /* a level of recursion below the first: "f'2" */
+} cv_cg_name;
+
+typedef struct {
+    cv_index aliases_index, functions_index;
+    struct cv_cg_alias *aliases;
+    uint32_t alias_count;
+    GHashTable *last_by_name; /* for Xdebug: function ids plus one, by interned name */
+} cv_cg_names;
+
+/* Where cost goes. */
+typedef struct {
+    cv_cg_name object, file, function;
+} cv_cg_place;
+
+/* One dump of one thread. Costs are in the file's own counts until the end. */
+typedef struct {
+    cv_id thread;
+    unsigned position_count, line_position; /* the latter is past the former without lines */
+    unsigned event_count;
+    cv_metric *metrics[CV_MAX_METRICS];
+    double sum, summary; /* of the first event; `summary` is NaN until it is seen */
+    bool is_closed;      /* its last line has been seen */
+} cv_cg_part;
+
+typedef struct {
+    bool is_due; /* the next cost line belongs to this call */
+    bool is_usable;
+    cv_cg_place target;
+    bool has_object, has_file, has_function;
+    uint64_t count, line;
+} cv_cg_call;
+
+typedef struct {
+    cv_reading *reading;
+    cv_cg_dialect dialect;
+    bool ends_with_summary;
+    GPtrArray *definitions; /* what follows each "event:" */
+    cv_cg_names names;
+    cv_cg_part part;
+
+    cv_cg_place place; /* its file is the function's own */
+    cv_cg_name source; /* the file of the code at hand, which may be inlined */
+    bool has_function;
+    cv_id function; /* CV_NONE until the function has a cost line */
+    cv_cg_call call;
+    uint64_t positions[CV_CG_MAX_POSITIONS];
+
+    double costs[CV_MAX_METRICS];                       /* of the last cost line */
+    double own[CV_MAX_METRICS], called[CV_MAX_METRICS]; /* not yet given to the profile */
+    bool has_levels, has_negative_costs, has_relative_costs;
+} cv_cg_reader;
+
+/* names.c */
+
+/* Reads "name", "(id) name" or "(id)". Returns false for an id that was never defined. */
+bool cv_cg_read_name(cv_cg_reader *reader, cv_cg_name_kind kind, cv_text text, cv_cg_name *name);
+cv_id cv_cg_function_at(cv_cg_reader *reader, const cv_cg_place *place);
+cv_id cv_cg_callee(cv_cg_reader *reader);
+void cv_cg_names_finish(cv_cg_names *names);
+
+/* costs.c */
+
+bool cv_cg_scan_number(cv_text *text, uint64_t *value);
+void cv_cg_read_cost_line(cv_cg_reader *reader, cv_text line);
+/* `text` follows "calls=". */
+void cv_cg_read_call(cv_cg_reader *reader, cv_text text);
+/* Gives the current function's sums to the profile. Call it before its place or part changes. */
+void cv_cg_flush(cv_cg_reader *reader);
+
+/* parts.c */
+
+/* Reads "key: value". Fails only on what makes the rest unreadable. */
+bool cv_cg_read_header(cv_cg_reader *reader, cv_text key, cv_text value, GError **error);
+/* Whether the file has said that more of this part is to come. */
+bool cv_cg_part_is_short(const cv_cg_reader *reader);
+
+/* events.c */
+
+/* Adds the derived events, and converts all to real units. */
+void cv_cg_settle_events(cv_cg_reader *reader);
+
+#endif

@@ -1,0 +1,217 @@
+/* Cost lines, and the calls that some of them belong to. */
+#include "readers/callgrind/callgrind.h"
+
+#include "readers/perf/frames.h"
+
+bool cv_cg_scan_number(cv_text *text, uint64_t *value)
+{
+    return cv_text_starts_with(*text, "0x") ? cv_scan_hex(text, value) : cv_scan_count(text, value);
+}
+
+/* A number, which "+", "-" or "*" makes relative to the line before. */
+typedef struct {
+    char sign; /* 0 for none */
+    uint64_t number;
+} field;
+
+/* Most of a large file passes through here. It relies on the NUL that follows every line. */
+static inline bool scan_field(cv_text *text, field *found)
+{
+    const char *at = text->start, *end = at + text->length;
+    *found = (field){0};
+    if (*at == '+' || *at == '-' || *at == '*')
+        found->sign = *at++;
+    if (found->sign != '*') {
+        const char *digits = at;
+        for (; cv_is_digit(*at) && at - digits < 18; at++)
+            found->number = found->number * 10 + (uint64_t)(*at - '0');
+        if (G_UNLIKELY(at == digits || *at > ' ')) {
+            cv_text rest = cv_text_between(digits, end);
+            /* Cachegrind may write zero as a dot. */
+            if (!cv_cg_scan_number(&rest, &found->number) && !cv_scan_literal(&rest, "."))
+                return false;
+            at = rest.start;
+        }
+    }
+    if (at != end && *at != ' ' && *at != '\t')
+        return false;
+    while (*at == ' ' || *at == '\t')
+        at++;
+    *text = cv_text_between(at, end);
+    return true;
+}
+
+static inline bool scan_positions(const cv_cg_reader *reader, cv_text *text, uint64_t *positions)
+{
+    for (unsigned i = 0; i < reader->part.position_count; i++) {
+        field found;
+        if (!scan_field(text, &found))
+            return false;
+        uint64_t base = found.sign ? reader->positions[i] : 0;
+        positions[i] = found.sign == '-' ? base - found.number : base + found.number;
+    }
+    return true;
+}
+
+/* The format has no signed costs. Xdebug writes them where memory was freed, and some converters
+ * compress costs as they do positions. */
+static double signed_cost(cv_cg_reader *reader, field found, double previous)
+{
+    double change = found.sign == '-' ? -(double)found.number : (double)found.number;
+    if (reader->dialect != CV_CG_XDEBUG && previous + change >= 0 &&
+        (found.sign != '-' || reader->has_relative_costs)) {
+        reader->has_relative_costs = true;
+        return previous + change;
+    }
+    reader->has_negative_costs |= change < 0;
+    return MAX(change, 0);
+}
+
+static bool scan_costs(cv_cg_reader *reader, cv_text text)
+{
+    unsigned i = 0;
+    for (field found; i < reader->part.event_count && text.length; i++) {
+        if (!scan_field(&text, &found))
+            return false;
+        reader->costs[i] =
+            found.sign ? signed_cost(reader, found, reader->costs[i]) : (double)found.number;
+    }
+    for (; i < reader->part.event_count; i++)
+        reader->costs[i] = 0;
+    return text.length == 0;
+}
+
+static uint32_t line_among(const cv_cg_reader *reader, const uint64_t *positions)
+{
+    const cv_cg_part *part = &reader->part;
+    uint64_t line = part->line_position < part->position_count ? positions[part->line_position] : 0;
+    return line <= INT32_MAX ? (uint32_t)line : 0;
+}
+
+static void add_edge(cv_cg_reader *reader, cv_id caller, cv_id callee, uint64_t count)
+{
+    cv_profile *profile = reader->reading->profile;
+    cv_id edge = cv_profile_add_edge(profile, reader->part.thread, caller, callee, count);
+    for (unsigned i = 0; i < reader->part.event_count; i++)
+        cv_profile_add_cost(profile, &reader->part.metrics[i]->edge_total, edge, reader->costs[i]);
+}
+
+static cv_id add_row(cv_cg_reader *reader, cv_id function, const double *costs)
+{
+    cv_profile *profile = reader->reading->profile;
+    cv_id row = cv_profile_add_row(profile, reader->part.thread, function, CV_UNKNOWN);
+    for (unsigned i = 0; i < reader->part.event_count; i++)
+        cv_profile_add_cost(profile, &reader->part.metrics[i]->row_self, row, costs[i]);
+    return row;
+}
+
+void cv_cg_flush(cv_cg_reader *reader)
+{
+    if (reader->function == CV_NONE)
+        return;
+    cv_id row = add_row(reader, reader->function, reader->own);
+    for (unsigned i = 0; i < reader->part.event_count; i++) {
+        /* The first level of a recursion includes all the others. */
+        if (!reader->place.function.is_nested)
+            cv_profile_add_cost(reader->reading->profile, &reader->part.metrics[i]->row_total, row,
+                                reader->own[i] + reader->called[i]);
+        reader->own[i] = reader->called[i] = 0;
+    }
+    reader->function = CV_NONE;
+}
+
+static void enter_function(cv_cg_reader *reader)
+{
+    reader->function = cv_cg_function_at(reader, &reader->place);
+    cv_function *function = &reader->reading->profile->functions[reader->function];
+    if (function->line == 0 && function->file && function->file == reader->source.text)
+        function->line = line_among(reader, reader->positions);
+}
+
+/* Under --lines, the current line, which hangs from its function so that calls have somewhere to
+ * arrive. Otherwise the function. */
+static cv_id charge_line(cv_cg_reader *reader)
+{
+    uint32_t line = reader->reading->options.lines ? line_among(reader, reader->positions) : 0;
+    if (line == 0)
+        return reader->function;
+    cv_frame frame = {.module = cv_text_of(reader->place.object.text),
+                      .file = cv_text_of(reader->source.text),
+                      .name = cv_text_of(reader->place.function.text),
+                      .line = line};
+    cv_id id = cv_frame_function(reader->reading, &frame);
+    add_edge(reader, reader->function, id, CV_UNKNOWN);
+    return id;
+}
+
+static void add_call(cv_cg_reader *reader)
+{
+    const cv_cg_call *call = &reader->call;
+    cv_id callee = cv_cg_callee(reader);
+    cv_function *target = &reader->reading->profile->functions[callee];
+    if (call->line && target->file)
+        target->line = (uint32_t)call->line;
+    add_edge(reader, charge_line(reader), callee, call->count);
+    if (callee != reader->function || call->target.function.is_nested)
+        for (unsigned i = 0; i < reader->part.event_count; i++)
+            reader->called[i] += reader->costs[i];
+}
+
+static void add_own_cost(cv_cg_reader *reader)
+{
+    reader->part.sum += reader->costs[0];
+    if (G_UNLIKELY(reader->reading->options.lines)) {
+        add_row(reader, charge_line(reader), reader->costs);
+        return;
+    }
+    for (unsigned i = 0; i < reader->part.event_count; i++)
+        reader->own[i] += reader->costs[i];
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *parse_cost_line(cv_cg_reader *reader, cv_text line)
+{
+    if (!scan_positions(reader, &line, reader->positions))
+        return "a cost line with a bad position";
+    if (reader->part.event_count == 0)
+        return "a cost line before the \"events:\" line";
+    if (!scan_costs(reader, line))
+        return "a cost line that does not hold one whole number for each event";
+    return reader->has_function ? NULL : "a cost line before any \"fn=\" line";
+}
+
+void cv_cg_read_cost_line(cv_cg_reader *reader, cv_text line)
+{
+    const char *fault = parse_cost_line(reader, line);
+    cv_cg_call *call = &reader->call;
+    if (fault) {
+        cv_reading_skip_line(reader->reading, fault);
+    } else {
+        if (reader->function == CV_NONE)
+            enter_function(reader);
+        if (!call->is_due)
+            add_own_cost(reader);
+        else if (call->is_usable)
+            add_call(reader);
+    }
+    if (call->is_due)
+        call->is_due = call->has_object = call->has_file = false;
+}
+
+void cv_cg_read_call(cv_cg_reader *reader, cv_text text)
+{
+    cv_cg_call *call = &reader->call;
+    cv_scan_blanks(&text);
+    field count;
+    call->is_due = true;
+    call->is_usable = scan_field(&text, &count) && !count.sign && call->has_function;
+    if (!call->is_usable) {
+        cv_reading_skip_line(reader->reading, "a call without a count, or without a \"cfn=\" line");
+        return;
+    }
+    call->count = MIN(count.number, CV_UNKNOWN - 1);
+    uint64_t target[CV_CG_MAX_POSITIONS] = {0};
+    call->line = scan_positions(reader, &text, target) ? line_among(reader, target) : 0;
+    /* Xdebug itself, unlike files that only borrow its header, adds a second position. */
+    reader->ends_with_summary |= reader->dialect == CV_CG_XDEBUG && text.length > 0;
+}

@@ -1,0 +1,178 @@
+/* What the events measure, and the events that a file derives from others. */
+#include "readers/callgrind/callgrind.h"
+
+typedef struct {
+    const char *name;
+    double size, divisor; /* one count is size / divisor of the unit */
+} unit;
+
+static bool is_listed(cv_text word, const char *list)
+{
+    cv_text rest = cv_text_of(list);
+    for (cv_text listed; cv_scan_word(&rest, &listed);)
+        if (listed.length == word.length &&
+            g_ascii_strncasecmp(listed.start, word.start, word.length) == 0)
+            return true;
+    return false;
+}
+
+static bool find_unit(cv_text word, unit *found)
+{
+    static const struct {
+        const char *words, *name;
+        double divisor;
+    } known[] = {
+        {"Ir instructions", "instructions", 1},
+        {"Dr", "reads", 1},
+        {"Dw", "writes", 1},
+        {"I1mr D1mr D1mw ILmr DLmr DLmw I2mr D2mr D2mw ILdmr DLdmr DLdmw", "misses", 1},
+        {"Bc Bi", "branches", 1},
+        {"Bcm Bim", "mispredictions", 1},
+        {"sysCount calls", "calls", 1},
+        {"cycles CEst", "cycles", 1},
+        {"samples hits", "samples", 1},
+        {"B bytes memory MemorySize SpLoss1 SpLoss2", "bytes", 1},
+        {"s sec seconds", "seconds", 1},
+        {"ms msec milliseconds sysTime", "seconds", 1e3},
+        {"us µs usec microseconds", "seconds", 1e6},
+        {"ns nsec nanoseconds", "seconds", 1e9},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (is_listed(word, known[i].words)) {
+            *found = (unit){known[i].name, 1, known[i].divisor};
+            return true;
+        }
+    return false;
+}
+
+/* "Nanoseconds", "Time_(10ns)" or "sysTime (elapsed ms)". */
+static bool find_stated_unit(cv_text text, unit *found)
+{
+    if (!cv_text_ends_with(text, ")"))
+        return find_unit(text, found);
+    size_t start = --text.length;
+    while (start > 0 && text.start[start - 1] != '(' && text.start[start - 1] != ' ')
+        start--;
+    text = cv_text_after(text, start);
+    uint64_t size = 1;
+    cv_scan_count(&text, &size);
+    if (!find_unit(text, found))
+        return false;
+    found->size = (double)size;
+    return true;
+}
+
+/* "name = formula : long name", where the last two are optional. */
+typedef struct {
+    cv_text name, formula, long_name;
+} definition;
+
+static cv_text take_after(cv_text *text, const char *separator)
+{
+    const char *at = cv_text_find(*text, separator);
+    if (!at)
+        return CV_NO_TEXT;
+    cv_text after = cv_text_between(at + 1, text->start + text->length);
+    *text = cv_text_trim(cv_text_between(text->start, at));
+    return cv_text_trim(after);
+}
+
+static definition definition_at(const cv_cg_reader *reader, guint index)
+{
+    definition found = {.name = cv_text_of(reader->definitions->pdata[index])};
+    found.long_name = take_after(&found.name, ":");
+    found.formula = take_after(&found.name, "=");
+    return found;
+}
+
+static unit unit_of(const cv_cg_reader *reader, cv_text name)
+{
+    unit found = {"events", 1, 1};
+    for (guint i = 0; i < reader->definitions->len; i++) {
+        definition defined = definition_at(reader, i);
+        if (cv_text_equals(defined.name, name) && find_stated_unit(defined.long_name, &found))
+            return found;
+    }
+    if (reader->dialect == CV_CG_XDEBUG && cv_text_is(name, "Time"))
+        name = cv_text_of("microseconds");
+    find_stated_unit(name, &found);
+    return found;
+}
+
+static cv_id metric_named(const cv_profile *profile, cv_text name)
+{
+    for (cv_id i = 0; i < profile->metric_count; i++)
+        if (cv_text_is(name, profile->metrics[i]->name))
+            return i;
+    return CV_NONE;
+}
+
+/* "Ir + 10 * Bm + 100 LLm" becomes a factor for each metric. */
+static bool parse_formula(const cv_profile *profile, cv_text formula, double *factors)
+{
+    while (formula.length) {
+        cv_text term = formula;
+        formula = take_after(&term, "+");
+        uint64_t factor = 1;
+        cv_cg_scan_number(&term, &factor);
+        cv_scan_blanks(&term);
+        cv_scan_literal(&term, "*");
+        cv_id source = metric_named(profile, cv_text_trim(term));
+        if (source == CV_NONE)
+            return false;
+        factors[source] += (double)factor;
+    }
+    return true;
+}
+
+static void add_multiple(cv_profile *profile, cv_column *sum, const cv_column *term, double factor)
+{
+    for (cv_id i = 0; i < term->length; i++)
+        cv_profile_add_cost(profile, sum, i, factor * term->values[i]);
+}
+
+static void derive_event(cv_profile *profile, definition defined)
+{
+    double factors[CV_MAX_METRICS] = {0};
+    if (defined.formula.length == 0 || metric_named(profile, defined.name) != CV_NONE ||
+        !parse_formula(profile, defined.formula, factors))
+        return;
+    cv_metric *sum = cv_profile_add_metric(profile, defined.name, cv_text_of("events"));
+    for (cv_id i = 0; i < profile->metric_count; i++) {
+        const cv_metric *term = profile->metrics[i];
+        if (factors[i] == 0 || term == sum)
+            continue;
+        add_multiple(profile, &sum->row_self, &term->row_self, factors[i]);
+        add_multiple(profile, &sum->row_total, &term->row_total, factors[i]);
+        add_multiple(profile, &sum->edge_total, &term->edge_total, factors[i]);
+    }
+}
+
+static void convert(cv_column *column, unit to)
+{
+    for (cv_id i = 0; i < column->length; i++)
+        column->values[i] = column->values[i] * to.size / to.divisor;
+}
+
+void cv_cg_settle_events(cv_cg_reader *reader)
+{
+    cv_profile *profile = reader->reading->profile;
+    for (guint i = 0; i < reader->definitions->len; i++)
+        derive_event(profile, definition_at(reader, i));
+    /* Where recursion is split into levels, the first level's lines are a function's exact total,
+     * even inside a cycle. The merged edges alone would count it again at each level. */
+    bool has_totals = reader->has_levels && !reader->reading->options.lines;
+    for (cv_id i = 0; i < profile->metric_count; i++) {
+        cv_metric *metric = profile->metrics[i];
+        unit real = unit_of(reader, cv_text_of(metric->name));
+        metric->unit = cv_profile_intern(profile, cv_text_of(real.name));
+        metric->totals = has_totals ? CV_TOTALS_GIVEN : CV_TOTALS_FROM_EDGES;
+        if (!has_totals) {
+            g_free(metric->row_total.values);
+            metric->row_total = (cv_column){0};
+        }
+        convert(&metric->row_self, real);
+        convert(&metric->row_total, real);
+        convert(&metric->edge_total, real);
+    }
+}

@@ -1,0 +1,138 @@
+/* Names, their numbered aliases, and the functions that they make up. */
+#include "readers/callgrind/callgrind.h"
+
+#include "readers/perf/frames.h"
+
+struct cv_cg_alias {
+    uint64_t number;
+    cv_cg_name_kind kind;
+    cv_cg_name name;
+};
+
+static struct cv_cg_alias *find_alias(cv_cg_names *names, cv_cg_name_kind kind, uint64_t number,
+                                      bool add)
+{
+    cv_index *index = &names->aliases_index;
+    cv_index_search search = cv_index_start(index, cv_hash_numbers(number, kind));
+    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;)
+        if (names->aliases[id].number == number && names->aliases[id].kind == kind)
+            return &names->aliases[id];
+    if (!add)
+        return NULL;
+    names->aliases = cv_array_grow(names->aliases, names->alias_count, sizeof *names->aliases);
+    names->aliases[names->alias_count] = (struct cv_cg_alias){.number = number, .kind = kind};
+    cv_index_insert(index, &search, names->alias_count);
+    return &names->aliases[names->alias_count++];
+}
+
+/* Callgrind appends "'2" for a level of recursion, then "'caller" under --separate-callers. A
+ * quote after an operator or a space is the name's own, as in Rust's lifetimes. */
+static bool take_context(cv_text *name, cv_cg_dialect dialect)
+{
+    const char *end = name->start + name->length;
+    for (const char *at = name->start; (at = memchr(at, '\'', (size_t)(end - at))); at++) {
+        if (at == name->start || strchr(" :<&(,", at[-1]))
+            continue;
+        cv_text rest = cv_text_between(at + 1, end);
+        uint64_t level;
+        bool is_level = cv_scan_count(&rest, &level) && (!rest.length || rest.start[0] == '\'');
+        if (is_level || dialect == CV_CG_VALGRIND) {
+            *name = cv_text_between(name->start, at);
+            return is_level && level > 1;
+        }
+    }
+    return false;
+}
+
+static cv_cg_name make_name(cv_cg_reader *reader, cv_cg_name_kind kind, cv_text text)
+{
+    cv_cg_name name = {0};
+    g_autofree char *demangled = NULL;
+    if (kind == CV_CG_FUNCTION) {
+        name.is_nested = take_context(&text, reader->dialect);
+        reader->has_levels |= name.is_nested;
+        demangled = cv_demangle(text);
+        if (demangled)
+            text = cv_text_of(demangled);
+        if (text.length == 0 || cv_text_is(text, "???"))
+            text = cv_text_of("[unknown]");
+    } else if (cv_text_is(text, "???")) {
+        return name;
+    } else if (kind == CV_CG_OBJECT) {
+        text = cv_path_base(text);
+    }
+    name.text = cv_profile_intern(reader->reading->profile, text);
+    return name;
+}
+
+bool cv_cg_read_name(cv_cg_reader *reader, cv_cg_name_kind kind, cv_text text, cv_cg_name *name)
+{
+    cv_scan_blanks(&text);
+    cv_text rest = text;
+    uint64_t number;
+    if (!cv_scan_literal(&rest, "(") || !cv_cg_scan_number(&rest, &number) ||
+        !cv_scan_literal(&rest, ")")) {
+        *name = make_name(reader, kind, text);
+        return true;
+    }
+    cv_scan_blanks(&rest);
+    struct cv_cg_alias *alias = find_alias(&reader->names, kind, number, rest.length > 0);
+    if (rest.length)
+        alias->name = make_name(reader, kind, rest);
+    *name = alias ? alias->name : make_name(reader, kind, cv_text_of("???"));
+    return alias != NULL;
+}
+
+/* Interned names are compared by address, which spares hashing long ones again. */
+static cv_id find_function(cv_cg_reader *reader, const char *object, const char *file,
+                           const char *name)
+{
+    cv_profile *profile = reader->reading->profile;
+    cv_index *index = &reader->names.functions_index;
+    cv_index_search search = cv_index_start(
+        index, cv_hash_numbers((uintptr_t)name, (uintptr_t)file + 31 * (uintptr_t)object));
+    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
+        const cv_function *function = &profile->functions[id];
+        if (function->name == name && function->file == file && function->module == object)
+            return id;
+    }
+    cv_id id =
+        cv_profile_add_function(profile, cv_text_of(object), cv_text_of(file), cv_text_of(name), 0);
+    cv_index_insert(index, &search, id);
+    return id;
+}
+
+cv_id cv_cg_function_at(cv_cg_reader *reader, const cv_cg_place *place)
+{
+    cv_id id = find_function(reader, place->object.text, place->file.text, place->function.text);
+    if (reader->dialect == CV_CG_XDEBUG) {
+        if (!reader->names.last_by_name)
+            reader->names.last_by_name = g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(reader->names.last_by_name, (gpointer)place->function.text,
+                            GUINT_TO_POINTER(id + 1));
+    }
+    return id;
+}
+
+cv_id cv_cg_callee(cv_cg_reader *reader)
+{
+    const cv_cg_call *call = &reader->call;
+    const char *name = call->target.function.text;
+    /* Old Xdebug names no file for a callee, but has always written the callee out before. */
+    if (!call->has_file && reader->names.last_by_name) {
+        guint found = GPOINTER_TO_UINT(g_hash_table_lookup(reader->names.last_by_name, name));
+        if (found)
+            return found - 1;
+    }
+    return find_function(reader,
+                         call->has_object ? call->target.object.text : reader->place.object.text,
+                         call->has_file ? call->target.file.text : reader->source.text, name);
+}
+
+void cv_cg_names_finish(cv_cg_names *names)
+{
+    cv_index_finish(&names->aliases_index);
+    cv_index_finish(&names->functions_index);
+    g_free(names->aliases);
+    g_clear_pointer(&names->last_by_name, g_hash_table_unref);
+}
