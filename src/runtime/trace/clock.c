@@ -10,7 +10,7 @@ typedef struct {
     int64_t ticks, nanoseconds;
 } instant;
 
-bool cv_tracer_counts_cycles;
+bool cv_tracer_has_usual_clock = true;
 static instant start;
 
 int64_t cv_tracer_nanoseconds(clockid_t clock)
@@ -42,7 +42,7 @@ void cv_tracer_start_clock(void)
 #ifdef __x86_64__
     const unsigned power_management = 0x80000007, invariant_counter = 1 << 8;
     unsigned a, b, c, d;
-    cv_tracer_counts_cycles =
+    cv_tracer_has_usual_clock =
         __get_cpuid(power_management, &a, &b, &c, &d) && (d & invariant_counter);
 #endif
     start = read_both_clocks();
@@ -52,5 +52,5 @@ void cv_tracer_elapsed(int64_t *ticks, int64_t *nanoseconds)
 {
     instant now = read_both_clocks();
     *nanoseconds = now.nanoseconds - start.nanoseconds;
-    *ticks = cv_tracer_counts_cycles ? now.ticks - start.ticks : *nanoseconds;
+    *ticks = now.ticks - start.ticks;
 }

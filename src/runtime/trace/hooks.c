@@ -6,7 +6,7 @@
 
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define HOT static inline __attribute__((always_inline))
-#define COLD static __attribute__((cold, noinline))
+#define APART static __attribute__((noinline))
 
 CV_EXPORT void __cyg_profile_func_enter(void *function, void *caller);
 CV_EXPORT void __cyg_profile_func_exit(void *function, void *caller);
@@ -35,11 +35,16 @@ HOT bool is_flat(const cv_recorder *recorder)
     return atomic_load_explicit(&recorder->flat, memory_order_relaxed);
 }
 
+HOT bool is_usual(const cv_recorder *recorder)
+{
+    return recorder && !is_flat(recorder) && cv_tracer_has_usual_clock;
+}
+
 /* Gives the time since the last event to the running function. */
-HOT void charge_time(cv_recorder *recorder)
+HOT void charge_time(cv_recorder *recorder, int64_t ticks)
 {
     recorder->overhead += recorder->hook_cost;
-    int64_t now = cv_tracer_ticks() - recorder->overhead;
+    int64_t now = ticks - recorder->overhead;
     recorder->current->self += now - recorder->last;
     recorder->last = now;
 }
@@ -54,22 +59,25 @@ HOT void push(cv_recorder *recorder, cv_traced_frame frame)
 {
     *++recorder->top = frame;
     recorder->current = frame.call;
-    if (RARELY(is_flat(recorder)))
-        cv_edge_open(frame.call, recorder->last);
 }
 
 HOT void pop(cv_recorder *recorder)
 {
-    if (RARELY(is_flat(recorder)))
-        cv_edge_close(recorder->current, recorder->last);
     recorder->current = (--recorder->top)->call;
+}
+
+static void end_call(cv_recorder *recorder)
+{
+    if (is_flat(recorder))
+        cv_edge_close(recorder->current, recorder->last);
+    pop(recorder);
 }
 
 /* Ends the calls above `survivor`, which are found only now to have ended some time ago. */
 static void drop_above(cv_recorder *recorder, const cv_traced_frame *survivor)
 {
     for (; recorder->top > survivor; recorder->unseen_exits++)
-        pop(recorder);
+        end_call(recorder);
 }
 
 /* Neither a signal stack nor a coroutine's, which say nothing about the calls on this one. */
@@ -82,7 +90,7 @@ static bool is_on_same_stack(const cv_recorder *recorder, uintptr_t position)
 
 /* A call starts above calls that we hold to be running, or in a frame that caught an exception,
  * where clang leaves inlined calls open: none of those can be entered twice from the same site. */
-COLD void drop_dead_calls(cv_recorder *recorder, uintptr_t position, uintptr_t site)
+APART void drop_dead_calls(cv_recorder *recorder, uintptr_t position, uintptr_t site)
 {
     const cv_traced_frame *frame = recorder->top;
     if (frame->position < position && !is_on_same_stack(recorder, position))
@@ -96,7 +104,7 @@ COLD void drop_dead_calls(cv_recorder *recorder, uintptr_t position, uintptr_t s
         drop_above(recorder, frame - 1);
 }
 
-COLD cv_traced_call *make_room(cv_recorder *recorder, uintptr_t address, uintptr_t site)
+APART cv_traced_call *make_room(cv_recorder *recorder, uintptr_t address, uintptr_t site)
 {
     int saved_errno = errno;
     cv_traced_call *call = NULL;
@@ -108,32 +116,44 @@ COLD cv_traced_call *make_room(cv_recorder *recorder, uintptr_t address, uintptr
     return call;
 }
 
-HOT cv_traced_call *start_call(cv_recorder *recorder, cv_traced_frame frame)
+static bool start_call(cv_recorder *recorder, cv_traced_frame frame)
 {
     frame.call =
         (cv_traced_call *)cv_recorder_find(recorder, recorder->current->place, frame.address);
-    if (RARELY(!frame.call || recorder->top == recorder->last_frame)) {
+    if (!frame.call || recorder->top == recorder->last_frame)
         frame.call = make_room(recorder, frame.address, frame.site);
-        if (!frame.call)
-            return NULL;
-    }
+    if (!frame.call)
+        return false;
     push(recorder, frame);
-    return frame.call;
+    if (is_flat(recorder))
+        cv_edge_open(frame.call, recorder->last);
+    return true;
 }
 
-HOT void enter(cv_recorder *recorder, uintptr_t address, uintptr_t position, uintptr_t site)
+HOT bool may_have_dead_calls(const cv_recorder *recorder, uintptr_t position)
 {
-    charge_time(recorder);
-    if (RARELY(position > recorder->top->position || position == recorder->caught_at))
-        drop_dead_calls(recorder, position, site);
-    cv_traced_call *call = start_call(recorder, (cv_traced_frame){NULL, address, position, site});
-    if (call)
-        call->calls++;
+    return position > recorder->top->position || position == recorder->caught_at;
 }
 
+APART void enter_in_general(uintptr_t address, uintptr_t position, uintptr_t site)
+{
+    cv_recorder *recorder = cv_tracer_local.recorder;
+    if (recorder || (recorder = cv_tracer_attach())) {
+        charge_time(recorder, cv_tracer_ticks());
+        if (may_have_dead_calls(recorder, position))
+            drop_dead_calls(recorder, position, site);
+        if (start_call(recorder, (cv_traced_frame){NULL, address, position, site}))
+            recorder->current->calls++;
+    }
+    end_change();
+}
+
+/* Each hook deals with the usual case itself, calling nothing, and so saves no registers. */
 void __cyg_profile_func_enter(void *function, void *caller)
 {
     (void)caller;
+    cv_traced_frame frame = {NULL, (uintptr_t)function, (uintptr_t)__builtin_dwarf_cfa(),
+                             (uintptr_t)__builtin_return_address(0)};
     if (RARELY(cv_tracer_local.busy)) {
         /* A handler that was installed behind our back has interrupted a hook. */
         if (cv_tracer_local.recorder)
@@ -142,54 +162,68 @@ void __cyg_profile_func_enter(void *function, void *caller)
     }
     begin_change();
     cv_recorder *recorder = cv_tracer_local.recorder;
-    if (!RARELY(!recorder) || (recorder = cv_tracer_attach()))
-        enter(recorder, (uintptr_t)function, (uintptr_t)__builtin_dwarf_cfa(),
-              (uintptr_t)__builtin_return_address(0));
+    if (is_usual(recorder) && !may_have_dead_calls(recorder, frame.position) &&
+        recorder->top != recorder->last_frame)
+        frame.call =
+            (cv_traced_call *)cv_recorder_find(recorder, recorder->current->place, frame.address);
+    if (RARELY(!frame.call)) {
+        enter_in_general(frame.address, frame.position, frame.site);
+        return;
+    }
+    frame.call->calls++;
+    charge_time(recorder, cv_tracer_usual_ticks());
+    push(recorder, frame);
     end_change();
 }
 
-COLD void leave_out_of_turn(cv_recorder *recorder, uintptr_t address)
+APART void leave_in_general(uintptr_t address)
 {
-    const cv_traced_frame *frame = recorder->top;
-    while (frame > recorder->frames && frame->address != address)
-        frame--;
-    if (frame > recorder->frames) {
-        drop_above(recorder, frame);
-        pop(recorder);
+    cv_recorder *recorder = cv_tracer_local.recorder;
+    if (recorder) {
+        charge_time(recorder, cv_tracer_ticks());
+        const cv_traced_frame *frame = recorder->top;
+        while (frame > recorder->frames && frame->address != address)
+            frame--;
+        if (frame > recorder->frames) {
+            drop_above(recorder, frame);
+            end_call(recorder);
+        }
     }
+    end_change();
 }
 
 void __cyg_profile_func_exit(void *function, void *caller)
 {
     (void)caller;
-    if (RARELY(cv_tracer_local.busy || !cv_tracer_local.recorder))
+    if (RARELY(cv_tracer_local.busy))
         return;
     begin_change();
     cv_recorder *recorder = cv_tracer_local.recorder;
-    charge_time(recorder);
-    if (RARELY(recorder->top->address != (uintptr_t)function))
-        leave_out_of_turn(recorder, (uintptr_t)function);
-    else
-        pop(recorder);
+    if (RARELY(!is_usual(recorder) || recorder->top->address != (uintptr_t)function)) {
+        leave_in_general((uintptr_t)function);
+        return;
+    }
+    charge_time(recorder, cv_tracer_usual_ticks());
+    pop(recorder);
     end_change();
 }
 
 bool cv_tracer_resume_call(cv_recorder *recorder, const cv_traced_frame *frame)
 {
-    return start_call(recorder, *frame) != NULL;
+    return start_call(recorder, *frame);
 }
 
 static void abandon_calls(cv_recorder *recorder, uintptr_t position)
 {
-    charge_time(recorder);
+    charge_time(recorder, cv_tracer_ticks());
     /* Calls on a signal stack may lie above the target, and yet be the more recent. */
     stack_t stack;
     if (recorder->top->position > position && sigaltstack(NULL, &stack) == 0 &&
         position - (uintptr_t)stack.ss_sp >= stack.ss_size)
         while (recorder->top->position - (uintptr_t)stack.ss_sp < stack.ss_size)
-            pop(recorder);
+            end_call(recorder);
     while (recorder->top->position < position)
-        pop(recorder);
+        end_call(recorder);
 }
 
 void cv_tracer_jump_to(uintptr_t position)
@@ -203,7 +237,7 @@ void cv_tracer_jump_to(uintptr_t position)
     /* A function that calls setjmp is never inlined, so whatever shares its frame has ended. */
     while (recorder->top > recorder->frames && recorder->top->position == position &&
            recorder->top[-1].position == position)
-        pop(recorder);
+        end_call(recorder);
     end_change();
 }
 

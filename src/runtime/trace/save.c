@@ -90,18 +90,24 @@ static void append_suffix(uint64_t number)
     cv_tracer_append_number(name, sizeof name, number);
 }
 
-/* Such as /dev/null, which a rename would destroy. */
+/* A device, a pipe or a link such as /dev/stdout, which a rename would destroy. */
 static bool is_special_file(void)
 {
     struct stat status;
-    return stat(name, &status) == 0 && !S_ISREG(status.st_mode);
+    return lstat(name, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+static bool is_device(void)
+{
+    struct stat status;
+    return stat(name, &status) == 0 && S_ISCHR(status.st_mode);
 }
 
 static void choose_name(void)
 {
     expand_pattern();
     if (!strstr(pattern, "%p")) {
-        if (!name_is_taken || is_special_file())
+        if (!name_is_taken || is_device())
             return;
         append_suffix((uint64_t)getpid());
     }
@@ -136,7 +142,7 @@ static int write_file(const char *path, int flags)
 static int replace_file(void)
 {
     if (is_special_file())
-        return write_file(name, O_NOCTTY);
+        return write_file(name, O_CREAT | O_TRUNC | O_NOCTTY);
     name_temporary();
     unlink(temporary);
     int error = write_file(temporary, O_CREAT | O_EXCL);

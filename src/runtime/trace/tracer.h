@@ -33,20 +33,26 @@ int64_t cv_tracer_measure_hooks(void);
 
 /* clock.c */
 
-extern bool cv_tracer_counts_cycles;
+extern bool cv_tracer_has_usual_clock;
 
 void cv_tracer_start_clock(void);
 /* The time since then, in both units. */
 void cv_tracer_elapsed(int64_t *ticks, int64_t *nanoseconds);
 int64_t cv_tracer_nanoseconds(clockid_t clock);
 
-static inline int64_t cv_tracer_ticks(void)
+static inline int64_t cv_tracer_usual_ticks(void)
 {
 #ifdef __x86_64__
-    if (__builtin_expect(cv_tracer_counts_cycles, 1))
-        return (int64_t)__builtin_ia32_rdtsc();
-#endif
+    return (int64_t)__builtin_ia32_rdtsc();
+#else
     return cv_tracer_nanoseconds(CLOCK_MONOTONIC);
+#endif
+}
+
+static inline int64_t cv_tracer_ticks(void)
+{
+    return cv_tracer_has_usual_clock ? cv_tracer_usual_ticks()
+                                     : cv_tracer_nanoseconds(CLOCK_MONOTONIC);
 }
 
 /* threads.c */
