@@ -1,0 +1,8 @@
+void run(void);
+
+int main(void)
+{
+    void (*volatile pointer)(void) = run;
+    pointer();
+    return 0;
+}
