@@ -7,7 +7,8 @@
 #define LINK_PREFIX "program."
 #define SAVED_PREFIX "gmon."
 
-/* glibc writes nothing once its table of arcs is full, and gives a small program only 50. */
+/* glibc writes nothing once its table of arcs is full, and gives a small program few.
+ * Versions before 2.38 ignore this. */
 #define ROOMY_ARC_TABLE "glibc.gmon.minarcs=8192"
 
 /* Less than this may be no more than the error of sampling. */
@@ -139,8 +140,8 @@ static guint gather_saved(cv_run *run)
 static bool gather(cv_run *run, GError **error)
 {
     static const char *const why_unsaved =
-        "nothing can be saved after SIGKILL, a change of user or root folder, or on a full disk; "
-        "avoid those, or use --with perf";
+        "nothing can be saved after SIGKILL or a change of user, or when the disk or glibc's "
+        "table of calls is full; use --with perf";
     if (obstacle(run))
         return gather_plain(run, error);
     guint unsaved = gather_saved(run);

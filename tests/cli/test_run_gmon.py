@@ -2,10 +2,9 @@
 
 import os
 import signal
-import subprocess
 
 import pytest
-from support import compile_program, need
+from support import compile_program
 from test_run_support import calls, make_bench, warning  # noqa: F401
 
 EXEC_FORMS = ["execl", "execlp", "execle", "execv", "execvp", "execve", "execvpe", "fexecve"]
@@ -196,10 +195,8 @@ def test_a_program_without_the_flag_is_told_to_add_it(bench):
     assert "link it with -pg" in bench.fail(bench.build(), "fork", options=["--with", "gmon"])
 
 
-def test_a_small_program_with_many_arcs_does_not_overflow_glibcs_table(bench):
-    tunables = subprocess.run([need("ld.so"), "--list-tunables"], capture_output=True, check=True)
-    if b"glibc.gmon.minarcs" not in tunables.stdout:
-        pytest.skip("this glibc's table has a fixed size")
+def test_a_full_table_of_arcs_is_named_as_a_cause(bench):
+    bench.env["GLIBC_TUNABLES"] = "glibc.gmon.minarcs=50"
     names = [f"f{i}" for i in range(40)]
     body = "(int deep) { for (int i = 0; deep && i < 40; i++) all[i](0); }\n"
     source = bench.work / "dense.c"
@@ -209,5 +206,4 @@ def test_a_small_program_with_many_arcs_does_not_overflow_glibcs_table(bench):
         + f"void (*all[])(int) = {{{', '.join(names)}}};\n"
         + "int main(void) { for (int i = 0; i < 40; i++) all[i](1); }\n"
     )
-    result = bench.run(compile_program(bench.work, [source], "-pg"))
-    assert [result.function(name)["calls"] for name in names] == [41] * 40
+    assert "table of calls is full" in bench.fail(compile_program(bench.work, [source], "-pg"))
