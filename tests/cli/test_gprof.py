@@ -170,6 +170,19 @@ def test_cxx_names(name):
     assert destructors == [(0, approx(0.03)), (0.03, approx(0.03))]
 
 
+@pytest.mark.parametrize(
+    "name", ["-[View draw:]", "inf", "bool operator< <Key>", "<T as Sum>::sum::<u8>", "at [3] (4)x"]
+)
+def test_odd_names(name):
+    p = profile(stdin=BRIEF.replace("worker", name))
+    assert (p.function(name)["calls"], len(p["functions"])) == (3, 6)
+    assert not p.codes() & FAULTS
+
+
+def test_frame_dummy_with_calls_alone_is_misattributed():
+    assert "misattributed" in profile(stdin=BRIEF.replace("fib", "frame_dummy")).codes()
+
+
 NAMESAKES = f"""\
 Each sample counts as 0.01 seconds.
   %   cumulative   self              self     total

@@ -215,13 +215,13 @@ static cv_id add_row_and_edges(conversion *from, cv_id id, cv_id *seen)
                               cv_count_add(calls, recursive));
 }
 
-static void warn_if_misattributed(cv_profile *profile, const cv_gprof_symbol *symbol)
+static void warn_if_misattributed(const conversion *from, const cv_gprof_symbol *symbol)
 {
-    /* It does run once, at start-up, which shows where the C library is built with -pg. */
-    bool busy = symbol->self > 0 ? symbol->calls != 1 || symbol->percent > 0
-                                 : has_calls(symbol) && symbol->calls > 1;
+    /* A simulator counts every call, so it sees the one real call at start-up. */
+    bool simulated = from->report->graph_heading.scale > 0 && symbol->calls == 1;
+    bool busy = (symbol->self > 0 || has_calls(symbol)) && !simulated;
     if (busy && cv_text_is(cv_gprof_parse_label(symbol->label).name, "frame_dummy"))
-        cv_profile_warn(profile, "misattributed",
+        cv_profile_warn(from->profile, "misattributed",
                         "frame_dummy has the time or calls of functions that gprof skipped, such "
                         "as optimised clones (f.isra.0); read gmon.out itself, with "
                         "`callviz PROGRAM gmon.out`");
@@ -258,7 +258,7 @@ void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
             continue;
         }
         cv_id row = add_row_and_edges(&from, id, seen);
-        warn_if_misattributed(profile, &report->symbols[id]);
+        warn_if_misattributed(&from, &report->symbols[id]);
         if (self <= 0)
             continue;
         listed += self;

@@ -64,18 +64,17 @@ void cv_gprof_report_add_arc(cv_gprof_report *report, cv_id caller, cv_id callee
     *last = report->arc_count++;
 }
 
-/* Consumes `label` from `text`, where any run of blanks stands for a space. */
-static bool scan_label(cv_text *text, cv_text label)
+/* Consumes as much of `label` as `text` starts with, and returns whether that is all of it. Any run
+ * of blanks stands for a space. */
+static bool consume_label(cv_text *text, cv_text label)
 {
-    cv_text rest = *text;
     for (size_t i = 0; i < label.length; i++) {
-        if (label.start[i] == ' ' && cv_scan_blanks(&rest))
+        if (label.start[i] == ' ' && cv_scan_blanks(text))
             continue;
-        if (rest.length == 0 || rest.start[0] != label.start[i])
+        if (text->length == 0 || text->start[0] != label.start[i])
             return false;
-        rest = cv_text_after(rest, 1);
+        *text = cv_text_after(*text, 1);
     }
-    *text = rest;
     return true;
 }
 
@@ -112,7 +111,7 @@ void cv_gprof_report_add_names(cv_gprof_report *report, cv_text line)
         }
         cv_index_search search;
         cv_id id = find_symbol(report, index, &search);
-        if (id != CV_NONE && scan_label(&line, report->symbols[id].label) &&
+        if (id != CV_NONE && consume_label(&line, report->symbols[id].label) &&
             scan_file(&line, &file))
             report->symbols[id].file = cv_gprof_report_keep(report, file).start;
     }

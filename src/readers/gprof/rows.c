@@ -150,7 +150,8 @@ bool cv_gprof_take_label(cv_text text, cv_gprof_row *row)
 /* No symbol starts with a digit, so such a name is a column that failed to parse. */
 static inline bool starts_name(cv_text text)
 {
-    return text.length && !cv_is_digit(text.start[0]) && text.start[0] != '-';
+    scan_char(&text, '-'); /* a sign, or the start of Objective-C's -[Class method] */
+    return text.length && !cv_is_digit(text.start[0]);
 }
 
 static cv_gprof_shape parse_indexed_row(cv_text text, cv_gprof_row *row)
