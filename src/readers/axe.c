@@ -225,9 +225,10 @@ static void read_last_rows(parser *p)
 
 static bool read_table(parser *p, GError **error)
 {
+    g_autoptr(GString) buffer = g_string_new(NULL);
     uint64_t blanks = 0;
     for (cv_text line, name; cv_reading_next_line(p->reading, &line);) {
-        line = cv_text_trim(line);
+        line = cv_text_trim(cv_gprof_plain_spaces(line, buffer));
         table_row row = {.line = cv_input_line_number(p->reading->input), .blanks_above = blanks};
         bool primary;
         blanks = line.length ? 0 : blanks + 1;
@@ -363,8 +364,9 @@ static bool read_axe(cv_reading *reading, GError **error)
 
 static cv_probe_result probe_axe(cv_text head)
 {
+    g_autoptr(GString) buffer = g_string_new(NULL);
     for (cv_text line, metric; cv_scan_line(&head, &line);)
-        if (parse_heading(line, &metric))
+        if (parse_heading(cv_gprof_plain_spaces(line, buffer), &metric))
             return CV_PROBE_YES;
     return CV_PROBE_NO;
 }

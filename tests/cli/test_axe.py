@@ -15,8 +15,9 @@ REPORT = (DATA / "axe" / "cycle.axe").read_text()
         "vtune: Executing actions 75 %\n" + REPORT.replace("\n", "  \r\n"),
         REPORT.replace("\n", "\n\n"),
         re.sub(" +", " ", REPORT).replace(".", ","),
+        REPORT.replace(" ", "\u00a0"),
     ],
-    ids=["clean", "title", "double-spaced", "collapsed-commas"],
+    ids=["clean", "title", "double-spaced", "collapsed-commas", "no-break-spaces"],
 )
 def test_measured_costs(text):
     p = profile(stdin=text)

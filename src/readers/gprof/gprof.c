@@ -356,23 +356,6 @@ static bool read_row(parser *p, cv_text line, const cv_gprof_row *row, GError **
     return true;
 }
 
-/* Web pages pad with no-break spaces. */
-static inline cv_text with_plain_spaces(cv_text line, GString *buffer)
-{
-    if (line.length == 0 || !memchr(line.start, 0xC2, line.length))
-        return line;
-    g_string_truncate(buffer, 0);
-    while (line.length) {
-        if (cv_scan_literal(&line, "\xC2\xA0")) {
-            g_string_append_c(buffer, ' ');
-        } else {
-            g_string_append_c(buffer, line.start[0]);
-            line = cv_text_after(line, 1);
-        }
-    }
-    return cv_text_trim((cv_text){buffer->str, buffer->len});
-}
-
 /* For a last line with no line end: whether it may have lost something that matters. */
 static bool may_be_cut(const parser *p, cv_text line, const cv_gprof_row *row)
 {
@@ -406,10 +389,10 @@ static bool read_lines(parser *p, GError **error)
     cv_text line;
     while (cv_reading_next_line(p->reading, &line)) {
         cv_gprof_row row;
-        line = with_plain_spaces(line, p->plain_line);
+        line = cv_gprof_plain_spaces(line, p->plain_line);
         cv_gprof_parse_row(line, &row);
         if (cv_input_line_is_unfinished(p->reading->input) && may_be_cut(p, line, &row))
-            cut_short(p, "in mid-line, so that line is left out");
+            cut_short(p, "in a line that has no line end and may be incomplete");
         else if (!read_row(p, line, &row, error) || !within_limits(p, error))
             return false;
     }
@@ -463,7 +446,7 @@ static cv_probe_result probe_gprof(cv_text head)
     unsigned headings = 0, rows = 0;
     for (cv_text line; cv_scan_line(&head, &line);) {
         cv_gprof_row row;
-        line = cv_text_trim(with_plain_spaces(line, buffer));
+        line = cv_text_trim(cv_gprof_plain_spaces(line, buffer));
         cv_gprof_parse_row(line, &row);
         if (row.shape == CV_GPROF_TEXT)
             headings += cv_gprof_parse_heading(line, &heading);
