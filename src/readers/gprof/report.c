@@ -1,8 +1,18 @@
 #include "readers/gprof/report.h"
 
+/* Every row looks up an index, and for most reports a plain array that stays in the cache will do.
+ */
+enum {
+    LOW_INDICES = 1 << 16
+};
+
 void cv_gprof_report_init(cv_gprof_report *report)
 {
-    *report = (cv_gprof_report){.strings = g_string_chunk_new(1 << 14)};
+    *report = (cv_gprof_report){
+        .by_low_index = g_new0(cv_id, LOW_INDICES),
+        .by_high_index = g_hash_table_new(NULL, NULL),
+        .strings = g_string_chunk_new(1 << 14),
+    };
 }
 
 void cv_gprof_report_finish(cv_gprof_report *report)
@@ -10,7 +20,8 @@ void cv_gprof_report_finish(cv_gprof_report *report)
     g_free(report->symbols);
     g_free(report->arcs);
     g_free(report->flat_rows);
-    cv_index_finish(&report->by_index);
+    g_free(report->by_low_index);
+    g_hash_table_destroy(report->by_high_index);
     g_string_chunk_free(report->strings);
 }
 
@@ -28,23 +39,24 @@ cv_text cv_gprof_report_keep(cv_gprof_report *report, cv_text text)
     return (cv_text){copy, length};
 }
 
-/* The hash is one to one, so a match needs no look at the symbol, which would miss the cache. */
-static cv_id find_symbol(cv_gprof_report *report, cv_id index, cv_index_search *search)
+static cv_id find_symbol(const cv_gprof_report *report, cv_id index)
 {
-    uint32_t mixed = index * 0x9E3779B1U;
-    *search = cv_index_start(&report->by_index, mixed ^ (mixed >> 16));
-    return cv_index_next(&report->by_index, search);
+    if (index < LOW_INDICES)
+        return report->by_low_index[index] - 1;
+    return GPOINTER_TO_UINT(g_hash_table_lookup(report->by_high_index, GUINT_TO_POINTER(index))) -
+           1;
 }
 
 cv_id cv_gprof_report_add_symbol(cv_gprof_report *report, cv_id index, cv_text label)
 {
-    if (index != CV_NONE) {
-        cv_index_search search;
-        cv_id known = find_symbol(report, index, &search);
-        if (known != CV_NONE)
-            return known;
-        cv_index_insert(&report->by_index, &search, report->symbol_count);
-    }
+    cv_id known = find_symbol(report, index), stored = report->symbol_count + 1;
+    if (known != CV_NONE)
+        return known;
+    if (index < LOW_INDICES)
+        report->by_low_index[index] = stored;
+    else if (index != CV_NONE)
+        g_hash_table_insert(report->by_high_index, GUINT_TO_POINTER(index),
+                            GUINT_TO_POINTER(stored));
     report->symbols = cv_array_grow(report->symbols, report->symbol_count, sizeof *report->symbols);
     report->symbols[report->symbol_count] = (cv_gprof_symbol){
         .index = index,
@@ -101,6 +113,8 @@ static bool scan_file(cv_text *text, cv_text *file)
  * index is known by. */
 void cv_gprof_report_add_names(cv_gprof_report *report, cv_text line)
 {
+    if (!memchr(line.start, '(', line.length))
+        return;
     for (cv_scan_blanks(&line); line.length; cv_scan_blanks(&line)) {
         cv_id index;
         cv_text word, file;
@@ -108,8 +122,7 @@ void cv_gprof_report_add_names(cv_gprof_report *report, cv_text line)
             cv_scan_word(&line, &word);
             continue;
         }
-        cv_index_search search;
-        cv_id id = find_symbol(report, index, &search);
+        cv_id id = find_symbol(report, index);
         if (id != CV_NONE && consume_label(&line, report->symbols[id].label) &&
             scan_file(&line, &file))
             report->symbols[id].file = cv_gprof_report_keep(report, file).start;

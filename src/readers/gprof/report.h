@@ -42,7 +42,8 @@ typedef struct {
     uint32_t symbol_count, arc_count, flat_count, entry_count;
     cv_gprof_heading flat_heading, graph_heading;
     double unlisted_flat_cost; /* of the rows that a flat profile lacks, if it was cut short */
-    cv_index by_index;
+    cv_id *by_low_index;       /* both give the symbol plus one */
+    GHashTable *by_high_index;
     GStringChunk *strings;
 } cv_gprof_report;
 

@@ -1,11 +1,16 @@
 #include "readers/gprof/rows.h"
 
-/* Most of a report is padding, so it is skipped by the word. */
+/* Most of a report is padding, so it is skipped eight bytes at a time. */
 static inline void skip_blanks(cv_text *text)
 {
-    while (text->length >= 4 && memcmp(text->start, "    ", 4) == 0)
-        *text = cv_text_after(*text, 4);
-    cv_scan_blanks(text);
+    uint64_t others = 0;
+    while (others == 0 && text->length >= sizeof others) {
+        memcpy(&others, text->start, sizeof others);
+        others = GUINT64_FROM_LE(others) ^ 0x2020202020202020U;
+        *text = cv_text_after(*text, others ? (size_t)__builtin_ctzll(others) / 8 : sizeof others);
+    }
+    if (text->length && (unsigned char)text->start[0] <= ' ')
+        cv_scan_blanks(text);
 }
 
 static inline bool scan_char(cv_text *text, char wanted)
@@ -41,7 +46,7 @@ static bool scan_undefined(cv_text *text)
 }
 
 /* A cost always has a fraction, which is what tells it from a count. */
-static inline bool scan_cost(cv_text *text, double *cost)
+static bool scan_any_cost(cv_text *text, double *cost)
 {
     static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
     cv_text rest = *text;
@@ -59,6 +64,17 @@ static inline bool scan_cost(cv_text *text, double *cost)
     }
     *cost = 0;
     return scan_undefined(text);
+}
+
+/* Nearly every cost in a large report has the form 0.00. */
+G_ALWAYS_INLINE static inline bool scan_cost(cv_text *text, double *cost)
+{
+    const char *c = text->start;
+    if (text->length < 5 || c[1] != '.' || c[4] != ' ' || !cv_is_digit(c[0]) ||
+        !cv_is_digit(c[2]) || !cv_is_digit(c[3]))
+        return scan_any_cost(text, cost);
+    *cost = (double)((c[0] - '0') * 100 + (c[2] - '0') * 10 + (c[3] - '0')) / 100;
+    return end_column(text, cv_text_after(*text, 4));
 }
 
 /* "3", "3/7" or "3+81". */
