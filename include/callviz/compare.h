@@ -21,6 +21,8 @@ typedef struct {
     cv_change self, total;
     uint64_t calls_before;
     bool added, removed;
+    cv_change absolute_total; /* `total` as it is without any option; the gate judges this */
+    const char *name_before;  /* NULL for an added function */
 } cv_function_change;
 
 typedef struct {
@@ -44,12 +46,26 @@ typedef struct {
     cv_change *arcs;               /* by arc in `graph`; NAN costs where unknown */
     cv_change whole;               /* always absolute */
     cv_compare_options options;
-    char *noise_note; /* one sentence on how change was told from noise */
+    char *noise_note;               /* one sentence on how change was told from noise */
+    size_t runs_before, runs_after; /* 1 without repeats */
+    GPtrArray *regressions; /* a sentence for each thing that the gate found to have grown */
 } cv_comparison;
 
 cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
                                     const cv_compare_options *options, GError **error);
 void cv_comparison_destroy(cv_comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_comparison, cv_comparison_destroy)
+
+/* Rules on how much may grow. */
+typedef struct cv_gate cv_gate;
+
+/* `rules` are the values of --fail-above, ending in NULL. A mistake is a usage error. */
+cv_gate *cv_gate_create(char **rules, double floor_percent, GError **error);
+void cv_gate_destroy(cv_gate *gate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_gate, cv_gate_destroy)
+
+/* Fills `comparison->regressions`, and warns of growth within noise. It fails where it cannot
+ * judge: on an empty profile, or on a rule that matches nothing. */
+bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error);
 
 #endif

@@ -1,1 +1,1 @@
-sources += files()
+sources += files('comparison.c', 'gate.c', 'matching.c', 'noise.c', 'stems.c', 'tally.c')

@@ -1,0 +1,219 @@
+/* Joining two graphs, and judging each difference. */
+#include "analysis/compare/matching.h"
+#include "analysis/compare/tally.h"
+
+typedef struct {
+    const cv_graph *graphs[CV_SIDES];
+    cv_id *maps[CV_SIDES];
+    cv_tally tallies[CV_SIDES];
+    cv_layout layout;
+} join;
+
+static cv_change judge(const join *j, size_t slot, const cv_compare_options *options)
+{
+    cv_measurement before = cv_tally_read(&j->tallies[CV_BEFORE], slot, options->shares);
+    cv_measurement after = cv_tally_read(&j->tallies[CV_AFTER], slot, options->shares);
+    cv_change change = {before.mean, after.mean, cv_noise_between(&before, &after, options->shares),
+                        CV_UNCHANGED};
+    double old_whole = options->shares ? 1 : j->tallies[CV_BEFORE].costs[CV_WHOLE_SLOT];
+    double limit = fmax(change.noise, options->tolerance * old_whole);
+    /* Given together, the two `only` options ask for both marks. */
+    bool both = options->only_slower == options->only_faster;
+    if ((both || options->only_slower) && cv_grew_by_over(change.before, change.after, limit))
+        change.verdict = CV_SLOWER;
+    if ((both || options->only_faster) && cv_grew_by_over(change.after, change.before, limit))
+        change.verdict = CV_FASTER;
+    return change;
+}
+
+static cv_graph *create_graph(const join *j, cv_profile *profile)
+{
+    const cv_graph *before = j->graphs[CV_BEFORE], *after = j->graphs[CV_AFTER];
+    double runs = (double)j->tallies[CV_AFTER].runs;
+    bool same_format = g_strcmp0(before->profile->format, after->profile->format) == 0;
+    profile->format =
+        cv_profile_intern(profile, cv_text_of(same_format ? after->profile->format : "mixed"));
+    profile->title = cv_profile_intern(profile, cv_text_of(after->profile->title));
+    profile->unwound = after->profile->unwound;
+    profile->run = after->profile->run;
+
+    cv_metric *metric = cv_profile_add_metric(profile, cv_text_of(after->metric->name),
+                                              cv_text_of(after->metric->unit));
+    metric->totals = CV_TOTALS_GIVEN;
+    metric->given_estimates = before->estimated || after->estimated;
+    metric->sampled = after->metric->sampled;
+    metric->period = after->metric->period;
+    metric->overhead = after->metric->overhead / runs;
+
+    cv_graph *graph = cv_graph_create_empty(profile, metric);
+    graph->total = after->total / runs;
+    graph->omitted = after->omitted / runs;
+    graph->samples = after->samples / runs;
+    graph->unrooted = after->unrooted / runs;
+    graph->estimated = metric->given_estimates;
+    graph->filtered = before->filtered || after->filtered;
+    graph->trimmed = before->trimmed || after->trimmed;
+    return graph;
+}
+
+static void join_functions(cv_comparison *comparison, const join *j)
+{
+    cv_graph *graph = comparison->graph;
+    comparison->functions = g_new0(cv_function_change, graph->vertex_count + 1);
+    for (cv_id f = 0; f < graph->vertex_count; f++) {
+        const cv_vertex *before = &j->tallies[CV_BEFORE].vertices[f];
+        const cv_vertex *after = &j->tallies[CV_AFTER].vertices[f];
+        cv_vertex *vertex = &graph->vertices[f];
+        *vertex = *after;
+        vertex->present = true;
+        vertex->estimated |= before->estimated;
+        vertex->entry |= before->entry;
+        vertex->pinned |= before->pinned;
+        if (!after->present && before->calls != CV_UNKNOWN)
+            vertex->calls = 0;
+        comparison->functions[f] = (cv_function_change){
+            .self = judge(j, cv_self_slot(f), &comparison->options),
+            .total = judge(j, cv_total_slot(f), &comparison->options),
+            .absolute_total = judge(j, cv_total_slot(f), &(cv_compare_options){0}),
+            .calls_before = !before->present && after->calls != CV_UNKNOWN ? 0 : before->calls,
+            .added = !before->present,
+            .removed = !after->present};
+    }
+}
+
+static void note_old_names(cv_comparison *comparison, const join *j)
+{
+    const cv_graph *before = j->graphs[CV_BEFORE];
+    for (uint32_t i = 0; i < before->function_count; i++) {
+        const char *name = cv_graph_function(before, before->order[i])->name;
+        const char **kept =
+            &comparison->functions[j->maps[CV_BEFORE][before->order[i]]].name_before;
+        if (!*kept || strcmp(name, *kept) < 0)
+            *kept = cv_profile_intern(comparison->graph->profile, cv_text_of(name));
+    }
+}
+
+static void join_arcs(cv_comparison *comparison, join *j)
+{
+    cv_graph *graph = comparison->graph;
+    cv_arc_set *set = &j->layout.arcs;
+    graph->arc_count = set->count;
+    graph->arcs = g_new(cv_arc, set->count + 1);
+    for (cv_id a = 0; a < set->count; a++) {
+        const cv_arc *before = &j->tallies[CV_BEFORE].arcs[a],
+                     *after = &j->tallies[CV_AFTER].arcs[a];
+        cv_arc *arc = &graph->arcs[a];
+        *arc = (cv_arc){set->arcs[a].caller, set->arcs[a].callee, after->count, after->total,
+                        after->indirect};
+        if (after->caller == CV_NONE) {
+            arc->count = before->count == CV_UNKNOWN ? CV_UNKNOWN : 0;
+            arc->indirect = before->indirect;
+        }
+    }
+    cv_graph_link(graph);
+    cv_graph_sum_cycles(graph);
+    cv_graph_cap_totals(graph);
+    comparison->arcs = g_new(cv_change, graph->arc_count + 1);
+    for (cv_id a = 0; a < graph->arc_count; a++) {
+        cv_id laid_out = cv_arc_set_add(set, graph->arcs[a].caller, graph->arcs[a].callee);
+        comparison->arcs[a] = judge(j, cv_arc_slot(&j->layout, laid_out), &comparison->options);
+    }
+}
+
+static bool has_warning(const GArray *warnings, const cv_warning *wanted)
+{
+    for (unsigned i = 0; i < warnings->len; i++)
+        if (strcmp(g_array_index(warnings, cv_warning, i).message, wanted->message) == 0)
+            return true;
+    return false;
+}
+
+static void join_warnings(cv_graph *graph, const join *j)
+{
+    static const char *const labels[CV_SIDES] = {"old profile: ", "new profile: "};
+    for (int side = 0; side < CV_SIDES; side++) {
+        const GArray *warnings = j->graphs[side]->warnings;
+        for (unsigned i = 0; i < warnings->len; i++) {
+            const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
+            bool is_shared = has_warning(j->graphs[!side]->warnings, warning);
+            g_autofree char *text =
+                g_strconcat(is_shared ? "" : labels[side], warning->message, NULL);
+            cv_warnings_add(graph->warnings, warning->code, text, warning->derived);
+        }
+    }
+    if (j->graphs[CV_BEFORE]->estimated != j->graphs[CV_AFTER]->estimated)
+        cv_warnings_add(graph->warnings, "mixed-totals",
+                        "one profile's totals are measured and the other's are estimated, so they "
+                        "may differ where nothing changed; go by self cost, or use one profiler",
+                        true);
+}
+
+static cv_comparison *compare_tallies(join *j, cv_profile *profile,
+                                      const cv_compare_options *options)
+{
+    cv_comparison *comparison = g_new0(cv_comparison, 1);
+    comparison->options = *options;
+    comparison->regressions = g_ptr_array_new_with_free_func(g_free);
+    comparison->runs_before = j->tallies[CV_BEFORE].runs;
+    comparison->runs_after = j->tallies[CV_AFTER].runs;
+    comparison->graph = create_graph(j, profile);
+    join_functions(comparison, j);
+    note_old_names(comparison, j);
+    join_arcs(comparison, j);
+    join_warnings(comparison->graph, j);
+
+    cv_compare_options absolute = *options;
+    absolute.shares = false;
+    comparison->whole = judge(j, CV_WHOLE_SLOT, &absolute);
+    cv_measurement before = cv_tally_read(&j->tallies[CV_BEFORE], CV_WHOLE_SLOT, false);
+    cv_measurement after = cv_tally_read(&j->tallies[CV_AFTER], CV_WHOLE_SLOT, false);
+    comparison->noise_note = cv_noise_describe(&before, &after);
+    return comparison;
+}
+
+cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
+                                    const cv_compare_options *options, GError **error)
+{
+    const cv_metric *older = before->graph->metric, *newer = after->graph->metric;
+    if (!cv_metric_matches(older, newer)) {
+        g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
+                    "the old profile measures %s in %s and the new one %s in %s, which cannot be "
+                    "compared; record both alike, or choose a metric that both have with --metric",
+                    older->name, older->unit, newer->name, newer->unit);
+        return NULL;
+    }
+    g_autoptr(cv_profile) profile = cv_profile_create();
+    join j = {.graphs = {before->graph, after->graph}};
+    cv_match_functions(j.graphs, profile, j.maps);
+    cv_comparison *comparison = NULL;
+    if (profile->error) {
+        g_propagate_error(error, g_steal_pointer(&profile->error));
+    } else {
+        j.layout.function_count = profile->function_count;
+        for (int side = CV_AFTER; side >= CV_BEFORE; side--)
+            cv_layout_add_arcs(&j.layout, j.graphs[side], j.maps[side]);
+        j.tallies[CV_BEFORE] = cv_tally_of(before, j.maps[CV_BEFORE], &j.layout);
+        j.tallies[CV_AFTER] = cv_tally_of(after, j.maps[CV_AFTER], &j.layout);
+        comparison = compare_tallies(&j, g_steal_pointer(&profile), options);
+    }
+    for (int side = 0; side < CV_SIDES; side++) {
+        g_free(j.maps[side]);
+        cv_tally_finish(&j.tallies[side]);
+    }
+    g_free(j.layout.arcs.arcs);
+    cv_index_finish(&j.layout.arcs.index);
+    return comparison;
+}
+
+void cv_comparison_destroy(cv_comparison *comparison)
+{
+    if (!comparison)
+        return;
+    cv_profile_destroy(comparison->graph->profile);
+    cv_graph_destroy(comparison->graph);
+    g_ptr_array_unref(comparison->regressions);
+    g_free(comparison->functions);
+    g_free(comparison->arcs);
+    g_free(comparison->noise_note);
+    g_free(comparison);
+}

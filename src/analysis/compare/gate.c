@@ -1,0 +1,211 @@
+/* The regression gate. */
+#include "analysis/compare/noise.h"
+#include "analysis/compare/stems.h"
+#include "callviz/names.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    LONGEST_NAME = 120
+};
+
+typedef struct {
+    char *expression;    /* NULL for the whole */
+    cv_pattern *pattern; /* likewise */
+    double percent;
+} rule;
+
+struct cv_gate {
+    rule *rules;
+    size_t count;
+    double floor_percent;
+};
+
+static bool parse_rule(rule *parsed, const char *text, GError **error)
+{
+    const char *equals = strrchr(text, '=');
+    const char *number = equals ? equals + 1 : text;
+    char *end = NULL;
+    parsed->percent = g_ascii_strtod(number, &end);
+    if (end == number || (*end && strcmp(end, "%") != 0) || !isfinite(parsed->percent) ||
+        parsed->percent < 0 || equals == text) {
+        g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+                    "--fail-above %s: not a rule; give a percentage of 0 or more, as in 5, or a "
+                    "pattern and one, as in '^parse=10'",
+                    text);
+        return false;
+    }
+    if (!equals)
+        return true;
+    parsed->expression = g_strndup(text, (size_t)(equals - text));
+    parsed->pattern = cv_pattern_create("--fail-above", parsed->expression, error);
+    return parsed->pattern != NULL;
+}
+
+cv_gate *cv_gate_create(char **rules, double floor_percent, GError **error)
+{
+    g_autoptr(cv_gate) gate = g_new0(cv_gate, 1);
+    gate->floor_percent = floor_percent;
+    gate->count = rules ? g_strv_length(rules) : 0;
+    gate->rules = g_new0(rule, gate->count + 1);
+    for (size_t i = 0; rules && i < gate->count; i++)
+        if (!parse_rule(&gate->rules[i], rules[i], error))
+            return NULL;
+    return g_steal_pointer(&gate);
+}
+
+void cv_gate_destroy(cv_gate *gate)
+{
+    if (!gate)
+        return;
+    for (size_t i = 0; i < gate->count; i++) {
+        g_free(gate->rules[i].expression);
+        cv_pattern_destroy(gate->rules[i].pattern);
+    }
+    g_free(gate->rules);
+    g_free(gate);
+}
+
+static bool matches(cv_pattern *pattern, const cv_comparison *comparison, cv_id f)
+{
+    const char *name = cv_graph_function(comparison->graph, f)->name;
+    const char *old_name = comparison->functions[f].name_before;
+    if (cv_pattern_matches_name(pattern, name) ||
+        (old_name && old_name != name && cv_pattern_matches_name(pattern, old_name)))
+        return true;
+    cv_text origin = cv_origin_of(name);
+    g_autofree char *plain = name[origin.length] ? g_strndup(origin.start, origin.length) : NULL;
+    return plain && cv_pattern_matches_name(pattern, plain);
+}
+
+/* Lowers `limits`, by function, to the rule's percentage where it applies. */
+static bool apply_rule(const rule *own, cv_comparison *comparison, double *limits, GError **error)
+{
+    cv_graph *graph = comparison->graph;
+    bool any = false, any_left = false;
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        cv_id f = graph->order[i];
+        if (!matches(own->pattern, comparison, f))
+            continue;
+        limits[f] = fmin(limits[f], own->percent);
+        any = true;
+        any_left |= !comparison->functions[f].removed;
+    }
+    if (!cv_pattern_check(own->pattern, error))
+        return false;
+    if (!any) {
+        cv_graph_fail_unmatched(graph, "--fail-above", own->expression, error);
+    } else if (!any_left) {
+        g_autofree char *message = g_strdup_printf(
+            "--fail-above %s matches only functions that the new profile lacks; if they were "
+            "renamed, change the rule",
+            own->expression);
+        cv_warnings_add(graph->warnings, "rule-removed", message, true);
+    }
+    return any;
+}
+
+/* Says in which file, as a static function's name may not be the only one. */
+static char *describe_function(const cv_function *function)
+{
+    g_autofree char *name = cv_short_name_text(function->name);
+    g_autofree char *cut = g_utf8_substring(name, 0, MIN(LONGEST_NAME, g_utf8_strlen(name, -1)));
+    if (function->file)
+        return g_strdup_printf("%s (%s)", cut, cv_path_tail(function->file, 1));
+    return g_steal_pointer(&cut);
+}
+
+static int digits_for(double cost)
+{
+    return cost >= 1e4 ? 15 : 4;
+}
+
+static double shown(double cost)
+{
+    return cost >= 1e4 ? round(cost) : cost;
+}
+
+/* `function` is NULL for the whole. */
+static void judge_growth(const cv_gate *gate, cv_comparison *comparison,
+                         const cv_function *function, const cv_change *change, double percent)
+{
+    double before = change->before, after = change->after;
+    double least = MAX(percent * before, gate->floor_percent * comparison->whole.before) / 100;
+    if (!cv_grew_by_over(before, after, least))
+        return;
+    const char *unit = comparison->graph->metric->unit;
+    g_autofree char *subject = function ? describe_function(function) : g_strdup("the whole cost");
+    GString *text = g_string_new(subject);
+    if (before > 0)
+        g_string_append_printf(text, " grew by %.1f%%,", 100 * (after - before) / before);
+    else
+        g_string_append(text, " grew");
+    g_string_append_printf(text, " from %.*g to %.*g %s", digits_for(before), shown(before),
+                           digits_for(after), shown(after), unit);
+    if (isnan(change->noise) || cv_grew_by_over(before, after, change->noise)) {
+        g_string_append_printf(text, "; the limit is %g%%", percent);
+        g_ptr_array_add(comparison->regressions, g_string_free(text, FALSE));
+        return;
+    }
+    g_string_append_printf(text,
+                           ", which passes because it is within the noise of %.*g; for a sharper "
+                           "gate, profile for longer or give more runs with --repeats",
+                           digits_for(change->noise), shown(change->noise));
+    cv_warnings_add(comparison->graph->warnings, "within-noise", text->str, true);
+    g_string_free(text, TRUE);
+}
+
+static int compare_by_growth(const void *left, const void *right, void *data)
+{
+    const cv_comparison *comparison = data;
+    cv_id first = *(const cv_id *)left, second = *(const cv_id *)right;
+    const cv_change *a = &comparison->functions[first].absolute_total;
+    const cv_change *b = &comparison->functions[second].absolute_total;
+    if (a->after - a->before != b->after - b->before)
+        return a->after - a->before > b->after - b->before ? -1 : 1;
+    return cv_function_compare(cv_graph_function(comparison->graph, first),
+                               cv_graph_function(comparison->graph, second));
+}
+
+static void judge_functions(const cv_gate *gate, cv_comparison *comparison, const double *limits)
+{
+    const cv_graph *graph = comparison->graph;
+    g_autofree cv_id *ruled = g_new(cv_id, graph->vertex_count + 1);
+    size_t count = 0;
+    for (cv_id f = 0; f < graph->vertex_count; f++)
+        if (isfinite(limits[f]))
+            ruled[count++] = f;
+    qsort_r(ruled, count, sizeof *ruled, compare_by_growth, comparison);
+    for (size_t i = 0; i < count; i++)
+        judge_growth(gate, comparison, cv_graph_function(graph, ruled[i]),
+                     &comparison->functions[ruled[i]].absolute_total, limits[ruled[i]]);
+}
+
+bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error)
+{
+    if (!gate->count)
+        return true;
+    const cv_graph *graph = comparison->graph;
+    if (comparison->whole.before == 0 || comparison->whole.after == 0) {
+        g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
+                    "--fail-above: the %s profile is empty (it holds no %s), so the gate cannot "
+                    "pass; check that the program ran, and give it more work",
+                    comparison->whole.after == 0 ? "new" : "old", graph->metric->name);
+        return false;
+    }
+    double whole_limit = INFINITY;
+    g_autofree double *limits = g_new(double, graph->vertex_count + 1);
+    for (cv_id f = 0; f < graph->vertex_count; f++)
+        limits[f] = INFINITY;
+    bool all_apply = true;
+    for (const rule *own = gate->rules; own < gate->rules + gate->count; own++)
+        if (own->pattern)
+            all_apply &= apply_rule(own, comparison, limits, all_apply ? error : NULL);
+        else
+            whole_limit = MIN(whole_limit, own->percent);
+    if (isfinite(whole_limit))
+        judge_growth(gate, comparison, NULL, &comparison->whole, whole_limit);
+    judge_functions(gate, comparison, limits);
+    return all_apply;
+}

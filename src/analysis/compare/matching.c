@@ -1,0 +1,327 @@
+/* Functions with the same stem are paired by where they live, then by who calls them. */
+#include "analysis/compare/matching.h"
+
+#include "analysis/compare/stems.h"
+#include "analysis/graph.h"
+#include "callviz/names.h"
+
+#include <stdlib.h>
+
+typedef enum {
+    HINT_NEIGHBOURS,
+    HINT_CHIEF_CALLER,
+    HINT_LINE,
+    HINT_COUNT
+} hint;
+
+/* Strings are interned, so their addresses serve. */
+typedef struct {
+    uintptr_t first, second;
+} sort_key;
+
+/* A function with its copies. */
+typedef struct family {
+    const cv_function *function; /* the first member by name, which is the original if it ran */
+    const char *stem;
+    int side;
+    uint32_t size;
+    uint32_t hints[HINT_COUNT];
+    double chief_call;
+    sort_key key;
+    struct family *partner;
+    cv_id joined;
+} family;
+
+typedef struct {
+    family **at;
+    size_t count;
+} group;
+
+typedef struct {
+    cv_profile *strings;
+    GHashTable *modules[CV_SIDES]; /* their base names */
+    family *families;
+    uint32_t count;
+} matcher;
+
+/* How many trailing parts of the module's and the file's paths must agree, strictest first. */
+#define WHOLE UINT_MAX
+static const struct {
+    unsigned module, file;
+} places[] = {{WHOLE, WHOLE}, {1, 3}, {1, 2}, {1, 1}, {0, WHOLE},
+              {0, 3},         {0, 2}, {0, 1}, {1, 0}, {0, 0}};
+
+static const char *tail_of(matcher *m, const char *path, unsigned parts)
+{
+    return parts ? cv_profile_intern(m->strings, cv_text_of(cv_path_tail(path, parts))) : NULL;
+}
+
+/* Returns each function's family. */
+static cv_id *gather_families(matcher *m, const cv_graph *graph, int side)
+{
+    g_autoptr(cv_profile) origins = cv_profile_create();
+    cv_id *family_of = g_new(cv_id, graph->vertex_count + 1);
+    uint32_t first = m->count;
+    for (cv_id f = 0; f < graph->vertex_count; f++) {
+        family_of[f] = CV_NONE;
+        if (!graph->vertices[f].present)
+            continue;
+        const cv_function *function = cv_profile_locate(graph->profile, f);
+        family_of[f] =
+            first + cv_profile_add_function(origins, cv_text_of(function->module),
+                                            cv_text_of(function->file),
+                                            cv_origin_of(function->name), function->ordinal);
+        family *own = &m->families[family_of[f]];
+        if (!own->size++ || cv_function_compare(function, own->function) < 0)
+            own->function = function;
+    }
+    m->count += origins->function_count;
+    for (family *own = m->families + first; own < m->families + m->count; own++) {
+        own->side = side;
+        own->stem = cv_stem_of(m->strings, own->function);
+        own->hints[HINT_LINE] = own->function->line;
+        g_hash_table_add(m->modules[side], (void *)tail_of(m, own->function->module, 1));
+    }
+    return family_of;
+}
+
+static void note_neighbours(matcher *m, const cv_graph *graph, const cv_id *family_of)
+{
+    g_autofree uint32_t *hashes = g_new(uint32_t, graph->vertex_count + 1);
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        cv_id f = graph->order[i];
+        hashes[f] = cv_hash_text(cv_text_of(m->families[family_of[f]].stem));
+    }
+    for (cv_id a = 0; a < graph->arc_count; a++) {
+        const cv_arc *arc = &graph->arcs[a];
+        family *caller = &m->families[family_of[arc->caller]];
+        family *callee = &m->families[family_of[arc->callee]];
+        if (caller == callee)
+            continue;
+        caller->hints[HINT_NEIGHBOURS] += cv_hash_numbers(hashes[arc->callee], 1);
+        callee->hints[HINT_NEIGHBOURS] += cv_hash_numbers(hashes[arc->caller], 2);
+        double weight = arc->count == CV_UNKNOWN ? cv_arc_cost(arc) : (double)arc->count;
+        if (weight > callee->chief_call ||
+            (weight == callee->chief_call &&
+             hashes[arc->caller] > callee->hints[HINT_CHIEF_CALLER])) {
+            callee->chief_call = weight;
+            callee->hints[HINT_CHIEF_CALLER] = hashes[arc->caller];
+        }
+    }
+}
+
+static int compare_keys(sort_key a, sort_key b)
+{
+    if (a.first != b.first)
+        return a.first < b.first ? -1 : 1;
+    return (a.second > b.second) - (a.second < b.second);
+}
+
+static int compare_families(const void *left, const void *right)
+{
+    const family *a = *(family *const *)left, *b = *(family *const *)right;
+    int order = compare_keys(a->key, b->key);
+    if (order || a->side != b->side)
+        return order ? order : a->side - b->side;
+    if (a->function->line != b->function->line)
+        return a->function->line < b->function->line ? -1 : 1;
+    return cv_function_compare(a->function, b->function);
+}
+
+static void sort_group(group all)
+{
+    qsort((void *)all.at, all.count, sizeof *all.at, compare_families);
+}
+
+/* Takes the families that share a key off the front of `rest`, which is sorted. The old side's
+ * come first, and `old_count` says how many they are. */
+static group take_equals(group *rest, size_t *old_count)
+{
+    group equals = {rest->at, 0};
+    *old_count = 0;
+    while (equals.count < rest->count &&
+           compare_keys(rest->at[equals.count]->key, rest->at[0]->key) == 0)
+        *old_count += rest->at[equals.count++]->side == CV_BEFORE;
+    rest->at += equals.count;
+    rest->count -= equals.count;
+    return equals;
+}
+
+/* Moves them to the front. */
+static group keep_unpaired(group all)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        family *own = all.at[i];
+        if (!own->partner) {
+            all.at[i] = all.at[kept];
+            all.at[kept++] = own;
+        }
+    }
+    return (group){all.at, kept};
+}
+
+static void pair_in_order(group equals, size_t old_count)
+{
+    for (size_t i = 0; i < MIN(old_count, equals.count - old_count); i++) {
+        family *older = equals.at[i], *newer = equals.at[old_count + i];
+        if (!older->partner && !newer->partner) {
+            older->partner = newer;
+            newer->partner = older;
+        }
+    }
+}
+
+/* Pairs those whose key only one family on each side has. */
+static void pair_unique(group all)
+{
+    sort_group(all);
+    for (size_t old_count; all.count;) {
+        group equals = take_equals(&all, &old_count);
+        if (equals.count == 2)
+            pair_in_order(equals, old_count);
+    }
+}
+
+/* Edits move the functions of a file, but seldom past each other. */
+static bool keep_their_order(group equals, size_t old_count)
+{
+    for (size_t i = 0; i < equals.count; i++)
+        if (!equals.at[i]->function->line)
+            return false;
+    return equals.count == 2 * old_count && equals.at[0]->key.second;
+}
+
+static void pair_namesakes(group equals, size_t old_count)
+{
+    if (old_count == 0 || old_count == equals.count)
+        return;
+    if (equals.count > 2 && !keep_their_order(equals, old_count)) {
+        for (int h = 0; h <= HINT_COUNT; h++) {
+            for (size_t i = 0; i < equals.count; i++)
+                equals.at[i]->key = (sort_key){h < HINT_COUNT ? equals.at[i]->hints[h] : 0, 0};
+            pair_unique(equals);
+            equals = keep_unpaired(equals);
+        }
+        equals = take_equals(&equals, &old_count);
+    }
+    pair_in_order(equals, old_count);
+}
+
+/* A name such as "[unknown]" says nothing, so it stays in its module unless that was renamed. */
+static bool is_tied_to_module(matcher *m, const family *own)
+{
+    return own->stem[0] == '[' && own->function->module &&
+           g_hash_table_contains(m->modules[!own->side], tail_of(m, own->function->module, 1));
+}
+
+static void pair_by_place(matcher *m, group all)
+{
+    for (size_t p = 0; p < G_N_ELEMENTS(places) && all.count > 1; p++) {
+        for (size_t i = 0; i < all.count; i++) {
+            family *own = all.at[i];
+            unsigned module_parts = MAX(places[p].module, is_tied_to_module(m, own));
+            own->key = (sort_key){(uintptr_t)tail_of(m, own->function->module, module_parts),
+                                  (uintptr_t)tail_of(m, own->function->file, places[p].file)};
+        }
+        sort_group(all);
+        size_t old_count = 0;
+        for (group rest = all; rest.count;) {
+            group equals = take_equals(&rest, &old_count);
+            pair_namesakes(equals, old_count);
+        }
+        all = keep_unpaired(all);
+    }
+}
+
+static sort_key name_key(const family *own, const char *name)
+{
+    bool is_line = own->function->flags & CV_FUNCTION_LINE;
+    return (sort_key){(uintptr_t)name, is_line ? own->function->ordinal : 0};
+}
+
+/* A parameter's type changed, or one profiler prints parameters and the other does not. */
+static void pair_by_short_name(matcher *m, group all)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        family *own = all.at[i];
+        g_autofree char *name = cv_short_name_text(own->stem);
+        own->key = name_key(own, cv_profile_intern(m->strings, cv_text_of(name)));
+        if (own->stem[0] == '[')
+            own->key = (sort_key){(uintptr_t)own, 0};
+    }
+    pair_unique(all);
+}
+
+static void pair_families(matcher *m)
+{
+    g_autofree family **list = g_new(family *, m->count + 1);
+    group all = {list, m->count};
+    for (uint32_t i = 0; i < m->count; i++) {
+        list[i] = &m->families[i];
+        list[i]->key = name_key(list[i], list[i]->stem);
+    }
+    sort_group(all);
+    size_t old_count = 0;
+    for (group rest = all; rest.count;)
+        pair_by_place(m, take_equals(&rest, &old_count));
+
+    bool any_left[CV_SIDES] = {false, false};
+    for (uint32_t i = 0; i < m->count; i++)
+        any_left[list[i]->side] |= !list[i]->partner;
+    if (any_left[CV_BEFORE] && any_left[CV_AFTER])
+        pair_by_short_name(m, all);
+}
+
+/* The new side describes a pair, and the old one fills in what it does not know. */
+static cv_id add_joined(cv_profile *joined, const family *own, uint32_t *spare_ordinal)
+{
+    const cv_function *function = own->function;
+    const cv_function *other = own->partner ? own->partner->function : function;
+    const cv_function *placed = function->file || function->line ? function : other;
+    cv_text name = own->size > 1 ? cv_origin_of(function->name) : cv_text_of(function->name);
+    cv_text module = cv_text_of(function->module ? function->module : other->module);
+    cv_id fresh = joined->function_count, id = CV_NONE;
+    for (uint32_t ordinal = function->ordinal; id != fresh && !joined->error;
+         ordinal = id == fresh ? 0 : ++*spare_ordinal)
+        id = cv_profile_add_function(joined, module, cv_text_of(placed->file), name, ordinal);
+    if (joined->error)
+        return 0;
+    joined->functions[id].line = placed->line;
+    joined->functions[id].flags = function->flags | other->flags;
+    joined->functions[id].process = cv_profile_intern(joined, cv_text_of(function->process));
+    return id;
+}
+
+static void join_families(matcher *m, cv_profile *joined)
+{
+    uint32_t spare_ordinal = 0;
+    for (int side = CV_AFTER; side >= CV_BEFORE; side--)
+        for (family *own = m->families; own < m->families + m->count; own++)
+            if (own->side == side)
+                own->joined = side == CV_BEFORE && own->partner
+                                  ? own->partner->joined
+                                  : add_joined(joined, own, &spare_ordinal);
+}
+
+void cv_match_functions(const cv_graph *const graphs[CV_SIDES], cv_profile *joined,
+                        cv_id *maps[CV_SIDES])
+{
+    g_autoptr(cv_profile) strings = cv_profile_create();
+    g_autofree family *families =
+        g_new0(family, graphs[CV_BEFORE]->function_count + graphs[CV_AFTER]->function_count + 1);
+    matcher m = {.strings = strings, .families = families};
+    for (int side = 0; side < CV_SIDES; side++) {
+        m.modules[side] = g_hash_table_new(NULL, NULL);
+        maps[side] = gather_families(&m, graphs[side], side);
+        note_neighbours(&m, graphs[side], maps[side]);
+    }
+    pair_families(&m);
+    join_families(&m, joined);
+    for (int side = 0; side < CV_SIDES; side++) {
+        for (cv_id f = 0; f < graphs[side]->vertex_count; f++)
+            if (maps[side][f] != CV_NONE)
+                maps[side][f] = families[maps[side][f]].joined;
+        g_hash_table_unref(m.modules[side]);
+    }
+}
