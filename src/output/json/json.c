@@ -1,120 +1,250 @@
-/* The saved profile. */
+/* The saved profile, which docs/json.md describes. */
 #include "callviz/output.h"
+#include "output/json/canonical.h"
+#include "output/json/facts.h"
+#include "output/json/values.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-static void put_string(GString *out, const char *key, const char *text)
+typedef struct {
+    GString *out;
+    const cv_graph *graph;
+    const cv_comparison *comparison; /* or NULL */
+    bool is_whole;                   /* totals can be worked out again from what is written */
+    cv_id *order, *ids;              /* the graph's functions as written, and the reverse */
+    cv_id *cycle_order, *cycle_ids;
+    uint32_t cycle_count;
+} writer;
+
+static void put_change(GString *out, const char *before, const cv_change *change)
 {
-    g_string_append(out, key);
-    if (!text) {
-        g_string_append(out, "null");
+    static const char *const verdicts[] = {
+        [CV_UNCHANGED] = "unchanged", [CV_SLOWER] = "slower", [CV_FASTER] = "faster"};
+    g_string_append(out, before);
+    cv_json_put_number(out, "{\"before\": ", change->before);
+    cv_json_put_number(out, ", \"after\": ", change->after);
+    cv_json_put_number(out, ", \"noise\": ", change->noise);
+    cv_json_put_string(out, ", \"verdict\": ", verdicts[change->verdict]);
+    g_string_append_c(out, '}');
+}
+
+static void put_comparison(GString *out, const cv_comparison *comparison)
+{
+    put_change(out, ",\n\"comparison\": {\"whole\": ", &comparison->whole);
+    cv_json_put_truth(out, ", \"shares\": ", comparison->options.shares);
+    cv_json_put_count(out, ", \"runs_before\": ", comparison->runs_before);
+    cv_json_put_count(out, ", \"runs_after\": ", comparison->runs_after);
+    cv_json_put_string(out, ",\n\"noise_note\": ", comparison->noise_note);
+    g_string_append(out, ",\n\"regressions\": [");
+    for (unsigned i = 0; i < comparison->regressions->len; i++)
+        cv_json_put_string(out, i ? ",\n" : "\n", comparison->regressions->pdata[i]);
+    g_string_append(out, "]}");
+}
+
+static const char *source_of_totals(const writer *w)
+{
+    if (w->graph->tree && !w->graph->trimmed)
+        return "stacks";
+    return cv_json_totals_source(w->is_whole ? w->graph->metric->totals : CV_TOTALS_GIVEN);
+}
+
+static void put_head(const writer *w)
+{
+    const cv_graph *graph = w->graph;
+    const cv_metric *metric = graph->metric;
+    GString *out = w->out;
+    cv_json_put_string(out, "{\"callviz\": 1, \"format\": ", graph->profile->format);
+    cv_json_put_string(out, ", \"title\": ", graph->profile->title);
+    cv_json_put_string(out, ", \"metric\": ", metric->name);
+    cv_json_put_string(out, ", \"unit\": ", metric->unit);
+    cv_json_put_number(out, ",\n\"total\": ", graph->total);
+    cv_json_put_number(out, ", \"omitted\": ", graph->omitted);
+    cv_json_put_number(out, ", \"overhead\": ", metric->overhead);
+    cv_json_put_number(out, ", \"samples\": ", graph->samples);
+    cv_json_put_number(out, ", \"period\": ", metric->period > 0 ? metric->period : NAN);
+    cv_json_put_string(out, ",\n\"totals\": ", graph->estimated ? "estimated" : "measured");
+    cv_json_put_string(out, ", \"totals_from\": ", source_of_totals(w));
+    cv_json_put_truth(out, ", \"unwound\": ", graph->profile->unwound);
+}
+
+static void put_function_change(GString *out, const cv_function_change *change)
+{
+    put_change(out, ", \"change\": {\"self\": ", &change->self);
+    put_change(out, ", \"total\": ", &change->total);
+    cv_json_put_count(out, ", \"calls_before\": ", change->calls_before);
+    cv_json_put_string(out, ", \"name_before\": ", change->name_before);
+    cv_json_put_truth(out, ", \"added\": ", change->added);
+    cv_json_put_truth(out, ", \"removed\": ", change->removed);
+    g_string_append_c(out, '}');
+}
+
+/* Cycles are numbered as they are met. */
+static cv_id cycle_id(writer *w, cv_id cycle)
+{
+    if (cycle != CV_NONE && w->cycle_ids[cycle] == CV_NONE) {
+        w->cycle_order[w->cycle_count] = cycle;
+        w->cycle_ids[cycle] = w->cycle_count++;
+    }
+    return cycle == CV_NONE ? CV_NONE : w->cycle_ids[cycle];
+}
+
+static void put_functions(writer *w)
+{
+    const cv_graph *graph = w->graph;
+    GString *out = w->out;
+    g_string_append(out, ",\n\"functions\": [");
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        const cv_vertex *vertex = &graph->vertices[w->order[i]];
+        cv_json_put_identity(out, i, cv_graph_function(graph, w->order[i]));
+        cv_json_put_number(out, ", \"self\": ", vertex->self);
+        cv_json_put_number(out, ", \"total\": ", vertex->total);
+        cv_json_put_truth(out, ", \"estimated\": ", vertex->estimated);
+        cv_json_put_number(out, ", \"samples\": ", graph->metric->sampled ? vertex->samples : NAN);
+        cv_json_put_count(out, ", \"calls\": ", vertex->calls);
+        cv_json_put_id(out, ", \"cycle\": ", cycle_id(w, vertex->cycle));
+        if (w->comparison)
+            put_function_change(out, &w->comparison->functions[w->order[i]]);
+        g_string_append(out, i + 1 < graph->function_count ? "}," : "}");
+    }
+    g_string_append_c(out, ']');
+}
+
+static void end_item(GString *out, bool indirect)
+{
+    g_string_append(out, indirect ? ", \"indirect\": true}" : "}");
+}
+
+static void put_calls(const writer *w)
+{
+    const cv_graph *graph = w->graph;
+    GString *out = w->out;
+    g_autofree cv_sort_item *items = g_new(cv_sort_item, graph->arc_count + 1);
+    for (cv_id a = 0; a < graph->arc_count; a++)
+        items[a] =
+            (cv_sort_item){{w->ids[graph->arcs[a].caller], w->ids[graph->arcs[a].callee], 0}, a};
+    cv_sort_items(items, graph->arc_count);
+    g_string_append(out, ",\n\"calls\": [");
+    for (uint32_t i = 0; i < graph->arc_count; i++) {
+        const cv_arc *arc = &graph->arcs[items[i].id];
+        cv_json_put_id(out, i ? ",\n{\"caller\": " : "\n{\"caller\": ", items[i].keys[0]);
+        cv_json_put_id(out, ", \"callee\": ", items[i].keys[1]);
+        cv_json_put_count(out, ", \"count\": ", arc->count);
+        cv_json_put_number(out, ", \"total\": ", arc->total);
+        if (w->comparison)
+            put_change(out, ", \"change\": ", &w->comparison->arcs[items[i].id]);
+        end_item(out, arc->indirect);
+    }
+    g_string_append_c(out, ']');
+}
+
+static void put_cycles(const writer *w)
+{
+    g_string_append(w->out, ",\n\"cycles\": [");
+    for (cv_id c = 0; c < w->cycle_count; c++) {
+        cv_json_put_id(w->out, c ? ",\n{\"id\": " : "\n{\"id\": ", c);
+        cv_json_put_number(w->out, ", \"total\": ", w->graph->cycles[w->cycle_order[c]].total);
+        g_string_append_c(w->out, '}');
+    }
+    g_string_append_c(w->out, ']');
+}
+
+static void put_tree(const writer *w)
+{
+    const cv_graph *graph = w->graph;
+    GString *out = w->out;
+    if (!graph->tree) {
+        g_string_append(out, ",\n\"tree\": null");
         return;
     }
-    g_string_append_c(out, '"');
-    for (const char *at = text; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            g_string_append_c(out, '\\');
-        if ((unsigned char)*at < 0x20)
-            g_string_append_printf(out, "\\u%04x", (unsigned)*at);
-        else
-            g_string_append_c(out, *at);
+    uint32_t count = graph->branch_count;
+    g_autofree cv_sort_item *items = g_new(cv_sort_item, count + 1);
+    for (cv_id b = 0; b < count; b++)
+        items[b] = (cv_sort_item){{graph->tree[b].parent, w->ids[graph->tree[b].function], 0}, b};
+    g_autofree cv_id *order = cv_sort_tree(items, count);
+    g_autofree cv_id *places = cv_places_in(order, count, count);
+    g_string_append(out, ",\n\"tree\": [");
+    for (uint32_t i = 0; i < count; i++) {
+        const cv_branch *branch = &graph->tree[order[i]];
+        cv_json_put_id(
+            out, i ? ",\n{\"parent\": " : "\n{\"parent\": ", places[MIN(branch->parent, count)]);
+        cv_json_put_id(out, ", \"function\": ", w->ids[branch->function]);
+        cv_json_put_number(out, ", \"self\": ", branch->self);
+        if (graph->trimmed)
+            cv_json_put_number(out, ", \"total\": ", branch->total);
+        cv_json_put_number(out, ", \"samples\": ", graph->metric->sampled ? branch->samples : NAN);
+        cv_json_put_count(out, ", \"calls\": ", branch->calls);
+        end_item(out, branch->indirect);
     }
-    g_string_append_c(out, '"');
+    g_string_append_c(out, ']');
 }
 
-static void put_number(GString *out, const char *key, double value)
+static void put_warnings(GString *out, const GArray *warnings)
 {
-    if (isnan(value))
-        g_string_append_printf(out, "%snull", key);
-    else
-        g_string_append_printf(out, "%s%.15g", key, value);
+    g_string_append(out, ",\n\"warnings\": [");
+    for (unsigned i = 0; i < warnings->len; i++) {
+        const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
+        cv_json_put_string(out, i ? ",\n{\"code\": " : "\n{\"code\": ", warning->code);
+        cv_json_put_string(out, ", \"message\": ", warning->message);
+        cv_json_put_truth(out, ", \"derived\": ", warning->derived);
+        g_string_append_c(out, '}');
+    }
+    g_string_append_c(out, ']');
 }
 
-static void put_count(GString *out, const char *key, uint64_t count)
+static void put_run(GString *out, const cv_run_figures *run)
 {
-    if (count == CV_UNKNOWN)
-        g_string_append_printf(out, "%snull", key);
-    else
-        g_string_append_printf(out, "%s%" PRIu64, key, count);
+    if (!run->known) {
+        g_string_append(out, ",\n\"run\": null");
+        return;
+    }
+    cv_json_put_number(out, ",\n\"run\": {\"status\": ", run->status);
+    cv_json_put_number(out, ", \"wall_seconds\": ", run->wall_seconds);
+    cv_json_put_number(out, ", \"user_seconds\": ", run->user_seconds);
+    cv_json_put_number(out, ", \"system_seconds\": ", run->system_seconds);
+    cv_json_put_count(out, ", \"peak_rss_bytes\": ", run->peak_rss_bytes);
+    g_string_append_c(out, '}');
 }
 
-static void put_id(GString *out, const char *key, cv_id id)
+static void put_document(writer w, const GArray *warnings)
 {
-    put_count(out, key, id == CV_NONE ? CV_UNKNOWN : id);
+    const cv_graph *graph = w.graph;
+    g_autofree cv_id *order = w.order = cv_sort_functions(graph);
+    g_autofree cv_id *ids = w.ids = cv_places_in(order, graph->function_count, graph->vertex_count);
+    g_autofree cv_id *cycle_order = w.cycle_order = g_new0(cv_id, graph->cycle_count + 1);
+    g_autofree cv_id *cycle_ids = w.cycle_ids = cv_places_in(NULL, 0, graph->cycle_count);
+    put_head(&w);
+    put_warnings(w.out, warnings);
+    put_run(w.out, &graph->profile->run);
+    if (w.comparison)
+        put_comparison(w.out, w.comparison);
+    put_functions(&w);
+    put_calls(&w);
+    put_cycles(&w);
+    put_tree(&w);
+    if (w.is_whole && cv_json_needs_facts(graph))
+        cv_json_put_facts(w.out, graph);
+    g_string_append(w.out, "}\n");
+}
+
+/* The diagnosis mentions the other metrics unless the user chose one. */
+static bool offers_other_metrics(const cv_graph *graph)
+{
+    for (unsigned i = 0; i < graph->warnings->len; i++)
+        if (strcmp(g_array_index(graph->warnings, cv_warning, i).code, "other-metrics") == 0)
+            return true;
+    return false;
 }
 
 void cv_write_json(GString *out, const cv_report *report)
 {
     const cv_graph *graph = report->graph;
-    const cv_metric *metric = graph->metric;
-    put_string(out, "{\"callviz\": 1, \"format\": ", graph->profile->format);
-    put_string(out, ", \"metric\": ", metric->name);
-    put_string(out, ", \"unit\": ", metric->unit);
-    put_number(out, ", \"total\": ", graph->total);
-    put_number(out, ", \"omitted\": ", graph->omitted);
-    put_number(out, ", \"overhead\": ", metric->overhead);
-    put_number(out, ", \"samples\": ", graph->samples);
-    put_number(out, ", \"period\": ", metric->period > 0 ? metric->period : NAN);
-    put_string(out, ", \"totals\": ", graph->estimated ? "estimated" : "measured");
-    g_string_append(out, ",\n\"functions\": [");
-    for (uint32_t i = 0; i < graph->function_count; i++) {
-        cv_id f = graph->order[i];
-        const cv_function *function = cv_profile_locate(graph->profile, f);
-        const cv_vertex *vertex = &graph->vertices[f];
-        put_id(out, i ? ",\n{\"id\": " : "\n{\"id\": ", f);
-        put_string(out, ", \"name\": ", function->name);
-        put_string(out, ", \"file\": ", function->file);
-        put_id(out, ", \"line\": ", function->line ? function->line : CV_NONE);
-        put_string(out, ", \"module\": ", function->module);
-        put_id(out, ", \"ordinal\": ", function->ordinal);
-        put_number(out, ", \"self\": ", vertex->self);
-        put_number(out, ", \"total\": ", vertex->total);
-        g_string_append_printf(out, ", \"estimated\": %s", vertex->estimated ? "true" : "false");
-        put_number(out, ", \"samples\": ", metric->sampled ? vertex->samples : NAN);
-        put_count(out, ", \"calls\": ", vertex->calls);
-        put_id(out, ", \"cycle\": ", vertex->cycle);
-        g_string_append_c(out, '}');
-    }
-    g_string_append(out, "],\n\"calls\": [");
-    for (cv_id a = 0; a < graph->arc_count; a++) {
-        put_id(out, a ? ",\n{\"caller\": " : "\n{\"caller\": ", graph->arcs[a].caller);
-        put_id(out, ", \"callee\": ", graph->arcs[a].callee);
-        put_count(out, ", \"count\": ", graph->arcs[a].count);
-        put_number(out, ", \"total\": ", graph->arcs[a].total);
-        g_string_append_c(out, '}');
-    }
-    g_string_append(out, "],\n\"cycles\": [");
-    for (cv_id c = 0; c < graph->cycle_count; c++) {
-        put_id(out, c ? ", {\"id\": " : "{\"id\": ", c);
-        put_number(out, ", \"total\": ", graph->cycles[c].total);
-        g_string_append_c(out, '}');
-    }
-    g_string_append(out, graph->tree ? "],\n\"tree\": [" : "],\n\"tree\": null");
-    for (cv_id b = 0; b < graph->branch_count; b++) {
-        put_id(out, b ? ",\n{\"parent\": " : "\n{\"parent\": ", graph->tree[b].parent);
-        put_id(out, ", \"function\": ", graph->tree[b].function);
-        put_number(out, ", \"self\": ", graph->tree[b].self);
-        put_number(out, ", \"samples\": ", metric->sampled ? graph->tree[b].samples : NAN);
-        put_count(out, ", \"calls\": ", graph->tree[b].calls);
-        g_string_append_c(out, '}');
-    }
-    g_string_append(out, graph->tree ? "],\n\"warnings\": [" : ",\n\"warnings\": [");
-    for (unsigned i = 0; i < graph->warnings->len; i++) {
-        const cv_warning *warning = &g_array_index(graph->warnings, cv_warning, i);
-        put_string(out, i ? ",\n{\"code\": " : "\n{\"code\": ", warning->code);
-        put_string(out, ", \"message\": ", warning->message);
-        g_string_append_c(out, '}');
-    }
-    const cv_run_figures *run = &graph->profile->run;
-    if (!run->known) {
-        g_string_append(out, "],\n\"run\": null}\n");
+    if (report->comparison || graph->filtered || graph->trimmed) {
+        put_document((writer){.out = out, .graph = graph, .comparison = report->comparison},
+                     graph->warnings);
         return;
     }
-    put_number(out, "],\n\"run\": {\"status\": ", run->status);
-    put_number(out, ", \"wall_seconds\": ", run->wall_seconds);
-    put_number(out, ", \"user_seconds\": ", run->user_seconds);
-    put_number(out, ", \"system_seconds\": ", run->system_seconds);
-    put_count(out, ", \"peak_rss_bytes\": ", run->peak_rss_bytes);
-    g_string_append(out, "}}\n");
+    g_autoptr(cv_sorted_profile) sorted =
+        cv_sorted_profile_create(graph, offers_other_metrics(graph));
+    g_autoptr(cv_graph) whole = cv_graph_create(&sorted->profile, &(cv_selection){0}, NULL);
+    put_document((writer){.out = out, .graph = whole, .is_whole = true}, graph->warnings);
 }

@@ -1,1 +1,1 @@
-sources += files('json.c')
+sources += files('canonical.c', 'facts.c', 'json.c', 'values.c')

@@ -1,1 +1,1 @@
-sources += files('json.c', 'saved.c')
+sources += files('document.c', 'events.c', 'facts.c', 'json.c', 'saved.c', 'shapes.c')

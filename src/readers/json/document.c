@@ -1,0 +1,209 @@
+/* The keys of both JSON formats, and what the two read alike. */
+#include "readers/json/document.h"
+
+#include <math.h>
+
+/* Each is compared with all before it. */
+#define MAX_WARNINGS 1000
+
+/* clang-format off */
+#define FIELD(type, member, shape) {#member, offsetof(type, member), &(shape), 0}
+#define TOP(member, shape, dialect) {#member, offsetof(cv_json_document, member), &(shape), dialect}
+#define OBJECT(record, table) {.type = CV_JSON_OBJECT, .size = sizeof(record), .fields = (table)}
+#define LIST(item, most) \
+    {.type = CV_JSON_LIST, .size = sizeof(GArray *), .element = &(item), .limit = (most)}
+/* clang-format on */
+
+static const cv_json_shape string = {.type = CV_JSON_STRING, .size = sizeof(char *)};
+static const cv_json_shape number = {.type = CV_JSON_NUMBER, .size = sizeof(double)};
+static const cv_json_shape cost = {.type = CV_JSON_COST, .size = sizeof(double)};
+static const cv_json_shape count = {.type = CV_JSON_COUNT, .size = sizeof(uint64_t)};
+static const cv_json_shape truth = {.type = CV_JSON_TRUTH, .size = sizeof(cv_json_truth)};
+static const cv_json_shape costs = LIST(cost, CV_MAX_TREE_NODES);
+static const cv_json_shape counts = LIST(count, CV_MAX_TREE_NODES);
+
+static const cv_json_field function_fields[] = {
+    FIELD(cv_json_function, id, count),        FIELD(cv_json_function, name, string),
+    FIELD(cv_json_function, file, string),     FIELD(cv_json_function, line, count),
+    FIELD(cv_json_function, module, string),   FIELD(cv_json_function, ordinal, count),
+    FIELD(cv_json_function, self, cost),       FIELD(cv_json_function, total, cost),
+    FIELD(cv_json_function, estimated, truth), FIELD(cv_json_function, samples, cost),
+    FIELD(cv_json_function, calls, count),     FIELD(cv_json_function, process, string),
+    FIELD(cv_json_function, kernel, truth),    FIELD(cv_json_function, one_line, truth),
+    FIELD(cv_json_function, group, truth),     {0},
+};
+static const cv_json_shape function = OBJECT(cv_json_function, function_fields);
+static const cv_json_shape functions = LIST(function, CV_MAX_FUNCTIONS);
+
+static const cv_json_field call_fields[] = {
+    FIELD(cv_json_call, caller, count),   FIELD(cv_json_call, callee, count),
+    FIELD(cv_json_call, count, count),    FIELD(cv_json_call, total, cost),
+    FIELD(cv_json_call, indirect, truth), {0},
+};
+static const cv_json_shape call = OBJECT(cv_json_call, call_fields);
+static const cv_json_shape calls = LIST(call, CV_MAX_EDGES);
+
+static const cv_json_field branch_fields[] = {
+    FIELD(cv_json_branch, parent, count),   FIELD(cv_json_branch, function, count),
+    FIELD(cv_json_branch, self, cost),      FIELD(cv_json_branch, samples, cost),
+    FIELD(cv_json_branch, calls, count),    FIELD(cv_json_branch, total, cost),
+    FIELD(cv_json_branch, indirect, truth), {0},
+};
+static const cv_json_shape branch = OBJECT(cv_json_branch, branch_fields);
+static const cv_json_shape tree = LIST(branch, CV_MAX_TREE_NODES);
+
+static const cv_json_field warning_fields[] = {
+    FIELD(cv_json_warning, code, string),
+    FIELD(cv_json_warning, message, string),
+    FIELD(cv_json_warning, derived, truth),
+    {0},
+};
+static const cv_json_shape warning = OBJECT(cv_json_warning, warning_fields);
+static const cv_json_shape warnings = LIST(warning, MAX_WARNINGS);
+
+static const cv_json_field run_fields[] = {
+    FIELD(cv_json_run, status, number),        FIELD(cv_json_run, wall_seconds, cost),
+    FIELD(cv_json_run, user_seconds, cost),    FIELD(cv_json_run, system_seconds, cost),
+    FIELD(cv_json_run, peak_rss_bytes, count), {0},
+};
+static const cv_json_shape run = OBJECT(cv_json_run, run_fields);
+
+static const cv_json_field thread_fields[] = {
+    FIELD(cv_json_thread, name, string),
+    FIELD(cv_json_thread, id, count),
+    {0},
+};
+static const cv_json_shape thread = OBJECT(cv_json_thread, thread_fields);
+static const cv_json_shape threads = LIST(thread, CV_MAX_FUNCTIONS);
+
+static const cv_json_field metric_fields[] = {
+    FIELD(cv_json_metric, name, string),
+    FIELD(cv_json_metric, unit, string),
+    FIELD(cv_json_metric, totals_from, string),
+    FIELD(cv_json_metric, estimated, truth),
+    FIELD(cv_json_metric, sampled, truth),
+    FIELD(cv_json_metric, period, cost),
+    FIELD(cv_json_metric, omitted, cost),
+    FIELD(cv_json_metric, overhead, cost),
+    FIELD(cv_json_metric, row_self, costs),
+    FIELD(cv_json_metric, row_samples, costs),
+    FIELD(cv_json_metric, row_total, costs),
+    FIELD(cv_json_metric, edge_total, costs),
+    FIELD(cv_json_metric, node_self, costs),
+    FIELD(cv_json_metric, node_samples, costs),
+    {0},
+};
+static const cv_json_shape metric = OBJECT(cv_json_metric, metric_fields);
+static const cv_json_shape metrics = LIST(metric, CV_MAX_METRICS);
+
+static const cv_json_field facts_fields[] = {
+    FIELD(cv_json_facts, threads, threads),
+    FIELD(cv_json_facts, functions, functions),
+    FIELD(cv_json_facts, row_thread, counts),
+    FIELD(cv_json_facts, row_function, counts),
+    FIELD(cv_json_facts, row_calls, counts),
+    FIELD(cv_json_facts, edge_thread, counts),
+    FIELD(cv_json_facts, edge_caller, counts),
+    FIELD(cv_json_facts, edge_callee, counts),
+    FIELD(cv_json_facts, edge_count, counts),
+    FIELD(cv_json_facts, node_thread, counts),
+    FIELD(cv_json_facts, node_parent, counts),
+    FIELD(cv_json_facts, node_function, counts),
+    FIELD(cv_json_facts, node_calls, counts),
+    FIELD(cv_json_facts, metrics, metrics),
+    {0},
+};
+static const cv_json_shape facts = OBJECT(cv_json_facts, facts_fields);
+
+static const cv_json_field cost_kind_fields[] = {
+    FIELD(cv_json_cost, description, string),
+    FIELD(cv_json_cost, unit, string),
+    {0},
+};
+static const cv_json_shape cost_kind = OBJECT(cv_json_cost, cost_kind_fields);
+static const cv_json_shape cost_kinds = LIST(cost_kind, CV_MAX_METRICS);
+
+static const cv_json_shape callchain = LIST(count, CV_MAX_DEPTH);
+static const cv_json_shape amounts = LIST(number, CV_MAX_METRICS);
+static const cv_json_field event_fields[] = {
+    FIELD(cv_json_event, callchain, callchain),
+    FIELD(cv_json_event, cost, amounts),
+    {0},
+};
+static const cv_json_shape event = OBJECT(cv_json_event, event_fields);
+static const cv_json_shape events = {.type = CV_JSON_LIST,
+                                     .size = sizeof(GArray *),
+                                     .element = &event,
+                                     .limit = 1,
+                                     .take = cv_json_take_event};
+
+static const cv_json_field document_fields[] = {
+    TOP(functions, functions, 0),
+    TOP(callviz, number, CV_JSON_SAVED),
+    TOP(format, string, CV_JSON_SAVED),
+    TOP(title, string, CV_JSON_SAVED),
+    TOP(metric, string, CV_JSON_SAVED),
+    TOP(unit, string, CV_JSON_SAVED),
+    TOP(total, cost, CV_JSON_SAVED),
+    TOP(omitted, cost, CV_JSON_SAVED),
+    TOP(overhead, cost, CV_JSON_SAVED),
+    TOP(samples, cost, CV_JSON_SAVED),
+    TOP(period, cost, CV_JSON_SAVED),
+    TOP(totals, string, CV_JSON_SAVED),
+    TOP(totals_from, string, CV_JSON_SAVED),
+    TOP(unwound, truth, CV_JSON_SAVED),
+    TOP(warnings, warnings, CV_JSON_SAVED),
+    TOP(run, run, CV_JSON_SAVED),
+    TOP(calls, calls, CV_JSON_SAVED),
+    TOP(tree, tree, CV_JSON_SAVED),
+    TOP(facts, facts, CV_JSON_SAVED),
+    TOP(version, number, CV_JSON_EVENTS),
+    TOP(costs, cost_kinds, CV_JSON_EVENTS),
+    TOP(events, events, CV_JSON_EVENTS),
+    {0},
+};
+const cv_json_shape cv_json_document_shape = OBJECT(cv_json_document, document_fields);
+
+static uint32_t small_or_zero(uint64_t value)
+{
+    return value <= UINT32_MAX ? (uint32_t)value : 0;
+}
+
+static void describe(cv_function *added, const cv_json_function *given)
+{
+    added->line = small_or_zero(given->line);
+    added->process = given->process;
+    added->flags = (given->kernel == CV_JSON_TRUE ? CV_FUNCTION_KERNEL : 0U) |
+                   (given->one_line == CV_JSON_TRUE ? CV_FUNCTION_LINE : 0U) |
+                   (given->group == CV_JSON_TRUE ? CV_FUNCTION_GROUP : 0U);
+}
+
+bool cv_json_add_functions(cv_json_document *document, const GArray *list, GError **error)
+{
+    cv_profile *profile = document->reading->profile;
+    /* By function: how far past its ordinal the search for a free one may jump. */
+    g_autofree uint32_t *jumps =
+        g_new0(uint32_t, profile->function_count + cv_json_length(list) + 1);
+    for (uint32_t i = 0; i < cv_json_length(list) && !profile->error; i++) {
+        const cv_json_function *given = &g_array_index(list, cv_json_function, i);
+        if (!given->name && isfinite(document->callviz))
+            return cv_input_fail(document->reading->input, error,
+                                 "item %u of \"functions\" has no name; give it one", i);
+        cv_id fresh = profile->function_count, id = CV_NONE;
+        for (uint32_t ordinal = small_or_zero(given->ordinal); !profile->error;
+             ordinal += ++jumps[id]) {
+            id = cv_profile_add_function(profile, cv_text_of(given->module),
+                                         cv_text_of(given->file), cv_text_of(given->name), ordinal);
+            if (id == fresh) {
+                describe(&profile->functions[id], given);
+                break;
+            }
+        }
+    }
+    return !profile->error;
+}
+
+bool cv_json_costs_agree(double a, double b)
+{
+    return fabs(a - b) <= 1e-5 * MAX(a, b);
+}

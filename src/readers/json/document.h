@@ -1,0 +1,114 @@
+/* A JSON profile as it was written. Saved profiles and gprof2dot's schema share one document, as
+ * the key that tells them apart may come last. Members are named after their keys. */
+#ifndef CALLVIZ_READERS_JSON_DOCUMENT_H
+#define CALLVIZ_READERS_JSON_DOCUMENT_H
+
+#include "readers/json/shapes.h"
+
+enum {
+    CV_JSON_SAVED = 1,
+    CV_JSON_EVENTS
+};
+
+typedef struct {
+    const char *name, *file, *module, *process;
+    uint64_t id, line, ordinal, calls;
+    double self, total, samples;
+    cv_json_truth kernel, one_line, group, estimated;
+} cv_json_function;
+
+typedef struct {
+    uint64_t caller, callee, count;
+    double total;
+    cv_json_truth indirect;
+} cv_json_call;
+
+typedef struct {
+    uint64_t parent, function, calls;
+    double self, total, samples;
+    cv_json_truth indirect;
+} cv_json_branch;
+
+typedef struct {
+    const char *code, *message;
+    cv_json_truth derived;
+} cv_json_warning;
+
+typedef struct {
+    double status, wall_seconds, user_seconds, system_seconds;
+    uint64_t peak_rss_bytes;
+} cv_json_run;
+
+typedef struct {
+    const char *name;
+    uint64_t id;
+} cv_json_thread;
+
+typedef struct {
+    const char *name, *unit, *totals_from;
+    cv_json_truth estimated, sampled;
+    double period, omitted, overhead;
+    GArray *row_self, *row_samples, *row_total, *edge_total, *node_self, *node_samples;
+} cv_json_metric;
+
+typedef struct {
+    GArray *threads, *functions, *metrics;
+    GArray *row_thread, *row_function, *row_calls;
+    GArray *edge_thread, *edge_caller, *edge_callee, *edge_count;
+    GArray *node_thread, *node_parent, *node_function, *node_calls;
+} cv_json_facts;
+
+typedef struct {
+    const char *description, *unit;
+} cv_json_cost;
+
+typedef struct {
+    GArray *callchain, *cost;
+} cv_json_event;
+
+typedef struct {
+    GArray *functions;
+
+    double callviz, total, omitted, overhead, samples, period;
+    const char *format, *title, *metric, *unit, *totals, *totals_from;
+    cv_json_truth unwound;
+    GArray *calls, *tree, *warnings;
+    cv_json_run run;
+    cv_json_facts facts;
+
+    double version;
+    GArray *costs, *events;
+
+    /* The rest are not keys. */
+    cv_reading *reading;
+    bool cut_short;
+    /* The events so far, added up. Functions are the file's indices, and metrics its columns. */
+    cv_profile *stacks;
+    uint64_t highest_index, highest_index_line;
+} cv_json_document;
+
+extern const cv_json_shape cv_json_document_shape;
+
+/* Adds a list's functions to the profile, in order. Each is a new one: namesakes get ordinals. */
+bool cv_json_add_functions(cv_json_document *document, const GArray *functions, GError **error);
+
+void cv_json_take_event(void *document, void *event, const char *fault);
+bool cv_json_read_events(cv_json_document *document, GError **error);
+bool cv_json_read_saved(cv_json_document *document, GError **error);
+
+/* Whether the facts are sound, and give each function the self cost in `selves`. */
+bool cv_json_facts_agree(const cv_json_document *document, const double *selves);
+/* They must agree, and the document's own functions must be in the profile. */
+bool cv_json_read_facts(cv_json_document *document, GError **error);
+/* False for a name that is missing or not known. */
+bool cv_json_parse_totals_source(const char *name, cv_totals_source *source);
+
+/* Whether two costs differ by no more than printing them with six digits would explain. */
+bool cv_json_costs_agree(double a, double b);
+
+static inline double cv_json_or_zero(double value)
+{
+    return value > 0 ? value : 0;
+}
+
+#endif
