@@ -88,6 +88,11 @@ def test_a_later_number_settles_the_mark(proof, total):
     assert profile(stdin=text)["total"] == pytest.approx(total)
 
 
+@pytest.mark.parametrize("title", ["WEIGHT (us)", "Weight\u00a0[\u00b5s]", "Weight\uff08us\uff09"])
+def test_unit_in_the_title(title):
+    assert profile(stdin=f"Stack,Weight (%),{title}\n[Root]/a!f,100,500000\n")["total"] == 0.5
+
+
 def test_counts_alone():
     result = profile(stdin='Stack,Count\n[Root]/a!f,"1,234"\n')
     assert (result["total"], result["unit"]) == (1234, "samples")

@@ -20,15 +20,6 @@ void cv_marshal_finish(cv_marshal *marshal)
     g_array_unref(marshal->strings);
 }
 
-bool cv_marshal_fail(cv_marshal *marshal, size_t offset, const char *fault)
-{
-    if (!marshal->fault && !marshal->cut) {
-        marshal->fault = fault;
-        marshal->fault_offset = offset;
-    }
-    return false;
-}
-
 static bool take_bytes(cv_marshal *marshal, size_t *at, uint64_t length, cv_text *bytes)
 {
     if (length > marshal->bytes.length - *at) {

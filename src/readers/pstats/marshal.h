@@ -46,7 +46,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cv_marshal, cv_marshal_finish)
 bool cv_marshal_root(cv_marshal *marshal, cv_marshal_value *root);
 /* Takes the next item, which is then known to be whole. False at the end, and on failure. */
 bool cv_marshal_next(cv_marshal *marshal, cv_marshal_value *container, cv_marshal_value *item);
+
 /* Records the first fault, and returns false. */
-bool cv_marshal_fail(cv_marshal *marshal, size_t offset, const char *fault);
+static inline bool cv_marshal_fail(cv_marshal *marshal, size_t offset, const char *fault)
+{
+    if (!marshal->fault && !marshal->cut) {
+        marshal->fault = fault;
+        marshal->fault_offset = offset;
+    }
+    return false;
+}
 
 #endif

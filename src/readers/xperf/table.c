@@ -128,14 +128,14 @@ static bool has_title(cv_text cell, const char *title)
     if (cell.length < length || g_ascii_strncasecmp(cell.start, title, length) != 0)
         return false;
     cv_text rest = cv_text_trim(cv_text_after(cell, length));
-    return rest.length == 0 || rest.start[0] == '(';
+    return rest.length == 0 || (rest.start[0] == '(' && !cv_text_find(rest, "%"));
 }
 
 static double weights_in_a_second(cv_text title)
 {
     if (cv_text_find(title, "(s)"))
         return 1;
-    if (cv_text_find(title, "(us)") || cv_text_find(title, "(µs)") || cv_text_find(title, "(μs)"))
+    if (cv_text_find(title, "(us)") || cv_text_find(title, "(μs)"))
         return 1e6;
     return cv_text_find(title, "(ns)") ? 1e9 : 1e3;
 }
@@ -169,10 +169,18 @@ static bool split_header(cv_text line, char separator, GString *store, cv_xperf_
 
 bool cv_xperf_read_header(cv_text line, cv_xperf_layout *layout)
 {
+    enum {
+        LONGEST_HEADER = 4096
+    };
+    if (line.length == 0 || line.length > LONGEST_HEADER)
+        return false;
+    /* Retyped titles have no-break spaces, wide or square brackets, and either sign for micro. */
+    g_autofree char *valid = g_utf8_make_valid(line.start, (gssize)line.length);
+    g_autofree char *plain = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC);
+    line = cv_text_of(g_strdelimit(g_strdelimit(plain, "[", '('), "]", ')'));
     g_autoptr(GString) store = g_string_new(NULL);
     for (const char *separator = ",;\t|"; *separator; separator++)
-        if (memchr(line.start, *separator, line.length) &&
-            split_header(line, *separator, store, layout))
+        if (strchr(plain, *separator) && split_header(line, *separator, store, layout))
             return true;
     return false;
 }

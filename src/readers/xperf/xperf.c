@@ -28,16 +28,22 @@ typedef struct {
     bool ambiguous_comma;
 } xperf_parser;
 
+/* A quick test, which spares other formats' lines a closer look. */
+static bool names_a_cost(cv_text line)
+{
+    return cv_text_find(line, "eight") || cv_text_find(line, "ount") ||
+           cv_text_find(line, "WEIGHT") || cv_text_find(line, "COUNT");
+}
+
 static cv_probe_result looks_like_xperf(cv_text head)
 {
     enum {
-        TITLE_LINES = 50,
-        LONGEST_HEADER = 4096
+        TITLE_LINES = 50
     };
     cv_xperf_layout layout;
     cv_text line;
     for (int i = 0; i < TITLE_LINES && cv_scan_line(&head, &line); i++)
-        if (line.length <= LONGEST_HEADER && cv_xperf_read_header(line, &layout))
+        if (names_a_cost(line) && cv_xperf_read_header(line, &layout))
             return CV_PROBE_YES;
     return CV_PROBE_NO;
 }
