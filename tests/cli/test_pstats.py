@@ -149,6 +149,12 @@ def test_no_cut_is_silent():
     assert profile(stdin=data[:-9]).function("run:3:main")["self"] == 0.25
 
 
+def test_references_cannot_multiply_the_work():
+    file = "x" * (8 << 20) + "/a.py"
+    stats = {(file, line, "f"): (1, 1, 1.0, 1.0, {}) for line in range(130)}
+    assert "limit of 1 GiB" in callviz(stdin=marshal.dumps(stats), status=1).err
+
+
 KEY = marshal.dumps(MAIN, 2)
 
 

@@ -12,6 +12,7 @@ typedef struct {
     cv_profile *profile;
     cv_pprof_frames *frames;
     sample_type types[CV_MAX_METRICS];
+    uint64_t values[CV_MAX_METRICS]; /* of the current sample */
     size_t type_count;
     cv_id counter;         /* the type that counts samples, or CV_NONE */
     double whole, unnamed; /* in the default metric */
@@ -128,8 +129,9 @@ static void read_label(cv_pprof_file *file, cv_text message, thread_labels *thre
         thread->name = text;
 }
 
-static void add_values(pprof_parser *parser, cv_id node, const uint64_t *values, bool named)
+static void add_values(pprof_parser *parser, cv_id node, bool named)
 {
+    const uint64_t *values = parser->values;
     cv_profile *profile = parser->profile;
     for (size_t i = 0; i < parser->type_count; i++) {
         sample_type *type = &parser->types[i];
@@ -155,7 +157,7 @@ static void add_values(pprof_parser *parser, cv_id node, const uint64_t *values,
 static void add_sample(pprof_parser *parser, cv_text message)
 {
     cv_pprof_file *file = parser->file;
-    uint64_t values[CV_MAX_METRICS], number;
+    uint64_t number;
     size_t count = 0;
     thread_labels labels = {.id = -1};
     for (cv_pprof_field field; cv_pprof_next_field(file, &message, &field);) {
@@ -164,7 +166,7 @@ static void add_sample(pprof_parser *parser, cv_text message)
                 cv_pprof_frames_push(parser->frames, number);
         } else if (field.number == PPROF_SAMPLE_VALUE) {
             for (; cv_pprof_next_varint(file, &field.bytes, &number); count++) {
-                values[count % CV_MAX_METRICS] = number;
+                parser->values[count % CV_MAX_METRICS] = number;
                 if (number > INT64_MAX)
                     cv_pprof_fail(file, "a sample is negative, as in the difference of two "
                                         "profiles; give both originals to --compare instead");
@@ -182,7 +184,7 @@ static void add_sample(pprof_parser *parser, cv_text message)
                            : CV_NONE;
         bool named = false;
         cv_id node = cv_pprof_frames_take(parser->frames, thread, &named);
-        add_values(parser, node, values, named);
+        add_values(parser, node, named);
     }
 }
 
