@@ -152,6 +152,21 @@ static void read_line(folded_reader *reader, cv_text text)
     }
 }
 
+/* A heading such as "Results for 2024" reads as a stack, but no tool puts a blank line after one.
+ */
+static void skip_numbered_title(cv_input *input)
+{
+    cv_text head = cv_input_peek(input), first, second, third;
+    folded_line line;
+    cv_frame frame;
+    if (!cv_scan_line(&head, &first) || !cv_scan_line(&head, &second) || second.length > 0 ||
+        !split_line(first, &line) || cv_text_find(first, ";") || !cv_text_find(line.frames, " ") ||
+        split_source_frame(line.frames, &frame))
+        return;
+    if (cv_scan_line(&head, &third) && cv_scan_line(&head, &second) && second.length > 0)
+        cv_input_next_line(input, &first);
+}
+
 static void name_metric(const folded_reader *reader)
 {
     cv_profile *profile = reader->reading->profile;
@@ -186,6 +201,7 @@ static bool read_folded(cv_reading *reading, GError **error)
     cv_text samples = cv_text_of("samples");
     folded_reader reader = {.reading = reading,
                             .metric = cv_profile_add_metric(reading->profile, samples, samples)};
+    skip_numbered_title(reading->input);
     for (cv_text line; cv_reading_next_line(reading, &line);)
         if (!is_remark(line))
             read_line(&reader, line);

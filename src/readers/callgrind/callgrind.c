@@ -28,7 +28,8 @@ static char scan_key(cv_text *line, cv_text *key)
 static cv_cg_name name_in(cv_cg_reader *reader, cv_cg_name_kind kind, cv_text value)
 {
     cv_cg_name name;
-    if (!cv_cg_read_name(reader, kind, value, &name))
+    /* Old versions of Callgrind never define the number of the unknown object. */
+    if (!cv_cg_read_name(reader, kind, value, &name) && kind != CV_CG_OBJECT)
         cv_reading_skip_line(reader->reading, "a name's number that was never defined");
     return name;
 }
@@ -102,8 +103,11 @@ static bool is_broken_off(const cv_cg_reader *reader, cv_text line)
         return true;
     if (cv_text_starts_with(line, "totals:") || cv_text_starts_with(line, "summary:"))
         return false;
-    return !starts_cost_line(line.start[0]) || reader->dialect == CV_CG_VALGRIND ||
-           (reader->ends_with_summary && cv_cg_part_is_short(reader));
+    if (!starts_cost_line(line.start[0]))
+        return true;
+    if (reader->dialect != CV_CG_OTHER || isnan(reader->part.summary))
+        return cv_cg_part_is_short(reader);
+    return reader->part.sum + cv_cg_own_cost(reader, line) != reader->part.summary;
 }
 
 static bool read_lines(cv_cg_reader *reader, GError **error)

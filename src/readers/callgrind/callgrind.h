@@ -58,7 +58,7 @@ typedef struct {
 typedef struct {
     cv_reading *reading;
     cv_cg_dialect dialect;
-    bool ends_with_summary;
+    bool borrows_header;    /* it names Xdebug, but its calls are not written as Xdebug's */
     GPtrArray *definitions; /* what follows each "event:" */
     cv_cg_names names;
     cv_cg_part part;
@@ -87,6 +87,8 @@ void cv_cg_names_finish(cv_cg_names *names);
 
 bool cv_cg_scan_number(cv_text *text, uint64_t *value);
 void cv_cg_read_cost_line(cv_cg_reader *reader, cv_text line);
+/* What the line would add to the sum of the first event. */
+double cv_cg_own_cost(const cv_cg_reader *reader, cv_text line);
 /* `text` follows "calls=". */
 void cv_cg_read_call(cv_cg_reader *reader, cv_text text);
 /* Gives the current function's sums to the profile. Call it before its place or part changes. */

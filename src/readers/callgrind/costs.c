@@ -198,6 +198,16 @@ void cv_cg_read_cost_line(cv_cg_reader *reader, cv_text line)
         call->is_due = call->has_object = call->has_file = false;
 }
 
+double cv_cg_own_cost(const cv_cg_reader *reader, cv_text line)
+{
+    uint64_t positions[CV_CG_MAX_POSITIONS];
+    field cost;
+    if (reader->call.is_due || !scan_positions(reader, &line, positions) ||
+        !scan_field(&line, &cost))
+        return 0;
+    return (double)cost.number;
+}
+
 void cv_cg_read_call(cv_cg_reader *reader, cv_text text)
 {
     cv_cg_call *call = &reader->call;
@@ -212,6 +222,5 @@ void cv_cg_read_call(cv_cg_reader *reader, cv_text text)
     call->count = MIN(count.number, CV_UNKNOWN - 1);
     uint64_t target[CV_CG_MAX_POSITIONS] = {0};
     call->line = scan_positions(reader, &text, target) ? line_among(reader, target) : 0;
-    /* Xdebug itself, unlike files that only borrow its header, adds a second position. */
-    reader->ends_with_summary |= reader->dialect == CV_CG_XDEBUG && text.length > 0;
+    reader->borrows_header = text.length == 0; /* Xdebug adds a second position */
 }

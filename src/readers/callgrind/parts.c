@@ -16,7 +16,7 @@ bool cv_cg_part_is_short(const cv_cg_reader *reader)
     if (reader->dialect == CV_CG_VALGRIND)
         return true;
     if (reader->dialect == CV_CG_XDEBUG)
-        return reader->ends_with_summary && isnan(part->summary);
+        return !reader->borrows_header && isnan(part->summary);
     return part->sum < part->summary * (1 - SUMMARY_SLACK);
 }
 
@@ -83,7 +83,11 @@ static void read_totals(cv_cg_reader *reader, cv_text value)
     cv_cg_part *part = &reader->part;
     part->is_closed = true;
     uint64_t stated;
-    if (cv_cg_scan_number(&value, &stated) && fabs(part->sum - (double)stated) > 1e-9 * part->sum)
+    if (!cv_cg_scan_number(&value, &stated) || fabs(part->sum - (double)stated) <= 1e-9 * part->sum)
+        return;
+    if (cv_input_line_is_unfinished(reader->reading->input))
+        cv_reading_cut_short(reader->reading, "inside its totals");
+    else
         cv_profile_warn(reader->reading->profile, "inconsistent-input",
                         "%s: the cost lines add up to %.0f, but the \"totals:\" line says %.0f; "
                         "the file was edited or damaged, so record it again",

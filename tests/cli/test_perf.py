@@ -1,0 +1,179 @@
+"""The text of `perf script`."""
+
+import re
+import subprocess
+
+import pytest
+from support import DATA, callviz, compile_program, corpus, need, profile
+
+FOLDER = DATA / "perf"
+STACK = "\t          401952 crunch+0x10 (/opt/demo)\n\t          401875 main+0x20 (/opt/demo)\n\n"
+
+
+def shares(result):
+    return {
+        f["name"]: (result.percent(f["self"]), result.percent(f["total"]))
+        for f in result["functions"]
+    }
+
+
+def test_samples_are_weighted_by_period():
+    result = profile(FOLDER / "periods.perf")
+    assert (result["metric"], result["unit"], result["total"]) == ("cycles:u", "cycles", 100_000)
+    assert (result["samples"], result["period"]) == (6, None)
+    assert shares(result) == {"main": (0, 100), "crunch": (96, 96), "warm_up": (4, 4)}
+    assert result.edges()["main", "crunch"]["total"] == 96_000
+    assert result.edges()["main", "warm_up"]["total"] == 4_000
+
+
+def test_no_call_chains():
+    result = profile(FOLDER / "no-callchain.perf")
+    assert (result["unit"], result["period"], result["tree"]) == ("seconds", 0.00025, None)
+    assert {f["name"]: f["self"] for f in result["functions"]} == {"scan": 0.00075, "emit": 0.00025}
+    assert any("perf record -g" in w["message"] for w in result["warnings"])
+
+
+def test_spaces_and_brackets_in_names():
+    result = profile("--thread", "^pool worker 2$", FOLDER / "odd-names.perf")
+    plus = "Vec::operator+(Vec const&) const"
+    assert shares(result) == {"main": (0, 100), "run_script": (25, 100), plus: (75, 75)}
+    assert result.function(plus)["module"] == "libvec.so"
+    assert result.function("run_script")["module"] == "[JIT code cache]"
+    assert result.edges()["run_script", plus]["total"] == 3000
+
+
+def test_events_are_never_added():
+    clock = profile(FOLDER / "events.perf")
+    assert (clock["metric"], clock["total"], clock["samples"]) == ("cpu-clock", 0.004, 3)
+    assert clock.codes() == {"few-samples", "other-metrics"}
+    faults = profile("--metric", "page-faults", FOLDER / "events.perf")
+    assert (faults["unit"], faults["total"]) == ("faults", 7)
+    assert faults.function("clear_page")["self"] == 7
+
+
+def test_inlined_mangled_and_unknown_frames():
+    result = profile(FOLDER / "events.perf")
+    square = result.function("square")
+    assert (square["module"], square["self"]) == ("demo", 0.002)
+    assert result.edges()["Grid::step(int)", "square"]["total"] == 0.001
+    assert result.function("[unknown]")["module"] == "libz.so.1"
+
+
+@pytest.mark.parametrize("thread", ["^io: pool 2$", "4101"])
+def test_threads_by_name_and_id(thread):
+    assert profile("--thread", thread, FOLDER / "events.perf")["total"] == 0.002
+
+
+def test_source_lines():
+    assert shares(profile(FOLDER / "srcline.perf"))["square"] == (100, 100)
+    lines = profile("--lines", FOLDER / "srcline.perf").named("square")
+    assert {(f["file"], f["line"]): f["self"] for f in lines} == {
+        ("math.h", 3): 20,
+        ("math.h", 4): 10,
+    }
+
+
+def test_inlined_java_methods():
+    frame = "\t    7f89cc467bf0 LA;::outer->LB;::inner+0x0 (/tmp/perf-1.map)\n"
+    result = profile(stdin="java 1 1.0: 5 cycles:\n" + frame + STACK)
+    assert result.edges()["LA;::outer", "LB;::inner"]["total"] == 5
+
+
+@pytest.mark.parametrize(
+    ("opening", "unit", "cost"),
+    [
+        ("web 2  4100 [003] 12.5: cycles: ", "samples", 1),
+        ("web 2  4100/4100  [003] U     12.500000:        300 cpu_core/cycles/u: ", "cycles", 300),
+        ("web 2  4100 12,500000:        300 instructions: ", "instructions", 300),
+        ("web 2  4100        300 cycles: ", "cycles", 300),
+        ("web 2  4100 cycles: ", "samples", 1),
+        ("web 2  4100        300 ", "events", 300),
+        ("web 2  4100 ", "samples", 1),
+        ("web 2  4100 [000] 12.5: sched:sched_switch: prev_comm=a ==> next_pid=0", "samples", 1),
+    ],
+)
+def test_field_sets(opening, unit, cost):
+    result = profile("--thread", "^web 2$", stdin=f"{opening}\n{STACK}" * 2)
+    assert (result["unit"], result["total"]) == (unit, 2 * cost)
+    assert shares(result) == {"main": (0, 100), "crunch": (100, 100)}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "  \r\n"),
+        lambda text: "Run 2: the slow one\n\n" + text,
+        lambda text: text.replace("\n", "\n\n"),
+        lambda text: text.replace("\n\n", "\n"),
+        lambda text: text.expandtabs(),
+        lambda text: re.sub(r"[ \t]+", " ", text),
+        lambda text: text.rstrip(),
+    ],
+)
+@pytest.mark.parametrize("name", ["periods.perf", "no-callchain.perf"])
+def test_files_as_people_save_them(name, change):
+    assert profile(stdin=change((FOLDER / name).read_text())) == profile(FOLDER / name)
+
+
+def test_a_cut_drops_the_unfinished_sample():
+    text = (FOLDER / "periods.perf").read_text()
+    for end in text.rindex("000 cyc"), text.rindex("unch"), text.rindex("\t"), text.rindex("ain"):
+        result = profile(stdin=text[:end])
+        assert (result["total"], result.names()) == (52_000, ["crunch", "main", "warm_up"])
+        assert "truncated-input" in result.codes()
+
+
+def test_a_stack_without_its_first_line_is_not_joined_to_another():
+    good = "demo 1 1.0: 5 cycles:\n" + STACK
+    result = profile(stdin=good + "de%$#\n" + STACK + good)
+    assert (result["total"], list(result.edges())) == (10, [("main", "crunch")])
+    assert any(":5:" in w["message"] for w in result["warnings"] if w["code"] == "skipped-lines")
+
+
+@pytest.mark.parametrize(("depth", "warned"), [(126, False), (127, True), (200, False)])
+def test_the_frame_limit(depth, warned):
+    text = "demo 1 1.0: 5 cycles:\n" + "\t  10 walk (/opt/demo)\n" * depth + "\n"
+    assert ("perf_event_max_stack" in callviz("-Tjson", stdin=text).err) == warned
+
+
+def test_samples_without_addresses_are_an_error():
+    assert "ip,sym" in callviz(stdin="demo 1 1.0: 5 cycles:\n" * 3, status=1).err
+
+
+def perf(*args):
+    return subprocess.run([need("perf"), *args], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("perf")
+    program = compile_program(folder, [FOLDER / "busy.c"], "-O0", "-pthread")
+    data = folder / "perf.data"
+    try:
+        perf("record", "-N", "-g", "-e", "cpu-clock:u", "-o", data, program, "2000000")
+    except subprocess.CalledProcessError as error:
+        pytest.skip(f"perf may not record here: {error.stderr}")
+    return data
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [[], ["--header"], ["-F", "+pid,+misc"], ["-F", "ip,sym"], ["-F", "comm,period,ip,sym,dso"]],
+)
+def test_agrees_with_perf_report(recording, fields):
+    result = profile(stdin=perf("script", "-i", recording, *fields))
+    report = perf("report", "-i", recording, "--stdio", "--children", "-g", "none", "-s", "sym")
+    rows = re.findall(r"([\d.]+)% +([\d.]+)% +\[\.\] (spin|ping|pong|worker|main)\b", report)
+    assert len(rows) == 5
+    for total, own, name in rows:
+        assert shares(result)[name] == pytest.approx((float(own), float(total)), abs=0.011)
+    assert not result.codes() & {"skipped-lines", "truncated-input"}
+
+
+def test_corpus():
+    for path in corpus("perf").iterdir():
+        text = path.read_text()
+        if "\t" in text:
+            result = profile(path)
+            assert result["samples"] == len(re.findall(r"^[^\s#]", text, re.MULTILINE)), path
+            assert "skipped-lines" not in result.codes()
