@@ -11,7 +11,7 @@ typedef struct {
 /* How well a return address explains an arc. */
 enum {
     HOLDS_RECORDED_ADDRESS = 1 << 0,
-    THROUGH_POINTER = 1 << 1,
+    MAY_LEAD_TO_CALLEE = 1 << 1,
     KNOWN_TO_RUN = 1 << 2,
     AFTER_A_CALL = 1 << 3,
     AFTER_CALL_TO_CALLEE = 1 << 4,
@@ -58,13 +58,16 @@ static unsigned rate_call(const cv_gmon_tally *tally, cv_call_site site, cv_call
     if (site.target && site.target == mcount.target)
         return 0;
     if (site.kind == CV_CALL_INDIRECT)
-        return AFTER_A_CALL | THROUGH_POINTER;
+        return AFTER_A_CALL | MAY_LEAD_TO_CALLEE;
     if (site.kind != CV_CALL_DIRECT)
         return 0;
-    if (site.target >= callee->start && site.target < callee->end)
+    const cv_symbol *target = cv_symbols_find(tally->symbols, site.target);
+    if (!target)
+        return 0;
+    if (target == callee)
         return AFTER_CALL_TO_CALLEE;
-    /* The function called there may have ended with a jump to the callee. */
-    return cv_gmon_is_within_program(tally, site.target) ? AFTER_A_CALL : 0;
+    /* If the function called there ran, it may have ended with a jump to the callee. */
+    return cv_gmon_use_of(tally, target)->entry ? AFTER_A_CALL | MAY_LEAD_TO_CALLEE : AFTER_A_CALL;
 }
 
 static unsigned rate_return(const cv_gmon_tally *tally, const cv_symbol *symbol, uint64_t address,
@@ -105,15 +108,23 @@ static place search_for_call(cv_gmon_tally *tally, const cv_gmon_arc *arc, const
     return best;
 }
 
-/* `guess` is the previous arc's caller, as arcs come in order of address. */
-static place find_caller(cv_gmon_tally *tally, const cv_gmon_arc *arc, const cv_symbol *callee,
-                         unsigned rounding, const cv_symbol *guess)
+/* Whether no function but `symbol`, which holds `from`, can have a call that returns in reach. */
+static bool is_only_choice(const cv_gmon_tally *tally, const cv_symbol *symbol, uint64_t from,
+                           unsigned rounding)
 {
-    const cv_symbol *symbol = guess && guess->start <= arc->from && arc->from < guess->end
-                                  ? guess
-                                  : cv_symbols_find(tally->symbols, arc->from);
-    bool alone = symbol && symbol->start < arc->from && symbol->end - arc->from >= rounding - 1;
-    if (tally->summed || !callee || (alone && !tally->lines))
+    const cv_symbol *next = symbol + 1;
+    if (symbol->start == from)
+        return false;
+    return symbol->end - from >= rounding - 1 || next == tally->list + tally->symbol_count ||
+           MAX(next->start, cv_gmon_use_of(tally, next)->entry) - from >= rounding - 1;
+}
+
+static place find_caller(cv_gmon_tally *tally, const cv_gmon_arc *arc, const cv_symbol *callee,
+                         unsigned rounding)
+{
+    const cv_symbol *symbol = cv_symbols_find(tally->symbols, arc->from);
+    if (tally->summed || !callee ||
+        (symbol && !tally->lines && is_only_choice(tally, symbol, arc->from, rounding)))
         return (place){symbol, arc->from};
     return search_for_call(tally, arc, callee, rounding);
 }
@@ -143,14 +154,12 @@ void cv_gmon_add_calls(cv_gmon_tally *tally)
             note_entry(tally, callees[i], file->arcs[i].self);
     }
     unsigned rounding = find_rounding(file);
-    place caller = {NULL, 0};
     for (size_t i = 0; i < file->arc_count && !tally->profile->error; i++) {
         const cv_gmon_arc *arc = &file->arcs[i];
         if (!callees[i] && !cv_gmon_is_within_program(tally, arc->self)) {
             tally->library_calls = cv_count_add(tally->library_calls, arc->count);
             continue;
         }
-        caller = find_caller(tally, arc, callees[i], rounding, caller.symbol);
-        add_call(tally, caller, callees[i], arc->count);
+        add_call(tally, find_caller(tally, arc, callees[i], rounding), callees[i], arc->count);
     }
 }

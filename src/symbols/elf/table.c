@@ -212,6 +212,24 @@ static void separate(cv_symbol_table *table, const builder *b, const place *plac
     }
 }
 
+static void fill_buckets(cv_symbol_table *table)
+{
+    if (table->count == 0)
+        return;
+    uint64_t first = table->symbols[0].start, span = table->symbols[table->count - 1].end - first;
+    while (span >> table->shift > table->count)
+        table->shift++;
+    uint64_t count = (span >> table->shift) + 1;
+    table->buckets = g_new(cv_id, count + 1);
+    cv_id id = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        while (id + 1 < table->count && table->symbols[id + 1].start - first <= i << table->shift)
+            id++;
+        table->buckets[i] = id;
+    }
+    table->buckets[count] = table->count - 1;
+}
+
 static void fill_table(cv_symbol_table *table, const builder *b)
 {
     g_autofree place *places = g_new(place, b->count + 1);
@@ -220,6 +238,7 @@ static void fill_table(cv_symbol_table *table, const builder *b)
     table->wholes = g_new(cv_id, table->count + 1);
     table->units = g_new(const char *, table->count + 1);
     separate(table, b, places);
+    fill_buckets(table);
     for (cv_id i = 0; i < table->count; i++) {
         const candidate *chosen = &b->candidates[places[i].candidate];
         const cv_symbol *whole = NULL;
@@ -257,16 +276,18 @@ void cv_symbol_table_finish(cv_symbol_table *table)
     g_free(table->symbols);
     g_free(table->wholes);
     g_free(table->units);
+    g_free(table->buckets);
     g_clear_pointer(&table->stub_names, g_string_chunk_free);
 }
 
 const cv_symbol *cv_symbol_table_find(const cv_symbol_table *table, uint64_t address)
 {
-    if (table->count == 0)
+    const cv_symbol *all = table->symbols;
+    if (table->count == 0 || address < all[0].start || address >= all[table->count - 1].end)
         return NULL;
-    /* This form of binary search compiles without branches, which would be unpredictable. */
-    const cv_symbol *found = table->symbols;
-    for (size_t count = table->count; count > 1; count -= count / 2)
+    const cv_id *bucket = &table->buckets[(address - all[0].start) >> table->shift];
+    const cv_symbol *found = &all[bucket[0]];
+    for (size_t count = bucket[1] - bucket[0] + 1; count > 1; count -= count / 2)
         found = found[count / 2].start <= address ? found + count / 2 : found;
-    return found->start <= address && address < found->end ? found : NULL;
+    return address < found->end ? found : NULL;
 }

@@ -9,6 +9,10 @@ typedef struct {
     cv_id *wholes;      /* for a .cold part, its function; for any other, itself */
     const char **units; /* for a static function, the source file that the table names; or NULL */
     uint32_t count;
+    /* For each run of 2^`shift` bytes from the first symbol on, the last symbol to start at or
+     * before it. This leaves a look-up only a few symbols to search. */
+    cv_id *buckets;
+    unsigned shift;
     GStringChunk *stub_names;
 } cv_symbol_table;
 
