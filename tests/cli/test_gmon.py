@@ -234,6 +234,16 @@ def test_rebuilt_executable(tmp_path):
         ]
 
 
+def test_firmware_sampled_from_outside_may_have_any_range(demo, tmp_path):
+    (tmp_path / "a.c").write_text("extern char etext; char *end = &etext; void _start(void) {}")
+    firmware = compile_program(tmp_path, [tmp_path / "a.c"], "-nostdlib", "-static")
+    start = addresses(firmware)["_start"]
+    demo.low, demo.high, demo.bins = start, start + 2, [500]
+    result = read(demo.header() + demo.histogram(), executable=firmware)
+    assert samples(result) == {"_start": 500}
+    assert result.codes() == {"no-calls"}
+
+
 def test_stripped_executable(tmp_path):
     tool("strip", DEMO, "-o", tmp_path / "prog")
     message = refusal(DEMO_GMON.read_bytes(), executable=tmp_path / "prog")

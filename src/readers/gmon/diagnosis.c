@@ -38,24 +38,29 @@ static bool starts_threads(const cv_symbols *symbols)
     return uses_any(symbols, starters);
 }
 
-/* Writers other than glibc, and programs that profile a range of their own, may end anywhere. */
+static bool profiles_itself(const cv_symbols *symbols)
+{
+    static const char *const starters[] = {"__monstartup", "monstartup", "_monstartup", NULL};
+    return uses_any(symbols, starters);
+}
+
+/* A debugger that samples firmware from outside chooses a range of its own. */
 static bool ends_elsewhere(const cv_gmon_tally *tally, uint64_t text_end)
 {
     const cv_gmon_file *file = tally->file;
     uint64_t high = 0;
     for (size_t i = 0; i < file->histogram_count; i++)
         high = MAX(high, file->histograms[i].high);
-    return file->tagged && high && text_end && high != text_end;
+    return file->tagged && high && text_end && high != text_end && profiles_itself(tally->symbols);
 }
 
 /* The strongest sign that another executable wrote the file, for g_free; or NULL. */
 static char *find_mismatch(const cv_gmon_tally *tally, uint64_t text_end)
 {
-    static const char *const starters[] = {"__monstartup", "monstartup", "_monstartup", NULL};
     bool misplaced = tally->misfit || tally->stray_samples || tally->unnamed_calls ||
                      tally->library_calls || tally->unnamed_samples;
     if (misplaced && !text_end && cv_symbols_needs_library(tally->symbols, "libc.so") &&
-        !uses_any(tally->symbols, starters))
+        !profiles_itself(tally->symbols))
         return g_strdup("it was not linked with -pg");
     if (ends_elsewhere(tally, text_end))
         return g_strdup("its code does not end where the profiled program's did");

@@ -46,7 +46,9 @@ static bin align_to_instructions(bin b, unsigned machine)
 static void list_bins(const cv_gmon_tally *tally, const cv_gmon_histogram *histogram, GArray *bins)
 {
     const cv_gmon_file *file = tally->file;
-    uint64_t scale = histogram->bin_count ? glibc_scale(file, histogram) : 0;
+    if (histogram->bin_count == 0)
+        return;
+    uint64_t scale = glibc_scale(file, histogram);
     for (uint64_t i = 0; i < histogram->bins_present; i++) {
         uint64_t samples = cv_gmon_number(histogram->bins + 2 * i, 2, file->big_endian);
         if (!samples)

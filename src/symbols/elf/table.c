@@ -262,7 +262,7 @@ void cv_symbol_table_init(cv_symbol_table *table, const cv_elf_file *program,
 
     size_t symbol_size = gelf_fsize(names->elf, ELF_T_SYM, 1, EV_CURRENT);
     size_t symbol_count = section ? section->data->d_size / symbol_size : 0;
-    b.candidates = g_new(candidate, symbol_count + stubs->len + 1);
+    b.candidates = g_new0(candidate, symbol_count + stubs->len + 1);
     if (section)
         add_symbols(&b, section);
     add_stubs(&b, stubs);

@@ -10,8 +10,7 @@ static void join_namesakes(cv_title *all, cv_index *index, cv_id id)
     cv_text name = all[id].name;
     cv_index_search search = cv_index_start(index, cv_hash_text(name));
     for (cv_id first; (first = cv_index_next(index, &search)) != CV_NONE;) {
-        if (all[first].name.length == name.length &&
-            memcmp(all[first].name.start, name.start, name.length) == 0) {
+        if (g_strcmp0(all[first].name.start, name.start) == 0) {
             all[id].namesake = all[first].namesake;
             all[first].namesake = id;
             return;

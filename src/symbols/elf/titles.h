@@ -6,7 +6,7 @@
 #include "table.h"
 
 typedef struct {
-    cv_text name;         /* demangled */
+    cv_text name;         /* demangled, and followed by a NUL */
     cv_position position; /* valid once `located` */
     uint32_t ordinal;
     cv_id namesake; /* the next in a ring of the functions with this name */
