@@ -37,7 +37,7 @@ void cv_run_destroy(cv_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_run, cv_run_destroy)
 
 /* The paths to read and add up, as a command line would list them: executables before their
- * profiles. */
+ * profiles. There are none if perf ran, but the program was too brief or idle to be sampled. */
 const GPtrArray *cv_run_inputs(const cv_run *run);
 /* Gives the profile that was read from them its title, run figures and warnings. */
 void cv_run_annotate(const cv_run *run, cv_profile *profile);

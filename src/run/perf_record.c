@@ -4,6 +4,7 @@
 #include "process.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -14,7 +15,10 @@
     "or build the program with -pg or -finstrument-functions, or use --with callgrind"
 
 enum {
-    ANSWER_MILLISECONDS = 60000
+    ANSWER_MILLISECONDS = 60000,
+    DATA_SECTION_AT = 40, /* in the header of perf.data */
+    RECORD_COMPRESSED = 81,
+    RECORD_COMPRESSED_2 = 83,
 };
 
 struct cv_recorder {
@@ -64,9 +68,10 @@ static ssize_t await_answer(const struct cv_recorder *recorder, int milliseconds
 
 static bool fail_to_record(const cv_run *run, GError **error)
 {
-    g_autofree char *said = cv_tool_messages(&run->recorder->perf);
-    if (strstr(said, "paranoid") || strstr(said, "ermission") || strstr(said, "not permitted") ||
-        strstr(said, "is limited"))
+    const cv_tool *perf = &run->recorder->perf;
+    g_autofree char *said = cv_tool_messages(perf);
+    if (cv_tool_said(perf, "perf_event_paranoid") || cv_tool_said(perf, "ermission") ||
+        cv_tool_said(perf, "not permitted"))
         return cv_run_fail(error,
                            "%s: perf is not permitted to sample it; allow that with `sudo sysctl "
                            "kernel.perf_event_paranoid=2` (a container also needs --cap-add "
@@ -121,21 +126,44 @@ void cv_recorder_stop(cv_run *run)
     g_clear_pointer(&run->recorder, g_free);
 }
 
+/* Whether the file holds only records of start-up and exit, as after a very short run. */
+static bool lacks_samples(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    size_t length = file ? g_mapped_file_get_length(file) : 0;
+    uint64_t data[2]; /* offset and size */
+    if (length < DATA_SECTION_AT + sizeof data)
+        return false;
+    const char *bytes = g_mapped_file_get_contents(file);
+    memcpy(data, bytes + DATA_SECTION_AT, sizeof data);
+    if (data[1] == 0 || data[0] > length || data[1] > length - data[0])
+        return false;
+    struct perf_event_header record;
+    for (uint64_t at = 0; at + sizeof record <= data[1]; at += record.size) {
+        memcpy(&record, bytes + data[0] + at, sizeof record);
+        if (record.type == PERF_RECORD_SAMPLE || record.type == RECORD_COMPRESSED ||
+            record.type == RECORD_COMPRESSED_2 || record.size == 0)
+            return false;
+    }
+    return true;
+}
+
 static bool gather(cv_run *run, GError **error)
 {
-    bool ended = end_recording(run->recorder);
-    g_autofree char *said = cv_tool_messages(&run->recorder->perf);
-    cv_recorder_stop(run);
-    if (!ended || strstr(said, "failed to write"))
+    const cv_tool *perf = &run->recorder->perf;
+    if (!end_recording(run->recorder) || cv_tool_said(perf, "failed to write"))
         return cv_run_fail(error,
-                           "%s: perf could not finish its recording (%s); set TMPDIR to a folder "
-                           "with more room, or shorten the run with --duration",
-                           run->name, said);
-    if (strstr(said, " lost "))
+                           "%s: perf could not finish its recording; set TMPDIR to a folder with "
+                           "more room, or shorten the run with --duration",
+                           run->name);
+    if (cv_tool_said(perf, " lost "))
         cv_run_warn(run, "lost-samples",
                     "perf could not keep up and lost samples, so times are too low; try again on "
                     "a quieter machine, or set CALLVIZ_PERF_OPTIONS to a lower --freq");
-    g_ptr_array_add(run->inputs, cv_folder_file(run->folder, "perf.data"));
+    cv_recorder_stop(run);
+    g_autofree char *data = cv_folder_file(run->folder, "perf.data");
+    if (!lacks_samples(data))
+        g_ptr_array_add(run->inputs, g_steal_pointer(&data));
     return true;
 }
 

@@ -58,6 +58,7 @@ bool cv_tool_start(cv_tool *tool, const char *const *argv, bool pipe_output, int
                    GError **error);
 /* The start of what it has written to standard error, on one line. */
 char *cv_tool_messages(const cv_tool *tool);
+bool cv_tool_said(const cv_tool *tool, const char *words);
 /* Closes the descriptors; the process is the caller's to reap. */
 void cv_tool_close(cv_tool *tool);
 /* The start of a log file, on one line. */

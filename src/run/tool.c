@@ -60,6 +60,13 @@ char *cv_tool_messages(const cv_tool *tool)
     return cv_tool_summarise(tool->messages);
 }
 
+bool cv_tool_said(const cv_tool *tool, const char *words)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(tool->messages, false, NULL);
+    size_t length = file ? g_mapped_file_get_length(file) : 0;
+    return length && memmem(g_mapped_file_get_contents(file), length, words, strlen(words));
+}
+
 void cv_tool_close(cv_tool *tool)
 {
     if (tool->output >= 0)

@@ -70,6 +70,16 @@ def test_perf_follows_a_script_and_keeps_its_status_and_streams(bench):
     assert bench.done.out == "typed"
 
 
+def test_a_program_too_brief_to_sample_keeps_its_status(bench):
+    need_perf()
+    bench.env["CALLVIZ_PERF_OPTIONS"] = "-e cpu-clock -F 1"
+    result = bench.run(bench.build(), "exit", "4", status=4)
+    assert (result["total"], result["functions"]) == (0, [])
+    assert "no-samples" in result.codes()
+    callviz("run", "--", "true", cwd=bench.work, env=bench.env)
+    assert "<svg" in (bench.work / "callviz.svg").read_text()
+
+
 def test_perf_with_duration_and_ctrl_c(bench):
     need_perf()
     assert bench.run(bench.build(), "threads", options=["--duration", "0.5"]).named("churn")
