@@ -11,9 +11,6 @@
  * Versions before 2.38 ignore this. */
 #define ROOMY_ARC_TABLE "glibc.gmon.minarcs=8192"
 
-/* Less than this may be no more than the error of sampling. */
-static const double least_missed_seconds = 0.05, least_missed_share = 0.1;
-
 #define ONLY_AT_EXIT ", so it saves only on a normal exit, and only for one process; "
 
 /* Why the runtime cannot work in this program, and the cure; NULL if it can. */
@@ -176,21 +173,16 @@ static double sum_column(const cv_column *column)
 
 static void review(const cv_run *run, cv_profile *profile)
 {
-    if (profile->metric_count == 0)
-        return;
     const cv_metric *metric = profile->metrics[profile->default_metric];
     if (strcmp(metric->unit, "seconds") != 0)
         return;
     double used = run->figures.user_seconds + run->figures.system_seconds;
     double sampled = sum_column(&metric->row_self) + metric->omitted + metric->overhead;
-    double missed = used - sampled;
-    if (missed < least_missed_seconds || missed < least_missed_share * used)
-        return;
-    cv_profile_warn(profile, "missed-time",
-                    "the profile misses %.0f%% of the CPU time (%.2f s of %.2f s), as -pg does not "
-                    "see shared libraries, its own call counting, other programs or the kernel "
-                    "(%.2f s); to see all of it, use --with perf",
-                    100 * missed / used, missed, used, run->figures.system_seconds);
+    g_autofree char *why = g_strdup_printf(
+        "-pg does not see shared libraries, its own call counting, other programs or the kernel "
+        "(%.2f s); to see those, use --with perf",
+        run->figures.system_seconds);
+    cv_run_warn_missed(run, profile, used - sampled, why);
 }
 
 const cv_collector_steps cv_gmon_steps = {

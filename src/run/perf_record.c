@@ -9,8 +9,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* A clock gives seconds and works in virtual machines. Few programs keep frame pointers. */
-#define DEFAULT_OPTIONS "--event cpu-clock --freq 499 --call-graph dwarf,16384"
+/* A clock gives seconds and works in virtual machines. Few programs keep frame pointers.
+ * Recent kernels refuse ordinary users a recording that asks for the kernel's stacks. */
+#define DEFAULT_OPTIONS "--event cpu-clock --freq 499 --call-graph dwarf,16384 --user-callchains"
 #define OTHER_WAYS                                                                                 \
     "or build the program with -pg or -finstrument-functions, or use --with callgrind"
 
@@ -167,9 +168,20 @@ static bool gather(cv_run *run, GError **error)
     return true;
 }
 
+/* Without the right to see the kernel, perf falls back on user time, and marks the event so. */
+static void review(const cv_run *run, cv_profile *profile)
+{
+    const char *event = profile->metrics[profile->default_metric]->name;
+    if (g_str_has_suffix(event, ":u") || g_str_has_suffix(event, ":uH"))
+        cv_run_warn_missed(run, profile, run->figures.system_seconds,
+                           "it was spent in the kernel; to see that too, run `sudo sysctl "
+                           "kernel.perf_event_paranoid=1`");
+}
+
 const cv_collector_steps cv_perf_steps = {
     .prepare = prepare,
     .attach = attach,
     .awaits = cv_run_is_same_program,
     .gather = gather,
+    .review = review,
 };

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Less than this may be no more than the error of sampling. */
+static const double least_missed_seconds = 0.05, least_missed_share = 0.1;
+
 void cv_run_warn(cv_run *run, const char *code, const char *format, ...)
 {
     va_list arguments;
@@ -14,6 +17,15 @@ void cv_run_warn(cv_run *run, const char *code, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     cv_warnings_add(run->warnings, code, message, false);
+}
+
+void cv_run_warn_missed(const cv_run *run, cv_profile *profile, double seconds, const char *why)
+{
+    double used = run->figures.user_seconds + run->figures.system_seconds;
+    if (seconds >= least_missed_seconds && seconds >= least_missed_share * used)
+        cv_profile_warn(profile, "missed-time",
+                        "the profile misses %.0f%% of the CPU time (%.2f s of %.2f s), as %s",
+                        100 * seconds / used, seconds, used, why);
 }
 
 void cv_run_note(const cv_run *run, const char *format, ...)

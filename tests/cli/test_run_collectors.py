@@ -80,6 +80,13 @@ def test_a_program_too_brief_to_sample_keeps_its_status(bench):
     assert "<svg" in (bench.work / "callviz.svg").read_text()
 
 
+def test_kernel_time_that_perf_did_not_see_is_reported(bench):
+    need_perf()
+    bench.env["CALLVIZ_PERF_OPTIONS"] = "-e cpu-clock:u"
+    result = bench.run(bench.build(), "kernel")
+    assert "kernel" in warning(result, "missed-time")
+
+
 def test_perf_with_duration_and_ctrl_c(bench):
     need_perf()
     assert bench.run(bench.build(), "threads", options=["--duration", "0.5"]).named("churn")
@@ -117,7 +124,7 @@ def test_a_signal_while_reading_removes_the_folder(bench):
 def test_perf_data_is_read_through_perf_script(bench):
     need_perf()
     data = bench.work / "-a b.data"
-    record = [need("perf"), "record", "-N", "--no-bpf-event", "-g", "-e", "cpu-clock", "-o", data]
+    record = [need("perf"), "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "-o", data]
     subprocess.run([*record, bench.build(), "busy-child"], check=True, capture_output=True)
     result = profile(data)
     assert result.percent(result.function("heavy")["total"]) > 80

@@ -129,7 +129,7 @@ def warning(result, code):
 
 @cache
 def perf_is_permitted():
-    command = [need("perf"), "record", "-N", "-e", "cpu-clock", "-o", "-", "true"]
+    command = [need("perf"), "record", "-N", "-e", "cpu-clock:u", "-o", "-", "true"]
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 

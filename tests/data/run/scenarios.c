@@ -259,6 +259,12 @@ static void use_resources(char **argv)
         while (clock() < CLOCKS_PER_SEC * 3 / 10)
             fill(block, 1, sizeof block), fill(block, 2, sizeof block);
     }
+    if (IS("kernel")) {
+        static char block[1 << 20];
+        light();
+        for (int zeros = open("/dev/zero", O_RDONLY); clock() < CLOCKS_PER_SEC / 2;)
+            read(zeros, block, sizeof block);
+    }
     if (IS("memory")) {
         char *volatile block = malloc(200 << 20);
         memset(block, 1, 200 << 20);
