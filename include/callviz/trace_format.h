@@ -24,11 +24,11 @@ typedef enum {
     /* path; build id in hexadecimal; load bias; the file's modification time in nanoseconds;
      * 1 for the executable and 0 for a library */
     CV_TRACE_MODULE = 2,
-    /* thread id, or 0 for several threads; name; overhead time; calls that ended unseen; calls that
-     * could not be recorded. It is followed by functions, and then by paths or by edges. */
+    /* thread id, or 0 for several threads; name; overhead time; unmatched entries and exits; calls
+     * that could not be recorded. It is followed by functions, and then by paths or by edges. */
     CV_TRACE_THREAD = 3,
-    /* module; address; module and address of some code that called the hook for it; total time,
-     * given only in a thread of edges */
+    /* module; address; module and address of some code that called the hook for it, which count
+     * only for a function in the executable; total time, which counts only in a thread of edges */
     CV_TRACE_FUNCTION = 4,
     /* parent path; function; calls; self time; the path that stands for this one, if it is a
      * recursive call that was folded */

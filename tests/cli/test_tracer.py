@@ -271,7 +271,8 @@ THROWS = {
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_exceptions(scenes, tmp_path, compiler):
-    library = build(tmp_path, "throws.cc", "-O2", "-shared", "-fPIC", compiler=compiler, name="t.so")
+    flags = ["-O2", "-shared", "-fPIC", LIBRARY, f"-Wl,-rpath,{RUNTIME}"]
+    library = build(tmp_path, "throws.cc", *flags, compiler=compiler, name="throws.so")
     host = build(tmp_path, "host.c", library, "-Wl,--no-as-needed", "-lstdc++")
     # A C program that opens the library has no unwinder in its global scope.
     for caller, command in {"main": [host], "plugins": [scenes, "plugins", library]}.items():
@@ -281,8 +282,26 @@ def test_exceptions(scenes, tmp_path, compiler):
         assert not result["warnings"]
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("runtime", [[], [ARCHIVE]])
+def test_exceptions_from_inlined_functions(tmp_path, compiler, runtime):
+    result = trace(tmp_path, build(tmp_path, "inlined.cc", "-O2", *runtime, compiler=compiler))
+    assert counts(result) == {
+        ("main", "catcher()"): 3,
+        ("catcher()", "middle()"): 6,
+        ("middle()", "thrower()"): 7,
+        ("catcher()", "recover()"): 6,
+        ("catcher()", "after()"): 3,
+        ("main", "middle()"): 1,
+        ("main", "after()"): 1,
+    }
+    assert not result["warnings"]
+
+
 def plugin(folder, name, *flags):
-    return build(folder, "plugin.c", "-shared", "-fPIC", f"-DNAME={name}", *flags, name=f"{name}.so")
+    return build(
+        folder, "plugin.c", "-shared", "-fPIC", f"-DNAME={name}", *flags, name=f"{name}.so"
+    )
 
 
 def test_plugins_at_one_address_are_told_apart(scenes, tmp_path):

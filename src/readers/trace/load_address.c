@@ -109,7 +109,8 @@ static size_t run_length(const GArray *votes, size_t start)
 /* Two runs of a program fit equally well, but each with its own addresses. */
 static bool overlap(const matching *m, uint64_t bias, uint64_t other)
 {
-    return MAX(bias, other) - MIN(bias, other) < m->list[m->symbol_count - 1].end - m->list[0].start;
+    return MAX(bias, other) - MIN(bias, other) <
+           m->list[m->symbol_count - 1].end - m->list[0].start;
 }
 
 /* The best fit for the functions that have no symbol yet. */
@@ -135,7 +136,8 @@ static fit find_best_fit(const matching *m, bool *ambiguous)
         int order = compare_fits(&tried, &best);
         if (order > 0)
             best = tried;
-        *ambiguous = order <= 0 && (*ambiguous || (order == 0 && overlap(m, tried.bias, best.bias)));
+        *ambiguous =
+            order <= 0 && (*ambiguous || (order == 0 && overlap(m, tried.bias, best.bias)));
     }
     return best;
 }
@@ -189,8 +191,8 @@ bool cv_log_addresses_resolve(cv_reading *reading, cv_log_address *addresses, si
     bool ambiguous = false;
     fit best = {0};
     if (m.symbol_count > 0)
-        best = executable->position_independent ? find_best_fit(&m, &ambiguous)
-                                                : measure_fit(&m, 0);
+        best =
+            executable->position_independent ? find_best_fit(&m, &ambiguous) : measure_fit(&m, 0);
     if (best.hits <= best.misses && executable->stripped)
         return cv_input_fail(reading->input, error,
                              "%s is stripped, so the log's addresses cannot be named; use a copy "

@@ -101,7 +101,8 @@ static void read_line(log_scanner *scanner, cv_text text)
         (kind == CV_LOG_BROKEN || (has_model && !looks_complete(scanner, &line))))
         cv_reading_cut_short(scanner->reading, "inside a line");
     else if (kind == CV_LOG_BROKEN)
-        cv_reading_skip_line(scanner->reading, "it starts like a call, but does not go on like one");
+        cv_reading_skip_line(scanner->reading,
+                             "it starts like a call, but does not go on like one");
     else if (!line.after_output || !has_model || has_fields_of(&line, &scanner->previous))
         add_event(scanner, &line);
 }
@@ -151,7 +152,8 @@ bool cv_log_read(cv_log *log, cv_reading *reading, GError **error)
     *log = (cv_log){.events = g_array_new(false, false, sizeof(cv_log_event)),
                     .addresses = g_array_new(false, false, sizeof(cv_log_address))};
     log_scanner scanner = {.log = log, .reading = reading, .smallest_step = INFINITY};
-    for (cv_text text; log->events->len < CV_MAX_LOG_EVENTS && cv_reading_next_line(reading, &text);)
+    for (cv_text text;
+         log->events->len < CV_MAX_LOG_EVENTS && cv_reading_next_line(reading, &text);)
         read_line(&scanner, text);
     cv_index_finish(&scanner.index);
     if (log->events->len == CV_MAX_LOG_EVENTS)

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     bool is_exit;
-    bool after_output; /* a one-letter form that follows other text, so it may be chance */
+    bool after_output;         /* a one-letter form that follows other text, so it may be chance */
     uint64_t function, caller; /* `caller` is 0 where it is not given */
     cv_log_time time;
 } cv_log_line;

@@ -163,9 +163,9 @@ cv_id cv_trace_modules_name(cv_trace_modules *modules, cv_trace_address entry,
      * function's address everywhere. */
     if (site.module && site.module != entry.module && g_str_has_suffix(symbol->name, "@plt")) {
         const module_file *library = file_at(modules, site.module);
-        const cv_symbol *own =
-            library->symbols ? cv_symbols_find(library->symbols, site.address - library->bias)
-                             : NULL;
+        const cv_symbol *own = library->symbols
+                                   ? cv_symbols_find(library->symbols, site.address - library->bias)
+                                   : NULL;
         if (own && g_str_has_prefix(symbol->name, own->name) &&
             strcmp(symbol->name + strlen(own->name), "@plt") == 0)
             return cv_symbols_add_function(library->symbols, own, profile);
@@ -194,8 +194,9 @@ static char *explain_absence(const cv_symbols *given, const module_file *file)
         return g_strdup_printf("%s is not the build of %s that was traced (its build id differs); "
                                "trace it again, or %s",
                                cv_symbols_executable(given)->path, file->path, cure);
-    return g_strdup_printf("%s was traced but is not there now, so its functions cannot be named; %s",
-                           file->path, cure);
+    return g_strdup_printf(
+        "%s was traced but is not there now, so its functions cannot be named; %s", file->path,
+        cure);
 }
 
 static void check_found_file(const cv_reading *reading, const module_file *file)

@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 
-enum { MAX_NUMBER_BYTES = 10 };
+enum {
+    MAX_NUMBER_BYTES = 10
+};
 
 /* Reading past the end sets `overrun` and gives zeros, so a record is checked once. */
 typedef struct {
@@ -32,7 +34,7 @@ typedef struct {
     double seconds_per_tick;
     cv_id thread;
     GArray *functions, *paths; /* this thread's */
-    uint64_t unseen_exits, lost_calls;
+    uint64_t mismatches, lost_calls;
 } trace_reader;
 
 static uint64_t take_number(fields *record)
@@ -141,10 +143,10 @@ static bool read_thread(trace_reader *reader, fields *record)
     finish_thread(reader);
     uint64_t id = take_number(record);
     cv_text name = take_text(record);
-    reader->thread = cv_profile_add_thread(reader->profile, name,
-                                           id > 0 && id <= INT64_MAX ? (int64_t)id : -1);
+    reader->thread =
+        cv_profile_add_thread(reader->profile, name, id > 0 && id <= INT64_MAX ? (int64_t)id : -1);
     reader->metric->overhead += take_seconds(reader, record);
-    reader->unseen_exits = cv_count_add(reader->unseen_exits, take_count(record));
+    reader->mismatches = cv_count_add(reader->mismatches, take_count(record));
     reader->lost_calls = cv_count_add(reader->lost_calls, take_count(record));
     return reader->seconds_per_tick > 0;
 }
@@ -263,12 +265,13 @@ static bool read_records(trace_reader *reader, uint64_t offset, GError **error)
 
 static void warn(const trace_reader *reader)
 {
-    if (reader->unseen_exits)
+    if (reader->mismatches)
         cv_profile_warn(reader->profile, "unbalanced-trace",
-                        "%" PRIu64 " calls ended without telling the tracer, so later calls and "
-                        "time may be charged to them; for coroutines there is no cure, and for "
-                        "clang's exceptions build with -fno-inline",
-                        reader->unseen_exits);
+                        "%" PRIu64
+                        " calls ended out of turn, so some calls and time may be charged "
+                        "to the wrong caller; unless the program uses coroutines, build it with "
+                        "-fno-inline and link it dynamically",
+                        reader->mismatches);
     if (reader->lost_calls)
         cv_profile_warn(reader->profile, "unbalanced-trace",
                         "%" PRIu64 " calls could not be recorded, for lack of memory or because "

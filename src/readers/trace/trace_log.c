@@ -19,7 +19,7 @@ typedef struct {
     const cv_log *log;
     cv_profile *profile;
     cv_metric *metric;
-    cv_id *functions, *holders; /* the profile's function for each address, or CV_NONE */
+    cv_id *functions, *holders;        /* the profile's function for each address, or CV_NONE */
     uint32_t *by_function, *by_caller; /* the innermost frame for a function, and for an address */
     GArray *stack;
     bool repairing;
@@ -162,7 +162,8 @@ static void warn_of_imbalance(const replay *r)
 {
     if (r->missing_exits + r->stack->len > 0)
         cv_profile_warn(r->profile, "unbalanced-trace",
-                        "%" PRIu64 " calls have no exit in the log (%u were running at its end), as "
+                        "%" PRIu64
+                        " calls have no exit in the log (%u were running at its end), as "
                         "after exit, longjmp or a crash; callviz run follows all of those",
                         r->missing_exits + r->stack->len, r->stack->len);
     if (r->stray_exits > 0)
@@ -235,14 +236,17 @@ static bool read_log(cv_reading *reading, GError **error)
         build_profile(reading, &log);
     cv_log_finish(&log);
     if (ok && reading->profile->node_count == 0 && reading->profile->row_count == 0)
-        return cv_input_fail(reading->input, error,
-                             "the log has exits but no calls; log from __cyg_profile_func_enter too");
+        return cv_input_fail(
+            reading->input, error,
+            "the log has exits but no calls; log from __cyg_profile_func_enter too");
     return ok;
 }
 
 static cv_probe_result looks_like_log(cv_text head)
 {
-    enum { CONVINCING = 3 };
+    enum {
+        CONVINCING = 3
+    };
     int events = 0, others = 0;
     cv_log_line line;
     for (cv_text text; events < CONVINCING && cv_scan_line(&head, &text);) {

@@ -76,7 +76,7 @@ static void end_call(cv_recorder *recorder)
 /* Ends the calls above `survivor`, which are found only now to have ended some time ago. */
 static void drop_above(cv_recorder *recorder, const cv_traced_frame *survivor)
 {
-    for (; recorder->top > survivor; recorder->unseen_exits++)
+    for (; recorder->top > survivor; recorder->mismatches++)
         end_call(recorder);
 }
 
@@ -88,13 +88,13 @@ static bool is_on_same_stack(const cv_recorder *recorder, uintptr_t position)
            !(sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_ONSTACK));
 }
 
-/* A call starts above calls that we hold to be running, or in a frame that caught an exception,
- * where clang leaves inlined calls open: none of those can be entered twice from the same site. */
+/* For jumps and exceptions that went unseen. Calls that lie deeper than a new one have ended, and
+ * so has one that was entered in the same frame from the same site. */
 APART void drop_dead_calls(cv_recorder *recorder, uintptr_t position, uintptr_t site)
 {
-    const cv_traced_frame *frame = recorder->top;
-    if (frame->position < position && !is_on_same_stack(recorder, position))
+    if (!is_on_same_stack(recorder, position))
         return;
+    const cv_traced_frame *frame = recorder->top;
     while (frame->position < position)
         frame--;
     drop_above(recorder, frame);
@@ -132,7 +132,7 @@ static bool start_call(cv_recorder *recorder, cv_traced_frame frame)
 
 HOT bool may_have_dead_calls(const cv_recorder *recorder, uintptr_t position)
 {
-    return position > recorder->top->position || position == recorder->caught_at;
+    return position > recorder->top->position;
 }
 
 APART void enter_in_general(uintptr_t address, uintptr_t position, uintptr_t site)
@@ -187,6 +187,8 @@ APART void leave_in_general(uintptr_t address)
         if (frame > recorder->frames) {
             drop_above(recorder, frame);
             end_call(recorder);
+        } else {
+            recorder->mismatches++;
         }
     }
     end_change();
@@ -252,9 +254,29 @@ void cv_tracer_unwind_to(uintptr_t position)
     end_change();
 }
 
+void cv_tracer_catch(bool (*is_inside_try)(uintptr_t site))
+{
+    cv_recorder *recorder = cv_tracer_local.recorder;
+    if (!recorder)
+        return;
+    begin_change();
+    charge_time(recorder, cv_tracer_ticks());
+    const cv_traced_frame *survivor = recorder->top;
+    for (const cv_traced_frame *frame = recorder->top;
+         frame > recorder->frames && frame->position == recorder->caught_at; frame--)
+        if (is_inside_try(frame->site))
+            survivor = frame - 1;
+    while (recorder->top > survivor)
+        end_call(recorder);
+    end_change();
+}
+
 int64_t cv_tracer_measure_hooks(void)
 {
-    enum { ROUNDS = 12, CALLS = 128 };
+    enum {
+        ROUNDS = 12,
+        CALLS = 128
+    };
     cv_recorder *scratch = cv_recorder_create();
     if (!scratch)
         return 0;

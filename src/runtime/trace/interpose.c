@@ -5,14 +5,19 @@
 #include <dlfcn.h>
 
 static const char *const names[CV_NEXT_COUNT] = {
+    [CV_NEXT_BEGIN_CATCH] = "__cxa_begin_catch",
     [CV_NEXT_DAEMON] = "daemon",
     [CV_NEXT_DLCLOSE] = "dlclose",
+    [CV_NEXT_END_CATCH] = "__cxa_end_catch",
     [CV_NEXT_EXECVE] = "execve",
     [CV_NEXT_EXECVEAT] = "execveat",
     [CV_NEXT_EXECVPE] = "execvpe",
     [CV_NEXT_EXIT] = "_exit",
     [CV_NEXT_FEXECVE] = "fexecve",
     [CV_NEXT_GET_CFA] = "_Unwind_GetCFA",
+    [CV_NEXT_GET_HANDLER_TABLE] = "_Unwind_GetLanguageSpecificData",
+    [CV_NEXT_GET_REGION_START] = "_Unwind_GetRegionStart",
+    [CV_NEXT_GET_REGISTER] = "_Unwind_GetGR",
     [CV_NEXT_LONGJMP] = "longjmp",
     [CV_NEXT_LONGJMP_CHK] = "__longjmp_chk",
     [CV_NEXT_SET_IP] = "_Unwind_SetIP",
@@ -50,7 +55,7 @@ cv_any_function cv_tracer_next_for(cv_next_function which, const void *code)
 {
     cv_any_function function = cv_tracer_next(which);
     Dl_info library;
-    if (function || !dladdr(code, &library))
+    if (function || (function = look_up(RTLD_NEXT, names[which])) || !dladdr(code, &library))
         return function;
     /* To name dlopen outright would draw a warning from every static link. */
     __typeof__(&dlopen) open_library = (__typeof__(&dlopen))look_up(RTLD_DEFAULT, "dlopen");
@@ -60,6 +65,13 @@ cv_any_function cv_tracer_next_for(cv_next_function which, const void *code)
         CV_NEXT(CV_NEXT_DLCLOSE, dlclose)(handle);
     }
     return function;
+}
+
+cv_any_function cv_tracer_next_beside(cv_next_function which, cv_next_function neighbour,
+                                      const void *code)
+{
+    return cv_tracer_next_for(which,
+                              __extension__(const void *) cv_tracer_next_for(neighbour, code));
 }
 
 CV_INTERPOSE int dlclose(void *handle)

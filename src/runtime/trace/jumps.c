@@ -1,23 +1,36 @@
-/* Calls that end without their exit hook: by longjmp, or by an exception in clang's code. */
+/* longjmp, which ends calls without their exit hooks. */
 #include "runtime/trace/tracer.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
-#include <unwind.h>
 
 /* glibc keeps the stack pointer in a jmp_buf XORed with a secret, and on x86 then rotated. Where
  * we cannot read it, the next hook finds out which calls have ended. */
 #if defined(__x86_64__) && defined(__LP64__)
-enum { POSITION_SLOT = 6, ROTATION = 17 };
+enum {
+    POSITION_SLOT = 6,
+    ROTATION = 17
+};
 #elif defined(__i386__)
-enum { POSITION_SLOT = 4, ROTATION = 9 };
+enum {
+    POSITION_SLOT = 4,
+    ROTATION = 9
+};
 #elif defined(__aarch64__) && !defined(__clang__)
-enum { POSITION_SLOT = 13, ROTATION = 0 };
+enum {
+    POSITION_SLOT = 13,
+    ROTATION = 0
+};
 #else
-enum { POSITION_SLOT = -1, ROTATION = 0 };
+enum {
+    POSITION_SLOT = -1,
+    ROTATION = 0
+};
 #endif
 
-enum { WORD_BITS = 8 * sizeof(uintptr_t) };
+enum {
+    WORD_BITS = 8 * sizeof(uintptr_t)
+};
 
 typedef void jump_function(struct __jmp_buf_tag *target, int value);
 
@@ -74,21 +87,5 @@ void __longjmp_chk(struct __jmp_buf_tag *target, int value)
 CV_INTERPOSE void _longjmp(jmp_buf env, int val)
 {
     jump(CV_NEXT_LONGJMP, env, val);
-}
-#endif
-
-/* Every language's personality routine calls this just before it resumes a frame, whether to catch
- * or to run destructors. 32-bit Arm has an unwinder of its own, without it. */
-#ifndef __arm__
-CV_INTERPOSE void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr landing_pad)
-{
-    const void *personality = __builtin_return_address(0);
-    __typeof__(&_Unwind_GetCFA) get_position =
-        (__typeof__(&_Unwind_GetCFA))cv_tracer_next_for(CV_NEXT_GET_CFA, personality);
-    __typeof__(&_Unwind_SetIP) next =
-        (__typeof__(&_Unwind_SetIP))cv_tracer_next_for(CV_NEXT_SET_IP, personality);
-    if (get_position)
-        cv_tracer_unwind_to(get_position(context));
-    next(context, landing_pad);
 }
 #endif

@@ -2,6 +2,7 @@
 tracer_sources = files(
   'clock.c',
   'endings.c',
+  'exceptions.c',
   'hooks.c',
   'interpose.c',
   'jumps.c',

@@ -136,7 +136,8 @@ static cv_traced_function *add_function(cv_recorder *recorder, uintptr_t address
         return function;
     function->record = (cv_record){.address = address, .module = module};
     function->site = site;
-    function->site_module = cv_tracer_find_module(site);
+    /* An address in the executable may be only a stub for the code that calls the hook. */
+    function->site_module = module->is_executable ? cv_tracer_find_module(site) : module;
     publish(recorder, &recorder->functions, &function->record);
     return function;
 }

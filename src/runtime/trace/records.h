@@ -87,7 +87,7 @@ struct cv_recorder {
     uintptr_t caught_at; /* the stack position at which an exception last landed */
     atomic_bool flat;
 
-    uint64_t unseen_exits, lost_calls;
+    uint64_t mismatches, lost_calls;
     cv_record_list functions, paths, edges;
     cv_traced_call outside; /* the first frame's */
     cv_record flat_root;    /* its place, once the recorder is flat */

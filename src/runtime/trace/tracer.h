@@ -28,6 +28,8 @@ bool cv_tracer_resume_call(cv_recorder *recorder, const cv_traced_frame *frame);
 /* End the calls that longjmp or an exception abandons for the frame at `position`. */
 void cv_tracer_jump_to(uintptr_t position);
 void cv_tracer_unwind_to(uintptr_t position);
+/* Ends the calls inlined in that frame, from the first that was entered inside the try block. */
+void cv_tracer_catch(bool (*is_inside_try)(uintptr_t site));
 /* The ticks that one hook takes. */
 int64_t cv_tracer_measure_hooks(void);
 
@@ -104,14 +106,19 @@ void cv_tracer_prepare_jumps(void);
 /* interpose.c */
 
 typedef enum {
+    CV_NEXT_BEGIN_CATCH,
     CV_NEXT_DAEMON,
     CV_NEXT_DLCLOSE,
+    CV_NEXT_END_CATCH,
     CV_NEXT_EXECVE,
     CV_NEXT_EXECVEAT,
     CV_NEXT_EXECVPE,
     CV_NEXT_EXIT,
     CV_NEXT_FEXECVE,
     CV_NEXT_GET_CFA,
+    CV_NEXT_GET_HANDLER_TABLE,
+    CV_NEXT_GET_REGION_START,
+    CV_NEXT_GET_REGISTER,
     CV_NEXT_LONGJMP,
     CV_NEXT_LONGJMP_CHK,
     CV_NEXT_SET_IP,
@@ -129,6 +136,10 @@ void cv_tracer_find_next_functions(void);
 cv_any_function cv_tracer_next(cv_next_function which);
 /* The same, as the library that holds `code` would find it. */
 cv_any_function cv_tracer_next_for(cv_next_function which, const void *code);
+/* For a function that we interpose, since that library might find ours: it is taken from wherever
+ * the library finds `neighbour`. */
+cv_any_function cv_tracer_next_beside(cv_next_function which, cv_next_function neighbour,
+                                      const void *code);
 
 #define CV_NEXT(which, function) ((__typeof__(&(function)))cv_tracer_next(which))
 

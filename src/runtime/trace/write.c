@@ -10,7 +10,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_RECORD = PATH_MAX + 512, FLUSH_AT = 32 << 10 };
+enum {
+    MAX_RECORD = PATH_MAX + 512,
+    FLUSH_AT = 32 << 10
+};
 
 /* Static, as a signal stack is small. Only one thread saves at a time. */
 static struct {
@@ -180,7 +183,7 @@ static void put_thread(const cv_recorder *recorder, const snapshot *seen)
     put_number((uint64_t)recorder->thread_id);
     put_thread_name(recorder);
     put_time(recorder->overhead);
-    put_number(recorder->unseen_exits);
+    put_number(recorder->mismatches);
     put_number(recorder->lost_calls);
     end_record();
 

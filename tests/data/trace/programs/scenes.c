@@ -122,8 +122,9 @@ UNTRACED static void branch(int from, int depth)
     {                                                                                              \
         branch(n, depth);                                                                          \
     }
-KNOT(0) KNOT(1) KNOT(2) KNOT(3) KNOT(4) KNOT(5)
-static void (*const knots[6])(int) = {knot0, knot1, knot2, knot3, knot4, knot5};
+KNOT(0)
+KNOT(1) KNOT(2) KNOT(3) KNOT(4)
+    KNOT(5) static void (*const knots[6])(int) = {knot0, knot1, knot2, knot3, knot4, knot5};
 
 static void *beside(void *unused)
 {
@@ -351,14 +352,17 @@ static void plugins(void)
 
 int main(int argc, char **argv)
 {
-#define SCENE(name) {#name, name}
+#define SCENE(name)                                                                                \
+    {                                                                                              \
+#name, name                                                                                \
+    }
     static const struct {
         const char *name;
         void (*play)(void);
     } scenes[] = {
-        SCENE(counts), SCENE(times),   SCENE(deep),  SCENE(wide),  SCENE(threads),
-        SCENE(crowd),  SCENE(forks),   SCENE(execs), SCENE(spawns), SCENE(ending),
-        SCENE(actions), SCENE(storm),  SCENE(jumps), SCENE(waits),
+        SCENE(counts),  SCENE(times), SCENE(deep),  SCENE(wide),   SCENE(threads),
+        SCENE(crowd),   SCENE(forks), SCENE(execs), SCENE(spawns), SCENE(ending),
+        SCENE(actions), SCENE(storm), SCENE(jumps), SCENE(waits),
 #ifndef STATIC
         SCENE(plugins),
 #endif
