@@ -43,6 +43,9 @@ endforeach
 
 includes = include_directories('include', 'src')
 
+embed = find_program('scripts/embed.py')
+
+subdir('themes')
 subdir('src')
 
 check = dependency('check', required: get_option('tests'), include_type: 'system')

@@ -41,6 +41,11 @@ static inline uint64_t cv_count_add(uint64_t a, uint64_t b)
     return b < CV_UNKNOWN - a ? a + b : CV_UNKNOWN - 1;
 }
 
+/* A text file built into the program. Tables of them end in a row of NULLs. */
+typedef struct {
+    const char *name, *text;
+} cv_embedded_file;
+
 /* Messages read "FILE:LINE: what happened; what to do". */
 #define CV_ERROR g_quark_from_static_string("callviz")
 typedef enum {

@@ -5,6 +5,9 @@
 #include "callviz/style.h"
 #include "callviz/view.h"
 
+/* The smallest type, in points, that --fit allows on the page. */
+#define CV_LEGIBLE_SIZE 7.0
+
 typedef enum {
     CV_COLOR_BY_THEME,
     CV_COLOR_BY_SELF,
@@ -43,7 +46,7 @@ typedef struct {
     bool bold, italic;
 } cv_line;
 
-/* Box number i is node `n<i + 1>` in DOT, and the element with id `f<function>` in SVG. */
+/* Box number i is node `n<i + 1>` in DOT, and has that as its <title> in SVG. */
 typedef struct {
     cv_id function;
     char *name;    /* on one line; no two boxes have the same */
@@ -63,7 +66,8 @@ typedef struct {
     double width, label_size;
     unsigned weight; /* 1 to 100: how much it matters that it be short and straight */
     bool dashed, on_heaviest_path;
-    bool backward;  /* it runs against the flow of the picture */
+    bool primary; /* the way by which its target hangs from a root */
+    bool backward; /* it runs against the flow of the picture */
 } cv_arrow;
 
 typedef struct {

@@ -36,6 +36,7 @@ typedef struct {
     /* The classic look. Colours are hue, saturation and lightness. */
     cv_number_list coldest, hottest;
     double gamma, smallest_font, largest_font, thinnest_arrow, thickest_arrow;
+    cv_color classic_text;
     bool filled;
 } cv_theme;
 

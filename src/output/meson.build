@@ -1,5 +1,6 @@
-sources += files('words.c', 'summary.c')
+sources += files('dot.c', 'summary.c', 'words.c')
 
 subdir('json')
 subdir('render')
 subdir('reports')
+subdir('scene')

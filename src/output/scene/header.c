@@ -1,0 +1,157 @@
+/* The title, the summary, the colour key, and a legend for the marks that the picture uses. */
+#include "output/scene/stage.h"
+
+enum { CYCLES_LISTED = 3, WARNINGS_LISTED = 4, LONGEST_WARNING = 300 };
+
+static void add_swatch(const cv_stage *stage, cv_color fill, char *text)
+{
+    const cv_theme *theme = stage->theme;
+    cv_swatch swatch = {
+        {.text = text, .size = theme->small_size, .color = cv_theme_text_on(theme, fill, theme->text)},
+        fill};
+    g_array_append_val(stage->scene->key, swatch);
+}
+
+static void add_key(const cv_stage *stage, cv_line style)
+{
+    const cv_theme *theme = stage->theme;
+    const char *part = stage->color_by == CV_COLOR_BY_TOTAL ? "total" : "self";
+    const char *noun = cv_cost_noun(stage->graph->metric);
+    stage->scene->key_title = style;
+    if (stage->view->comparison) {
+        static const char *const sizes[] = {"<5%", "≥5%", "≥20%"};
+        stage->scene->key_title.text = g_strdup_printf("Fill = %s change, of the whole", part);
+        for (unsigned i = CV_CHANGE_STEPS; i-- > 0;)
+            add_swatch(stage, theme->faster.values[i], g_strconcat("▼", sizes[i], NULL));
+        add_swatch(stage, theme->fills.values[0], g_strdup("same"));
+        for (unsigned i = 0; i < CV_CHANGE_STEPS; i++)
+            add_swatch(stage, theme->slower.values[i], g_strconcat("▲", sizes[i], NULL));
+        return;
+    }
+    stage->scene->key_title.text = stage->color_by == CV_COLOR_BY_CALLS
+                                       ? g_strdup("Fill = share of calls")
+                                       : g_strdup_printf("Fill = %s %s", part, noun);
+    for (unsigned i = 0; theme->steps.count && i < theme->fills.count; i++)
+        add_swatch(stage, theme->fills.values[i],
+                   g_strdup_printf("%s%g%%", i ? "≥" : "<",
+                                   cv_theme_step_start(theme, MAX(i, 1), stage->appearance->skew)));
+}
+
+static void describe_boxes(const cv_stage *stage, GString *text)
+{
+    bool has_calls = false, has_recursion = false;
+    for (cv_id n = 0; n < stage->view->node_count; n++) {
+        const cv_vertex *vertex = &stage->graph->vertices[stage->view->nodes[n].function];
+        has_calls |= vertex->calls != CV_UNKNOWN;
+        has_recursion |= vertex->calls_itself && vertex->cycle == CV_NONE;
+    }
+    const char *noun = cv_cost_noun(stage->graph->metric);
+    if (stage->view->comparison)
+        cv_append_item(text, " ", "Box: total %s before → after, then self.", noun);
+    else if (stage->graph->total > 0)
+        cv_append_item(text, " ", "Box: total · self %s.", noun);
+    if (has_calls)
+        cv_append_item(text, " ", "× = calls.");
+    if (has_recursion)
+        cv_append_item(text, " ", "↻ = calls itself.");
+}
+
+static void describe_arrows(const cv_stage *stage, GString *text)
+{
+    const cv_scene *scene = stage->scene;
+    const cv_graph *graph = stage->graph;
+    bool has_dashed = false, has_heaviest = false, has_costless = false, has_plain = false;
+    for (cv_id a = 0; a < scene->arrow_count; a++) {
+        has_dashed |= scene->arrows[a].dashed;
+        has_heaviest |= scene->arrows[a].on_heaviest_path;
+        has_plain |= !strchr(scene->arrows[a].label, '%');
+    }
+    for (cv_id e = 0; e < stage->view->edge_count; e++)
+        has_costless |=
+            isnan(stage->view->edges[e].total) && stage->view->edges[e].from != stage->view->edges[e].to;
+    if (scene->arrow_count)
+        cv_append_item(text, " ", "Arrow: width = %s%s%s.",
+                       graph->total > 0 ? cv_cost_noun(graph->metric) : "calls",
+                       has_heaviest ? ", red = heaviest path" : "",
+                       has_dashed ? ", dashed = via hidden functions" : "");
+    if (has_plain && graph->total > 0 && !stage->view->comparison)
+        cv_append_item(text, " ", "An arrow with no share carries all of its target’s%s.",
+                       has_costless ? ", or is a call within a cycle" : "");
+    uint32_t omitted = stage->view->omitted_edges;
+    double largest = cv_graph_share(graph, stage->view->largest_omitted_edge);
+    if (omitted)
+        cv_append_item(text, " ", "%u lesser arrow%s left out", omitted, omitted > 1 ? "s are" : " is");
+    if (omitted && largest >= 0.0005)
+        g_string_append_printf(text, " (%s%s)", omitted > 1 ? "each up to " : "",
+                               cv_format_share(largest).text);
+    if (omitted)
+        g_string_append_c(text, '.');
+}
+
+static void describe_cycles(const cv_stage *stage, GString *text)
+{
+    const cv_graph *graph = stage->graph;
+    for (unsigned i = 0; i < MIN(stage->cycles->len, CYCLES_LISTED); i++) {
+        const cv_cycle *cycle = &graph->cycles[g_array_index(stage->cycles, cv_id, i)];
+        cv_append_item(text, " ", "↻%u = a cycle of %s%s", i + 1, cv_format_exact(cycle->size).text,
+                       i ? "" : " functions that call one another");
+        if (graph->total > 0 && !stage->view->comparison)
+            g_string_append_printf(text, ", %s in all",
+                                   cv_format_share(cv_graph_share(graph, cycle->total)).text);
+        g_string_append_c(text, '.');
+    }
+    if (stage->cycles->len > CYCLES_LISTED)
+        cv_append_item(text, " ", "Higher numbers are smaller cycles.");
+}
+
+static void add_warnings(const cv_stage *stage, cv_line style, double width)
+{
+    const cv_comparison *comparison = stage->report->comparison;
+    for (unsigned i = 0; comparison && i < MIN(comparison->regressions->len, WARNINGS_LISTED); i++) {
+        g_autofree char *message = cv_printable(comparison->regressions->pdata[i], LONGEST_WARNING);
+        g_autofree char *text = g_strconcat("Regression: ", message, NULL);
+        cv_lines_add_prose(stage->scene->header, style, text, width);
+    }
+    const GArray *warnings = stage->report->graph->warnings;
+    for (unsigned i = 0, listed = 0; i < warnings->len; i++) {
+        const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
+        /* The summary names the metric, and the others are no fault of this picture. */
+        if (strcmp(warning->code, "other-metrics") == 0)
+            continue;
+        if (listed++ == WARNINGS_LISTED) {
+            cv_lines_add(stage->scene->header, style, "There are more warnings on standard error.");
+            return;
+        }
+        g_autofree char *message = cv_printable(warning->message, LONGEST_WARNING);
+        g_autofree char *text = g_strconcat("Warning: ", message, ".", NULL);
+        cv_lines_add_prose(stage->scene->header, style, text, width);
+    }
+}
+
+void cv_stage_add_header(cv_stage *stage, double width)
+{
+    cv_scene *scene = stage->scene;
+    const cv_theme *theme = stage->theme;
+    g_autofree char *title = cv_printable(stage->report->title, 200);
+    cv_lines_add_prose(scene->header,
+                       (cv_line){.size = theme->title_size, .color = theme->text, .bold = true},
+                       *title ? title : " ", width);
+    if (theme->classic)
+        return;
+
+    cv_line small = {.size = theme->small_size, .color = theme->muted_text};
+    g_autoptr(GPtrArray) summary = cv_summary_lines(stage->report);
+    for (unsigned i = 0; i < summary->len; i++) {
+        g_autofree char *text =
+            g_strconcat(summary->pdata[i], i ? "" : " · ", i ? "" : scene->coverage, NULL);
+        cv_lines_add_prose(scene->header, small, text, width);
+    }
+    add_warnings(stage, (cv_line){.size = theme->small_size, .color = theme->warning}, width);
+    add_key(stage, small);
+
+    g_autoptr(GString) legend = g_string_new(NULL);
+    describe_boxes(stage, legend);
+    describe_cycles(stage, legend);
+    describe_arrows(stage, legend);
+    cv_lines_add_prose(scene->legend, small, legend->str, width);
+}

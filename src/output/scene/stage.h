@@ -1,0 +1,64 @@
+/* A scene in the making. */
+#ifndef CALLVIZ_OUTPUT_SCENE_STAGE_H
+#define CALLVIZ_OUTPUT_SCENE_STAGE_H
+
+#include "callviz/names.h"
+#include "callviz/output.h"
+
+#include <math.h>
+
+/* Graphviz cannot read back, or lay out, much longer names. */
+enum { CV_LONGEST_NAME = 1000 };
+
+typedef struct {
+    cv_scene *scene;
+    const cv_report *report;
+    const cv_view *view;
+    const cv_graph *graph;
+    const cv_appearance *appearance;
+    const cv_theme *theme;
+    cv_color_by color_by;     /* never CV_COLOR_BY_THEME */
+    double all_calls;         /* the sum of the functions' call counts */
+    double most_calls;        /* the largest of them */
+    double most_self;
+    unsigned *cycle_numbers;  /* by cycle */
+    GArray *cycles;           /* the shown ones, costliest first; their labels count from 1 */
+    cv_short_name *names;     /* by box */
+} cv_stage;
+
+void cv_stage_add_boxes(cv_stage *stage);
+void cv_stage_add_arrows(cv_stage *stage);
+/* `width` is the room for it, in points. */
+void cv_stage_add_header(cv_stage *stage, double width);
+/* Chooses the direction and marks the arrows that run against it. Returns a guess at the width. */
+double cv_stage_shape(cv_stage *stage);
+/* Boxes and arrows as gprof2dot draws them. */
+void cv_stage_add_classic(cv_stage *stage);
+
+/* The share, from 0 to 1, that colours a function. */
+double cv_stage_heat(const cv_stage *stage, cv_id function);
+cv_color cv_stage_change_fill(const cv_stage *stage, const cv_change *change);
+/* The change that colours a function: in self cost, or with --color-by total in total cost. */
+const cv_change *cv_stage_change(const cv_stage *stage, cv_id function);
+/* A cost by --time-format, or by `fallback`, a printf format; NULL for the usual words. */
+cv_words cv_stage_cost(const cv_stage *stage, double cost, const char *fallback);
+/* From 1; 0 for a function in no cycle. */
+unsigned cv_stage_cycle_number(const cv_stage *stage, cv_id function);
+char *cv_stage_tooltip(const cv_stage *stage, cv_id function);
+char *cv_stage_arrow_tooltip(const cv_stage *stage, const cv_view_edge *edge);
+
+GArray *cv_lines_create(void);
+/* Adds a line in the style of `like`, whose own text is ignored. */
+void cv_lines_add(GArray *lines, cv_line like, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Adds `text` as lines of at most about `width` points, broken at spaces. */
+void cv_lines_add_prose(GArray *lines, cv_line like, const char *text, double width);
+/* Adds a name as evenly long lines of at most about `width` points, broken between its words. */
+void cv_lines_add_name(GArray *lines, cv_line like, const char *name, double width);
+/* Arial's width, near enough to choose line breaks and a direction without a font at hand. */
+double cv_text_width(cv_text text, const cv_line *style);
+
+/* Appends `separator` unless `text` is empty, then the rest. */
+void cv_append_item(GString *text, const char *separator, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+#endif

@@ -1,0 +1,117 @@
+/* Lines of text, and where to break them. */
+#include "output/scene/stage.h"
+
+static void clear_line(void *line)
+{
+    g_free(((cv_line *)line)->text);
+}
+
+GArray *cv_lines_create(void)
+{
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(cv_line));
+    g_array_set_clear_func(lines, clear_line);
+    return lines;
+}
+
+void cv_lines_add(GArray *lines, cv_line like, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    like.text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_array_append_val(lines, like);
+}
+
+void cv_append_item(GString *text, const char *separator, const char *format, ...)
+{
+    if (text->len)
+        g_string_append(text, separator);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(text, format, arguments);
+    va_end(arguments);
+}
+
+/* In ems. */
+static double character_width(gunichar c)
+{
+    if (c >= 0x80)
+        return c == 0xB7 ? 0.3 : g_unichar_iswide(c) || c >= 0x2000 ? 1 : 0.6;
+    if (strchr("ijl'|", (int)c))
+        return 0.23;
+    if (strchr(" .,:;!ftI/\\[]()r-{}*", (int)c))
+        return 0.3;
+    if (strchr("mwMW%@", (int)c))
+        return 0.86;
+    return g_ascii_isupper(c) ? 0.69 : 0.55;
+}
+
+double cv_text_width(cv_text text, const cv_line *style)
+{
+    double ems = 0;
+    for (const char *at = text.start; at < text.start + text.length; at = g_utf8_next_char(at))
+        ems += character_width(g_utf8_get_char(at));
+    return ems * style->size * (style->bold ? 1.08 : 1);
+}
+
+/* How good a place it is to break just before `at`: 0 for one only to use at need. */
+typedef unsigned break_quality(const char *at);
+
+static unsigned prose_break(const char *at)
+{
+    return at[-1] == ' ';
+}
+
+static unsigned name_break(const char *at)
+{
+    if (strchr("_:./ ", *at))
+        return 0;
+    if (strchr("_:./ ,;!", at[-1]))
+        return 2;
+    return (g_ascii_islower(at[-1]) && g_ascii_isupper(*at)) || *at == '(' || *at == '<';
+}
+
+/* The best place near `ideal` points along the text, and not past `most`. */
+static const char *choose_break(const char *text, const cv_line *style, double ideal, double most,
+                                break_quality *quality)
+{
+    const char *best = g_utf8_next_char(text);
+    double width = 0, best_penalty = INFINITY;
+    for (const char *at = text; *at;) {
+        const char *next = g_utf8_next_char(at);
+        width += cv_text_width(cv_text_between(at, next), style);
+        at = next;
+        if (width > most)
+            break;
+        if (!*at)
+            return at;
+        static const double surcharges[] = {0.75, 0.15, 0};
+        double penalty = fabs(width - ideal) + most * surcharges[quality(at)];
+        if (penalty <= best_penalty) {
+            best_penalty = penalty;
+            best = at;
+        }
+    }
+    return best;
+}
+
+void cv_lines_add_prose(GArray *lines, cv_line like, const char *text, double width)
+{
+    while (*text) {
+        const char *end = choose_break(text, &like, width, width, prose_break);
+        cv_lines_add(lines, like, "%.*s", (int)(end - text) - (end[-1] == ' '), text);
+        text = end;
+    }
+}
+
+void cv_lines_add_name(GArray *lines, cv_line like, const char *name, double width)
+{
+    /* A little too wide is better than a second line. */
+    double left = cv_text_width(cv_text_of(name), &like), most = width * 1.15;
+    while (*name) {
+        const char *end = choose_break(name, &like, left / ceil(left / most), most, name_break);
+        cv_lines_add(lines, like, "%.*s", (int)(end - name), name);
+        left = MAX(1, left - cv_text_width(cv_text_between(name, end), &like));
+        name = end;
+    }
+}

@@ -1,0 +1,73 @@
+/* What a box or an arrow says when the pointer rests on it: full names and exact values. */
+#include "output/scene/stage.h"
+
+static void append_cost(const cv_stage *stage, GString *text, const char *what, double cost)
+{
+    g_autofree char *unit = cv_printable(stage->graph->metric->unit, 40);
+    g_string_append_printf(text, "\n%s: %.*g %s (%.2f%%)", what, cost < 1e6 ? 6 : 15,
+                           cost < 1e6 ? cost : round(cost), unit,
+                           100 * cv_graph_share(stage->graph, cost));
+}
+
+static void append_place(GString *text, const cv_function *function)
+{
+    g_autofree char *file = function->file ? cv_printable(function->file, 300) : NULL;
+    g_autofree char *module = function->module ? cv_printable(function->module, 300) : NULL;
+    if (file)
+        g_string_append_printf(text, "\n%s", file);
+    if (file && function->line)
+        g_string_append_printf(text, ":%u", function->line);
+    if (module)
+        g_string_append_printf(text, "\nin %s", module);
+}
+
+char *cv_stage_tooltip(const cv_stage *stage, cv_id f)
+{
+    const cv_graph *graph = stage->graph;
+    const cv_comparison *comparison = stage->view->comparison;
+    const cv_vertex *vertex = &graph->vertices[f];
+    const cv_function *function = cv_profile_locate(graph->profile, f);
+    g_autofree char *name = cv_printable(function->name, CV_LONGEST_NAME);
+    GString *text = g_string_new(name);
+    append_place(text, function);
+    if (stage->theme->classic)
+        return g_string_free(text, FALSE);
+    if (comparison) {
+        const cv_function_change *change = &comparison->functions[f];
+        g_string_append_printf(text, "\ntotal: %s", cv_format_change(comparison, &change->total).text);
+        g_string_append_printf(text, "\nself: %s", cv_format_change(comparison, &change->self).text);
+    } else if (graph->total > 0) {
+        append_cost(stage, text, vertex->estimated ? "total (estimated)" : "total", vertex->total);
+        append_cost(stage, text, "self", vertex->self);
+    }
+    if (vertex->calls != CV_UNKNOWN)
+        g_string_append_printf(text, "\ncalls: %s", cv_format_exact(vertex->calls).text);
+    if (vertex->calls != CV_UNKNOWN && vertex->calls && vertex->total > 0)
+        g_string_append_printf(
+            text, "\nper call: %s",
+            cv_format_cost(vertex->total / (double)vertex->calls, graph->metric->unit).text);
+    if (vertex->cycle != CV_NONE && graph->total > 0 && !comparison)
+        append_cost(stage, text, "its whole cycle", graph->cycles[vertex->cycle].total);
+    return g_string_free(text, FALSE);
+}
+
+char *cv_stage_arrow_tooltip(const cv_stage *stage, const cv_view_edge *edge)
+{
+    const cv_comparison *comparison = stage->view->comparison;
+    g_autofree char *from = cv_printable(stage->scene->boxes[edge->from].name, 100);
+    g_autofree char *to = cv_printable(stage->scene->boxes[edge->to].name, 100);
+    GString *text = g_string_new(NULL);
+    g_string_append_printf(text, "%s → %s", from, to);
+    if (edge->indirect)
+        g_string_append(text, edge->count == CV_UNKNOWN ? "\nthrough hidden functions"
+                                                        : "\npartly through hidden functions");
+    if (comparison && !edge->indirect && !isnan(comparison->arcs[edge->arc].before) &&
+        !isnan(comparison->arcs[edge->arc].after))
+        g_string_append_printf(text, "\ntotal: %s",
+                               cv_format_change(comparison, &comparison->arcs[edge->arc]).text);
+    else if (stage->graph->total > 0 && !isnan(edge->total))
+        append_cost(stage, text, "total", edge->total);
+    if (edge->count != CV_UNKNOWN)
+        g_string_append_printf(text, "\ndirect calls: %s", cv_format_exact(edge->count).text);
+    return g_string_free(text, FALSE);
+}
