@@ -232,6 +232,8 @@ void cv_profile_settle_calls(cv_profile *profile);
 /* Whether two metrics measure the same thing, as perf's cpu-clock and gprof's cpu time do. */
 bool cv_metric_matches(const cv_metric *a, const cv_metric *b);
 
+cv_profile *cv_profile_copy(cv_profile *profile);
+
 /* Adds `from` to `into`. Only metrics that both have are kept; fails if there is none. */
 bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error);
 

@@ -95,7 +95,9 @@ static cv_profile *read_input(cv_loader *loader, cv_input *input, const cv_reade
     if (!reader && !(reader = cv_reader_detect(input, error)))
         return NULL;
     if (reader->needs_executable && !executable) {
-        executable = "a.out";
+        /* A sole executable serves every input, a baseline too. */
+        GPtrArray *opened = loader->executables;
+        executable = opened->len == 1 ? cv_symbols_executable(opened->pdata[0])->path : "a.out";
         if (kind_of(executable) != EXECUTABLE) {
             cv_input_fail(input, error,
                           "it holds only addresses, and there is no a.out here to give them "

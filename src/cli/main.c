@@ -1,42 +1,178 @@
+/* The steps of a command, in order, and its exit status. */
 #include "callviz/destination.h"
-#include "cli/load.h"
-#include "cli/options.h"
+#include "cli/messages.h"
+#include "cli/present.h"
 
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
+
+enum {
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_REGRESSION = 3
+};
+
+static bool print(const char *text, GError **error)
+{
+    return cv_destination_write(NULL, cv_text_of(text), error);
+}
+
+static bool print_information(const cv_options *options, GError **error)
+{
+    if (options->version)
+        return print("callviz " CALLVIZ_VERSION "\n", error);
+    if (options->help) {
+        g_autoptr(GString) help = g_string_new(NULL);
+        cv_write_help(help);
+        return print(help->str, error);
+    }
+    const char *source = cv_theme_source(options->print_theme);
+    if (!source)
+        g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+                    "--print-theme %s: expected report, dark, color, pink, gray, bw or print",
+                    options->print_theme);
+    return source && print(source, error);
+}
+
+static bool has_nothing_to_read(const cv_options *options)
+{
+    return !options->run && !options->inputs[0] && isatty(STDIN_FILENO) &&
+           (access("a.out", F_OK) != 0 || access("gmon.out", F_OK) != 0);
+}
+
+static bool check_types(cv_renderer *renderer, const GArray *targets, GError **error)
+{
+    for (unsigned i = 0; i < targets->len; i++) {
+        const cv_target *target = &g_array_index(targets, cv_target, i);
+        if (target->writer == CV_WRITE_PICTURE &&
+            !cv_renderer_check_type(renderer, target->type, error))
+            return false;
+    }
+    return true;
+}
+
+/* The types are checked first, so that a slip does not cost a long run, but Graphviz's process is
+ * gone while the program runs. */
+static bool run_program(cv_study *study, const GArray *targets, GError **error)
+{
+    if (cv_targets_need_graphviz(targets, study->options)) {
+        g_autoptr(cv_renderer) renderer =
+            cv_renderer_create(study->options->output.layout_timeout, error);
+        if (!renderer || !check_types(renderer, targets, error))
+            return false;
+    }
+    return cv_study_collect(study, error);
+}
+
+static bool analyse(cv_study *study, GError **error)
+{
+    g_autoptr(cv_progress) progress = cv_progress_start(study->options->quiet, "reading");
+    return cv_study_analyse(study, error);
+}
+
+static void print_warnings(const cv_study *study)
+{
+    const GArray *warnings = cv_study_report(study).graph->warnings;
+    for (unsigned i = 0; !study->options->quiet && i < warnings->len; i++) {
+        const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
+        cv_say("warning: %s [%s]", warning->message, warning->code);
+    }
+}
+
+static bool carry_out(cv_study *study, GError **error)
+{
+    const cv_options *options = study->options;
+    g_autoptr(cv_gate) gate = NULL;
+    if (options->comparison.fail_above &&
+        !(gate = cv_gate_create(options->comparison.fail_above,
+                                options->comparison.fail_floor_percent, error)))
+        return false;
+    g_autoptr(GArray) targets = cv_targets_plan(options, error);
+    if (!targets || (options->run && !run_program(study, targets, error)))
+        return false;
+
+    /* Started before the inputs are read, Graphviz loads its fonts meanwhile. */
+    g_autoptr(cv_renderer) renderer = NULL;
+    if (cv_targets_need_graphviz(targets, options) &&
+        !(renderer = cv_renderer_create(options->output.layout_timeout, error)))
+        return false;
+    if (!analyse(study, error) || !check_types(renderer, targets, error))
+        return false;
+    if (options->list_functions)
+        return cv_present_listing(cv_study_report(study).graph, options->list_functions, error);
+
+    /* The outputs are written whatever the gate says. */
+    g_autoptr(GError) gate_failure = NULL;
+    if (gate)
+        cv_gate_judge(gate, study->comparison, &gate_failure);
+    if (options->run && !options->quiet)
+        cv_present_digest(study);
+    print_warnings(study);
+    g_autoptr(GError) output_failure = NULL;
+    cv_present(study, targets, renderer, &output_failure);
+    GError **failure = gate_failure ? &gate_failure : &output_failure;
+    if (*failure)
+        g_propagate_error(error, g_steal_pointer(failure));
+    return !*error;
+}
+
+static int status_of(const cv_options *options, const GError *error)
+{
+    if (!error || error->code == CV_ERROR_CLOSED)
+        return 0;
+    cv_say("%s", error->message);
+    if (options->run)
+        return CV_STATUS_OWN_FAILURE;
+    return error->code == CV_ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED;
+}
+
+static int study_profiles(const cv_options *options)
+{
+    cv_study study;
+    cv_study_init(&study, options);
+    g_autoptr(GError) error = NULL;
+    carry_out(&study, &error);
+    int status = status_of(options, error);
+    const GPtrArray *regressions = study.comparison ? study.comparison->regressions : NULL;
+    for (unsigned i = 0; regressions && i < regressions->len; i++)
+        cv_say("regression: %s", (const char *)regressions->pdata[i]);
+    /* Where a run left nothing to draw, its collector knows the right status. */
+    if (study.program_status && (!status || !study.after.profiles->len))
+        status = study.program_status;
+    else if (!status && regressions && regressions->len)
+        status = STATUS_REGRESSION;
+    cv_study_finish(&study);
+    return status;
+}
+
+static int obey(cv_options *options, int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    if (!cv_options_parse(options, argc, argv, &error))
+        return status_of(options, error);
+    if (options->help || options->version || options->print_theme) {
+        print_information(options, &error);
+        return status_of(options, error);
+    }
+    if (has_nothing_to_read(options)) {
+        g_autoptr(GString) usage = g_string_new(NULL);
+        cv_write_usage(usage);
+        fprintf(stderr, "%s\nFor the options, see callviz --help.\n", usage->str);
+        return STATUS_USAGE;
+    }
+    g_autoptr(cv_theme) theme = cv_theme_load(options->output.theme, &error);
+    options->appearance.theme = theme;
+    return theme ? study_profiles(options) : status_of(options, error);
+}
 
 int main(int argc, char **argv)
 {
+    /* A closed pipe or a file size limit then shows as a failed write, which is tidied up after. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     cv_options options;
-    cv_loader loader;
-    cv_loader_init(&loader);
-    g_autoptr(GError) error = NULL;
-    int status = 0;
-    if (cv_options_parse(&options, argc, argv, &error)) {
-        const char *standard[] = {"-"};
-        size_t count = cv_list_length(options.inputs);
-        loader.reader = options.reader;
-        loader.lines = options.lines;
-        g_autoptr(cv_profile) profile =
-            options.run ? cv_load_from_run(&loader, &options.request, &status, &error)
-            : count     ? cv_load_sum(&loader, (const char *const *)options.inputs, count, &error)
-                        : cv_load_sum(&loader, standard, 1, &error);
-        g_autoptr(cv_graph) graph =
-            profile ? cv_graph_create(profile, &options.selection, &error) : NULL;
-        if (graph) {
-            for (unsigned i = 0; i < graph->warnings->len && !options.quiet; i++)
-                fprintf(stderr, "callviz: warning: %s\n",
-                        g_array_index(graph->warnings, cv_warning, i).message);
-            g_autoptr(GString) out = g_string_new(NULL);
-            cv_write_json(out, &(cv_report){graph, NULL, graph, "", false});
-            if (options.output.paths)
-                cv_destination_write(options.output.paths[0], cv_text_of(out->str), &error);
-            else
-                fputs(out->str, stdout);
-        }
-    }
-    if (error)
-        fprintf(stderr, "callviz: %s\n", error->message);
+    int status = obey(&options, argc, argv);
     cv_options_finish(&options);
-    cv_loader_finish(&loader);
-    return error && !status ? 1 + (error->code == CV_ERROR_USAGE) : status;
+    return status;
 }

@@ -1,1 +1,14 @@
-cli_sources += files('collect.c', 'load.c', 'main.c', 'option_table.c', 'option_values.c', 'options.c')
+cli_sources += files(
+  'collect.c',
+  'listing.c',
+  'load.c',
+  'main.c',
+  'messages.c',
+  'option_table.c',
+  'option_values.c',
+  'options.c',
+  'picture.c',
+  'present.c',
+  'study.c',
+  'targets.c',
+)

@@ -117,9 +117,14 @@ static const char introduction[] =
     "  callviz trace trace-log dtrace hprof sysprof sleepy xperf axe; also gzipped\n"
     "Types: dot png svg pdf html md csv json top tree, and Graphviz's others\n";
 
-void cv_write_help(GString *out)
+void cv_write_usage(GString *out)
 {
     g_string_append(out, introduction);
+}
+
+void cv_write_help(GString *out)
+{
+    cv_write_usage(out);
     for (size_t i = 0; i < cv_option_count; i++) {
         const cv_option *option = &cv_option_table[i];
         if (!option->name) {

@@ -49,6 +49,7 @@ typedef struct {
 bool cv_options_parse(cv_options *options, int argc, char **argv, GError **error);
 void cv_options_finish(cv_options *options);
 
+void cv_write_usage(GString *out);
 void cv_write_help(GString *out);
 
 static inline size_t cv_list_length(char **list)

@@ -209,3 +209,18 @@ bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error)
     g_propagate_error(error, g_error_copy(into->error));
     return false;
 }
+
+cv_profile *cv_profile_copy(cv_profile *profile)
+{
+    cv_profile *copy = cv_profile_create();
+    copy->format = cv_profile_intern(copy, cv_text_of(profile->format));
+    copy->title = cv_profile_intern(copy, cv_text_of(profile->title));
+    copy->run.known = true;
+    copy->locator = profile->locator;
+    for (cv_id i = 0; i < profile->metric_count; i++)
+        cv_profile_add_metric(copy, cv_text_of(profile->metrics[i]->name),
+                              cv_text_of(profile->metrics[i]->unit));
+    copy->default_metric = profile->default_metric;
+    cv_profile_merge(copy, profile, NULL);
+    return copy;
+}

@@ -4,7 +4,11 @@
 #include <math.h>
 
 /* Past these sizes Graphviz's thorough layout takes many seconds. */
-enum { MANY_BOXES = 150, MANY_ARROWS = 300, VERY_MANY_ARROWS = 800 };
+enum {
+    MANY_BOXES = 150,
+    MANY_ARROWS = 300,
+    VERY_MANY_ARROWS = 800
+};
 
 /* Graphviz expands backslashes once in a label and twice in a tooltip, and entities in both. */
 static void put_quoted(GString *out, const char *text, const char *backslash, const char *newline)
@@ -56,7 +60,8 @@ static void put_markup(GString *out, const cv_line *line)
         else
             g_string_append_c(out, *at);
     }
-    g_string_append_printf(out, "%s%s</FONT>", line->italic ? "</I>" : "", line->bold ? "</B>" : "");
+    g_string_append_printf(out, "%s%s</FONT>", line->italic ? "</I>" : "",
+                           line->bold ? "</B>" : "");
 }
 
 static void put_rows(GString *out, const GArray *lines, const char *cell)
@@ -70,8 +75,9 @@ static void put_rows(GString *out, const GArray *lines, const char *cell)
 
 static void put_key(GString *out, const cv_scene *scene)
 {
-    g_string_append(out, "<TR><TD ALIGN=\"LEFT\" CELLPADDING=\"0\"><TABLE BORDER=\"0\" "
-                         "CELLSPACING=\"1\" CELLPADDING=\"3\"><TR><TD ALIGN=\"LEFT\" CELLPADDING=\"0\">");
+    g_string_append(
+        out, "<TR><TD ALIGN=\"LEFT\" CELLPADDING=\"0\"><TABLE BORDER=\"0\" "
+             "CELLSPACING=\"1\" CELLPADDING=\"3\"><TR><TD ALIGN=\"LEFT\" CELLPADDING=\"0\">");
     put_markup(out, &scene->key_title);
     g_string_append(out, "</TD>");
     for (unsigned i = 0; i < scene->key->len; i++) {
@@ -136,11 +142,10 @@ static void put_plain_label(GString *out, const cv_box *box)
 static void put_box(GString *out, const cv_scene *scene, cv_id number)
 {
     const cv_box *box = &scene->boxes[number];
-    g_string_append_printf(out,
-                           "n%u [style=\"%s%s%s\", color=\"#%06X\", fillcolor=\"#%06X\", penwidth=%g",
-                           number + 1, scene->theme->classic ? "" : "rounded,",
-                           box->filled ? "filled" : "solid", box->dashed ? ",dashed" : "",
-                           box->border, box->fill, box->border_width);
+    g_string_append_printf(
+        out, "n%u [style=\"%s%s%s\", color=\"#%06X\", fillcolor=\"#%06X\", penwidth=%g", number + 1,
+        scene->theme->classic ? "" : "rounded,", box->filled ? "filled" : "solid",
+        box->dashed ? ",dashed" : "", box->border, box->fill, box->border_width);
     if (box->on_heaviest_path)
         g_string_append(out, ", group=heaviest");
     put_tooltip(out, box->tooltip);

@@ -53,7 +53,8 @@ static double luminance(cv_color color)
     double sum = 0;
     for (size_t i = 0; i < 3; i++, color >>= 8) {
         double channel = (color & 0xFF) / 255.0;
-        sum += weights[i] * (channel <= 0.04045 ? channel / 12.92 : pow((channel + 0.055) / 1.055, 2.4));
+        sum += weights[i] *
+               (channel <= 0.04045 ? channel / 12.92 : pow((channel + 0.055) / 1.055, 2.4));
     }
     return sum;
 }

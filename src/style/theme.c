@@ -2,11 +2,23 @@
 #include "callviz/input.h"
 #include "callviz/style.h"
 
-enum { LONGEST_FILE = 1 << 20 };
+enum {
+    LONGEST_FILE = 1 << 20
+};
 
 extern const cv_embedded_file cv_theme_files[];
 
-typedef enum { BASE, FONT, FLAG, NUMBER, COLOR, COLORS, CHANGE_COLORS, STEPS, HSL } value_kind;
+typedef enum {
+    BASE,
+    FONT,
+    FLAG,
+    NUMBER,
+    COLOR,
+    COLORS,
+    CHANGE_COLORS,
+    STEPS,
+    HSL
+} value_kind;
 
 typedef struct {
     const char *group, *name;
@@ -72,7 +84,8 @@ static bool scan_color(cv_text *text, cv_color *color)
 {
     uint64_t value = 0;
     size_t before = text->length;
-    if (!cv_scan_literal(text, "#") || cv_text_starts_with(*text, "0x") || !cv_scan_hex(text, &value))
+    if (!cv_scan_literal(text, "#") || cv_text_starts_with(*text, "0x") ||
+        !cv_scan_hex(text, &value))
         return false;
     size_t digits = before - text->length - 1;
     if (digits == 3)
@@ -152,7 +165,8 @@ static bool apply_key(cv_theme *theme, const char *group, const char *name, cons
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", keys[i].name);
         if (strcmp(keys[i].name, name) != 0)
             continue;
-        if (parse_value(keys[i].kind, cv_text_trim(cv_text_of(value)), (char *)theme + keys[i].field))
+        if (parse_value(keys[i].kind, cv_text_trim(cv_text_of(value)),
+                        (char *)theme + keys[i].field))
             return true;
         g_set_error(error, CV_ERROR, CV_ERROR_FAILED, "[%s] %s = %s: expected %s", group, name,
                     value, expectations[keys[i].kind]);
@@ -196,10 +210,12 @@ static bool apply_text(cv_theme *theme, const char *text, const char *own_name, 
         base = "report";
     if (!cv_theme_source(base)) {
         g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
-                    "[theme] base = %s: expected report, dark, color, pink, gray, bw or print", base);
+                    "[theme] base = %s: expected report, dark, color, pink, gray, bw or print",
+                    base);
         return false;
     }
-    if (g_strcmp0(own_name, "report") != 0 && !apply_text(theme, cv_theme_source(base), base, error))
+    if (g_strcmp0(own_name, "report") != 0 &&
+        !apply_text(theme, cv_theme_source(base), base, error))
         return false;
     theme->classic |= g_strcmp0(own_name, "color") == 0;
     return apply_file(theme, file, error);

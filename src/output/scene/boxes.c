@@ -26,8 +26,9 @@ static char *library_of(const cv_function *function)
     suffix = suffix ? suffix : strstr(lower, ".dll");
     suffix = suffix ? suffix : strstr(lower, ".dylib");
     if (!suffix)
-        return function->name[0] == '[' && strcmp(file, function->name) != 0 ? cv_printable(file, 24)
-                                                                            : NULL;
+        return function->name[0] == '[' && strcmp(file, function->name) != 0
+                   ? cv_printable(file, 24)
+                   : NULL;
     file[suffix - lower] = '\0';
     char *version = strrchr(file, '-');
     if (version && !version[1 + strspn(version + 1, "0123456789.")])
@@ -45,7 +46,8 @@ static void add_name(const cv_stage *stage, cv_box *box, cv_id number, unsigned 
     g_autofree char *library = *scope ? NULL : library_of(function);
     box->name = g_strconcat(scope, base, NULL);
 
-    double width = (stage->appearance->full_names ? FULL_NAME_WIDTH : NAME_WIDTH) * theme->name_size;
+    double width =
+        (stage->appearance->full_names ? FULL_NAME_WIDTH : NAME_WIDTH) * theme->name_size;
     cv_line small = {.size = theme->small_size,
                      .color = cv_theme_text_on(theme, box->fill, theme->muted_text)};
     cv_lines_add_name(box->lines, small, library ? library : scope, width);
@@ -61,7 +63,8 @@ static void add_name(const cv_stage *stage, cv_box *box, cv_id number, unsigned 
     if (cycle)
         last->text = g_strdup_printf("%s ↻%u", unmarked, cycle);
     else
-        last->text = g_strconcat(unmarked, stage->graph->vertices[box->function].calls_itself ? " ↻" : "", NULL);
+        last->text = g_strconcat(
+            unmarked, stage->graph->vertices[box->function].calls_itself ? " ↻" : "", NULL);
 }
 
 static void append_measure(const cv_stage *stage, GString *text, double cost, bool as_share,
@@ -70,7 +73,8 @@ static void append_measure(const cv_stage *stage, GString *text, double cost, bo
     if (as_share)
         g_string_append(text, cv_format_share(cv_graph_share(stage->graph, cost)).text);
     if (as_cost)
-        g_string_append_printf(text, as_share ? " (%s)" : "%s", cv_stage_cost(stage, cost, NULL).text);
+        g_string_append_printf(text, as_share ? " (%s)" : "%s",
+                               cv_stage_cost(stage, cost, NULL).text);
 }
 
 static char *describe_costs(const cv_stage *stage, const cv_vertex *vertex)
@@ -81,7 +85,8 @@ static char *describe_costs(const cv_stage *stage, const cv_vertex *vertex)
     if (!labels) {
         labels = CV_LABEL_TOTAL_SHARE | CV_LABEL_SELF_SHARE;
         has_self = cv_graph_share(stage->graph, vertex->self) >= 0.0005;
-        has_total = !has_self || cv_graph_share(stage->graph, vertex->total - vertex->self) >= 0.0005;
+        has_total =
+            !has_self || cv_graph_share(stage->graph, vertex->total - vertex->self) >= 0.0005;
     }
     GString *text = g_string_new(NULL);
     if (has_total)
@@ -179,10 +184,13 @@ static void paint(const cv_stage *stage, cv_box *box, const cv_view_node *node)
     else if (stage->view->comparison)
         box->fill = cv_stage_change_fill(stage, cv_stage_change(stage, box->function));
     else
-        box->fill = cv_theme_fill(theme, cv_stage_heat(stage, box->function), stage->appearance->skew);
+        box->fill =
+            cv_theme_fill(theme, cv_stage_heat(stage, box->function), stage->appearance->skew);
     box->text = cv_theme_text_on(theme, box->fill, theme->text);
     bool is_in_cycle = cv_stage_cycle_number(stage, box->function) > 0;
-    box->border = is_in_cycle ? theme->cycle_border : node->hot_rank ? theme->hot_border : theme->border;
+    box->border = is_in_cycle      ? theme->cycle_border
+                  : node->hot_rank ? theme->hot_border
+                                   : theme->border;
     box->border_width = node->hot_rank ? 1.8 : is_in_cycle ? 1.2 : 0.8;
     box->on_heaviest_path = node->on_heaviest_path;
 }

@@ -1,14 +1,19 @@
 /* The title, the summary, the colour key, and a legend for the marks that the picture uses. */
 #include "output/scene/stage.h"
 
-enum { CYCLES_LISTED = 3, WARNINGS_LISTED = 4, LONGEST_WARNING = 300 };
+enum {
+    CYCLES_LISTED = 3,
+    WARNINGS_LISTED = 4,
+    LONGEST_WARNING = 300
+};
 
 static void add_swatch(const cv_stage *stage, cv_color fill, char *text)
 {
     const cv_theme *theme = stage->theme;
-    cv_swatch swatch = {
-        {.text = text, .size = theme->small_size, .color = cv_theme_text_on(theme, fill, theme->text)},
-        fill};
+    cv_swatch swatch = {{.text = text,
+                         .size = theme->small_size,
+                         .color = cv_theme_text_on(theme, fill, theme->text)},
+                        fill};
     g_array_append_val(stage->scene->key, swatch);
 }
 
@@ -67,8 +72,8 @@ static void describe_arrows(const cv_stage *stage, GString *text)
         has_plain |= !strchr(scene->arrows[a].label, '%');
     }
     for (cv_id e = 0; e < stage->view->edge_count; e++)
-        has_costless |=
-            isnan(stage->view->edges[e].total) && stage->view->edges[e].from != stage->view->edges[e].to;
+        has_costless |= isnan(stage->view->edges[e].total) &&
+                        stage->view->edges[e].from != stage->view->edges[e].to;
     if (scene->arrow_count)
         cv_append_item(text, " ", "Arrow: width = %s%s%s.",
                        graph->total > 0 ? cv_cost_noun(graph->metric) : "calls",
@@ -80,7 +85,8 @@ static void describe_arrows(const cv_stage *stage, GString *text)
     uint32_t omitted = stage->view->omitted_edges;
     double largest = cv_graph_share(graph, stage->view->largest_omitted_edge);
     if (omitted)
-        cv_append_item(text, " ", "%u lesser arrow%s left out", omitted, omitted > 1 ? "s are" : " is");
+        cv_append_item(text, " ", "%u lesser arrow%s left out", omitted,
+                       omitted > 1 ? "s are" : " is");
     if (omitted && largest >= 0.0005)
         g_string_append_printf(text, " (%s%s)", omitted > 1 ? "each up to " : "",
                                cv_format_share(largest).text);
@@ -107,7 +113,8 @@ static void describe_cycles(const cv_stage *stage, GString *text)
 static void add_warnings(const cv_stage *stage, cv_line style, double width)
 {
     const cv_comparison *comparison = stage->report->comparison;
-    for (unsigned i = 0; comparison && i < MIN(comparison->regressions->len, WARNINGS_LISTED); i++) {
+    for (unsigned i = 0; comparison && i < MIN(comparison->regressions->len, WARNINGS_LISTED);
+         i++) {
         g_autofree char *message = cv_printable(comparison->regressions->pdata[i], LONGEST_WARNING);
         g_autofree char *text = g_strconcat("Regression: ", message, NULL);
         cv_lines_add_prose(stage->scene->header, style, text, width);

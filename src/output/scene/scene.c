@@ -33,7 +33,8 @@ cv_color cv_stage_change_fill(const cv_stage *stage, const cv_change *change)
     double whole = comparison->options.shares ? 1 : comparison->whole.before;
     double size = fabs(change->after - change->before);
     size_t step = size >= 0.2 * whole ? 2 : size >= 0.05 * whole;
-    return (change->verdict == CV_SLOWER ? &stage->theme->slower : &stage->theme->faster)->values[step];
+    return (change->verdict == CV_SLOWER ? &stage->theme->slower : &stage->theme->faster)
+        ->values[step];
 }
 
 cv_words cv_stage_cost(const cv_stage *stage, double cost, const char *fallback)
@@ -60,7 +61,8 @@ unsigned cv_stage_cycle_number(const cv_stage *stage, cv_id function)
 static int compare_cycles(const void *left, const void *right, void *data)
 {
     const cv_cycle *cycles = data;
-    float a = (float)cycles[*(const cv_id *)left].total, b = (float)cycles[*(const cv_id *)right].total;
+    float a = (float)cycles[*(const cv_id *)left].total,
+          b = (float)cycles[*(const cv_id *)right].total;
     return (a < b) - (a > b);
 }
 
@@ -93,7 +95,8 @@ static void restore_full_names(cv_stage *stage)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (cv_id n = 0; n < stage->view->node_count; n++) {
-        const cv_function *function = cv_graph_function(stage->graph, stage->view->nodes[n].function);
+        const cv_function *function =
+            cv_graph_function(stage->graph, stage->view->nodes[n].function);
         g_autofree char *name =
             stage->appearance->strip ? cv_strip_name(function->name) : g_strdup(function->name);
         char *shown = cv_printable(name, CV_LONGEST_NAME - 20);
@@ -103,7 +106,8 @@ static void restore_full_names(cv_stage *stage)
         if (function->flags & CV_FUNCTION_LINE)
             stage->names[n].base = g_strdup_printf("%s:%u", shown, function->line);
         else
-            stage->names[n].base = count > 1 ? g_strdup_printf("%s #%u", shown, count) : g_strdup(shown);
+            stage->names[n].base =
+                count > 1 ? g_strdup_printf("%s #%u", shown, count) : g_strdup(shown);
         g_hash_table_insert(seen, shown, GUINT_TO_POINTER(count));
     }
 }
@@ -204,8 +208,8 @@ cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
     number_cycles(&stage);
     for (cv_id n = 0; n < view->node_count; n++) {
         cv_id f = view->nodes[n].function;
-        scene->boxes[n] =
-            (cv_box){.function = f, .lines = cv_lines_create(), .tooltip = cv_stage_tooltip(&stage, f)};
+        scene->boxes[n] = (cv_box){
+            .function = f, .lines = cv_lines_create(), .tooltip = cv_stage_tooltip(&stage, f)};
     }
     if (stage.theme->classic)
         cv_stage_add_classic(&stage);

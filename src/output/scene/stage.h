@@ -8,7 +8,9 @@
 #include <math.h>
 
 /* Graphviz cannot read back, or lay out, much longer names. */
-enum { CV_LONGEST_NAME = 1000 };
+enum {
+    CV_LONGEST_NAME = 1000
+};
 
 typedef struct {
     cv_scene *scene;
@@ -17,13 +19,13 @@ typedef struct {
     const cv_graph *graph;
     const cv_appearance *appearance;
     const cv_theme *theme;
-    cv_color_by color_by;     /* never CV_COLOR_BY_THEME */
-    double all_calls;         /* the sum of the functions' call counts */
-    double most_calls;        /* the largest of them */
+    cv_color_by color_by; /* never CV_COLOR_BY_THEME */
+    double all_calls;     /* the sum of the functions' call counts */
+    double most_calls;    /* the largest of them */
     double most_self;
-    unsigned *cycle_numbers;  /* by cycle */
-    GArray *cycles;           /* the shown ones, costliest first; their labels count from 1 */
-    cv_short_name *names;     /* by box */
+    unsigned *cycle_numbers; /* by cycle */
+    GArray *cycles;          /* the shown ones, costliest first; their labels count from 1 */
+    cv_short_name *names;    /* by box */
 } cv_stage;
 
 void cv_stage_add_boxes(cv_stage *stage);

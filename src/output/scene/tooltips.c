@@ -34,8 +34,10 @@ char *cv_stage_tooltip(const cv_stage *stage, cv_id f)
         return g_string_free(text, FALSE);
     if (comparison) {
         const cv_function_change *change = &comparison->functions[f];
-        g_string_append_printf(text, "\ntotal: %s", cv_format_change(comparison, &change->total).text);
-        g_string_append_printf(text, "\nself: %s", cv_format_change(comparison, &change->self).text);
+        g_string_append_printf(text, "\ntotal: %s",
+                               cv_format_change(comparison, &change->total).text);
+        g_string_append_printf(text, "\nself: %s",
+                               cv_format_change(comparison, &change->self).text);
     } else if (graph->total > 0) {
         append_cost(stage, text, vertex->estimated ? "total (estimated)" : "total", vertex->total);
         append_cost(stage, text, "self", vertex->self);

@@ -1,0 +1,56 @@
+#include "cli/messages.h"
+#include "callviz/output.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_MESSAGE = 2000
+};
+
+void cv_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = cv_printable(g_strdelimit(message, "\n", ' '), LONGEST_MESSAGE);
+    fprintf(stderr, "callviz: %s\n", printable);
+}
+
+struct cv_progress {
+    const char *activity;
+    GThread *thread;
+    GAsyncQueue *stop;
+};
+
+static void *show_progress(void *data)
+{
+    cv_progress *progress = data;
+    unsigned seconds = 0;
+    while (!g_async_queue_timeout_pop(progress->stop, G_USEC_PER_SEC))
+        fprintf(stderr, "\rcallviz: %s, %u s", progress->activity, ++seconds);
+    if (seconds)
+        fprintf(stderr, "\r%*s\r", (int)strlen(progress->activity) + 24, "");
+    return NULL;
+}
+
+cv_progress *cv_progress_start(bool quiet, const char *activity)
+{
+    if (quiet || !isatty(STDERR_FILENO))
+        return NULL;
+    cv_progress *progress = g_new(cv_progress, 1);
+    *progress = (cv_progress){activity, NULL, g_async_queue_new()};
+    progress->thread = g_thread_new("progress", show_progress, progress);
+    return progress;
+}
+
+void cv_progress_stop(cv_progress *progress)
+{
+    if (!progress)
+        return;
+    g_async_queue_push(progress->stop, progress);
+    g_thread_join(progress->thread);
+    g_async_queue_unref(progress->stop);
+    g_free(progress);
+}

@@ -1,0 +1,202 @@
+#include "cli/picture.h"
+#include "cli/messages.h"
+
+enum {
+    DEFAULT_BUDGET = 40,
+    MOST_ON_A_PAGE = 64,
+    HOT_KERNEL_FUNCTIONS = 5
+};
+enum {
+    CLASSIC_DPI = 96,
+    REPORT_DPI = 144,
+    PAGE_DPI = 200
+};
+
+cv_pruning cv_pruning_from(const cv_options *options, const cv_graph *graph)
+{
+    const cv_pruning_options *given = &options->pruning;
+    bool has_thresholds = given->node_percent >= 0 || given->edge_percent >= 0;
+    bool has_page = options->appearance.page_width > 0;
+    /* Without any cost, thresholds can drop nothing, so the budget stays unless all is wanted. */
+    bool has_cost = graph->total > 0 || given->node_percent == 0;
+    cv_pruning pruning = {
+        .node_share = (given->node_percent < 0 ? 0.5 : given->node_percent) / 100,
+        .arc_share = (given->edge_percent < 0 ? 0.1 : given->edge_percent) / 100,
+        .thresholds_only =
+            options->appearance.theme->classic && given->max_nodes <= 0 && !has_page && has_cost,
+    };
+    if (given->max_nodes >= 0)
+        pruning.max_nodes = (uint32_t)given->max_nodes;
+    else if (!pruning.thresholds_only && !(has_thresholds && has_cost))
+        pruning.max_nodes = DEFAULT_BUDGET;
+    pruning.tidy = (pruning.max_nodes || has_page) && given->edge_percent < 0;
+    return pruning;
+}
+
+/* Returns how many functions could be shown without a budget. */
+static uint32_t draw(cv_picture *picture, const cv_pruning *pruning, cv_direction direction)
+{
+    const cv_options *options = picture->study->options;
+    cv_report report = cv_study_report(picture->study);
+    const cv_comparison *comparison =
+        picture->simplified_comparison ? picture->simplified_comparison : report.comparison;
+    const cv_graph *graph = picture->simplified ? picture->simplified : report.graph;
+    g_autoptr(cv_view) view =
+        cv_view_create(comparison ? comparison->graph : graph, comparison, pruning);
+
+    cv_appearance appearance = options->appearance;
+    appearance.direction = direction;
+    appearance.no_header |= appearance.theme->classic && !options->output.title;
+    g_clear_pointer(&picture->scene, cv_scene_destroy);
+    picture->scene = cv_scene_create(&report, view, &appearance);
+    cv_write_dot(g_string_truncate(picture->dot, 0), picture->scene);
+    picture->is_laid_out = false;
+    return view->candidate_count;
+}
+
+static bool lay_out(cv_picture *picture, cv_extent *extent, GError **error)
+{
+    if (picture->scene->box_count > CV_MAX_PICTURE_NODES) {
+        g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
+                    "the picture would have %u functions, over the limit of 2,000; raise -n, set "
+                    "--max-nodes, or write DOT",
+                    picture->scene->box_count);
+        return false;
+    }
+    cv_text dot = {picture->dot->str, picture->dot->len};
+    picture->is_laid_out = cv_renderer_lay_out(picture->renderer, dot, extent, error);
+    return picture->is_laid_out;
+}
+
+typedef struct {
+    cv_direction direction;
+    uint32_t budget, shown;
+    double text_size; /* of the smallest text, in points on the page */
+} attempt;
+
+static bool is_better(const attempt *a, const attempt *b)
+{
+    bool fits = a->text_size >= CV_LEGIBLE_SIZE;
+    if (fits != (b->text_size >= CV_LEGIBLE_SIZE))
+        return fits;
+    return fits && a->shown != b->shown ? a->shown > b->shown : a->text_size > b->text_size;
+}
+
+static bool try_budget(cv_picture *picture, cv_pruning pruning, attempt *next, attempt *best,
+                       GError **error)
+{
+    pruning.max_nodes = next->budget;
+    draw(picture, &pruning, next->direction);
+    cv_extent extent;
+    if (!lay_out(picture, &extent, error))
+        return false;
+    const cv_scene *scene = picture->scene;
+    /* DOT gives the size in hundredths of an inch, rounded down. */
+    double scale =
+        MIN((scene->page_width - 1) / extent.width, (scene->page_height - 1) / extent.height);
+    next->shown = scene->box_count;
+    next->text_size = scene->smallest_text * MIN(scale, 1);
+    if (is_better(next, best))
+        *best = *next;
+    return true;
+}
+
+/* A picture mostly grows with its budget, so halving finds about the largest that fits. As one more
+ * function sometimes makes a better layout, the next few are tried too. */
+static bool search_direction(cv_picture *picture, const cv_pruning *pruning, cv_direction direction,
+                             uint32_t fewest, uint32_t most, attempt *best, GError **error)
+{
+    uint32_t low = best->text_size >= CV_LEGIBLE_SIZE ? best->budget : fewest, high = most;
+    while (low <= high) {
+        attempt next = {direction, low + (high - low) / 3, 0, 0};
+        if (!try_budget(picture, *pruning, &next, best, error))
+            return false;
+        if (next.text_size >= CV_LEGIBLE_SIZE)
+            low = next.budget + 1;
+        else
+            high = next.budget - 1;
+    }
+    for (uint32_t budget = low + 1; budget <= MIN(low + 2, most); budget++)
+        if (!try_budget(picture, *pruning, &(attempt){direction, budget, 0, 0}, best, error))
+            return false;
+    return true;
+}
+
+static bool fit_to_page(cv_picture *picture, cv_pruning pruning, GError **error)
+{
+    const cv_options *options = picture->study->options;
+    uint32_t most = options->pruning.max_nodes > 0 ? pruning.max_nodes : MOST_ON_A_PAGE;
+    if (options->pruning.max_nodes <= 0) {
+        /* A poster holds more than a page. */
+        double pages = options->appearance.page_width * options->appearance.page_height / 320000;
+        most = (uint32_t)MIN(most * MAX(pages, 1), 300);
+    }
+    pruning.max_nodes = 1;
+    most = CLAMP(draw(picture, &pruning, CV_DIRECTION_DOWN), 1, most);
+    uint32_t fewest = MIN(most, 6);
+    attempt best = {CV_DIRECTION_DOWN, fewest, 0, 0};
+    for (cv_direction way = CV_DIRECTION_DOWN; way <= CV_DIRECTION_ACROSS; way++) {
+        bool is_allowed = options->appearance.direction == CV_DIRECTION_AUTO ||
+                          options->appearance.direction == way;
+        if (is_allowed && !search_direction(picture, &pruning, way, fewest, most, &best, error))
+            return false;
+    }
+    if (best.text_size < CV_LEGIBLE_SIZE && !options->quiet)
+        cv_say("warning: even the hottest functions fit only with text of %.1f pt; give --fit a "
+               "larger page, or try --no-header or a smaller --max-nodes",
+               best.text_size);
+    pruning.max_nodes = best.budget;
+    draw(picture, &pruning, best.direction);
+    return true;
+}
+
+bool cv_picture_compose(cv_picture *picture, GError **error)
+{
+    if (picture->scene)
+        return true;
+    const cv_options *options = picture->study->options;
+    cv_report report = cv_study_report(picture->study);
+    cv_pruning pruning = cv_pruning_from(options, report.graph);
+    bool has_page = options->appearance.page_width > 0;
+    bool wants_everything = pruning.node_share == 0 && !pruning.max_nodes && !has_page;
+    picture->dot = g_string_new(NULL);
+    if (!options->appearance.theme->classic && !wants_everything) {
+        if (!report.comparison)
+            picture->simplified = cv_graph_simplify(report.graph, HOT_KERNEL_FUNCTIONS);
+        else if (!(picture->simplified_comparison =
+                       cv_study_compare_simplified(picture->study, error)))
+            return false;
+    }
+    if (has_page && picture->renderer)
+        return fit_to_page(picture, pruning, error);
+    draw(picture, &pruning, options->appearance.direction);
+    return true;
+}
+
+GBytes *cv_picture_render(cv_picture *picture, const char *type, GError **error)
+{
+    const cv_options *options = picture->study->options;
+    cv_extent extent;
+    if (!cv_picture_compose(picture, error) ||
+        (!picture->is_laid_out && !lay_out(picture, &extent, error)))
+        return NULL;
+    double dpi = options->appearance.theme->classic ? CLASSIC_DPI : REPORT_DPI;
+    dpi = options->appearance.page_width > 0 ? PAGE_DPI : dpi;
+    dpi = options->output.dpi > 0 ? options->output.dpi : dpi;
+    double used_dpi = dpi;
+    GBytes *bytes = cv_renderer_render(picture->renderer, type, dpi, &used_dpi, error);
+    if (bytes && used_dpi < dpi && !options->quiet)
+        cv_say("warning: the picture is scaled down from %g to %.1f dpi, to stay within the limits "
+               "of 100 megapixels and 32,767 pixels a side; write SVG, or show fewer functions",
+               dpi, used_dpi);
+    return bytes;
+}
+
+void cv_picture_finish(cv_picture *picture)
+{
+    cv_scene_destroy(picture->scene);
+    cv_graph_destroy(picture->simplified);
+    g_clear_pointer(&picture->simplified_comparison, cv_comparison_destroy);
+    if (picture->dot)
+        g_string_free(picture->dot, TRUE);
+}

@@ -1,0 +1,129 @@
+#include "cli/present.h"
+#include "callviz/destination.h"
+#include "cli/messages.h"
+#include "cli/picture.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    DIGEST_ROWS = 10
+};
+
+/* `descriptor` is negative for a file. */
+static cv_terminal describe_terminal(int descriptor)
+{
+    if (descriptor < 0)
+        return (cv_terminal){0};
+    struct winsize size = {0};
+    bool is_terminal = ioctl(descriptor, TIOCGWINSZ, &size) == 0;
+    guint64 columns = size.ws_col ? size.ws_col : is_terminal ? 80 : 0;
+    if (g_getenv("COLUMNS") && !size.ws_col)
+        g_ascii_string_to_unsigned(g_getenv("COLUMNS"), 10, 1, 10000, &columns, NULL);
+    const char *no_color = g_getenv("NO_COLOR");
+    return (cv_terminal){(unsigned)columns, is_terminal && !(no_color && *no_color) &&
+                                                g_strcmp0(g_getenv("TERM"), "dumb") != 0};
+}
+
+/* Tables of the whole profile obey only the thresholds that the user gave. */
+static void write_data(GString *out, cv_writer writer, cv_report report, const cv_options *options)
+{
+    double node_share = MAX(options->pruning.node_percent, 0) / 100;
+    double arc_share = MAX(options->pruning.edge_percent, 0) / 100;
+    g_autoptr(cv_graph) pruned = NULL;
+    if ((node_share > 0 || arc_share > 0) && !report.comparison) {
+        report.graph = report.newest = pruned = cv_graph_copy(report.graph);
+        cv_graph_apply_thresholds(pruned, node_share, arc_share);
+    }
+    if (writer == CV_WRITE_JSON)
+        cv_write_json(out, &report);
+    else
+        cv_write_csv(out, &report);
+}
+
+static cv_text text_of(GBytes *bytes)
+{
+    return (cv_text){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+}
+
+static GBytes *make_output(cv_picture *picture, const cv_target *target, GError **error)
+{
+    const cv_options *options = picture->study->options;
+    cv_report report = cv_study_report(picture->study);
+    cv_pruning pruning = cv_pruning_from(options, report.graph);
+    cv_terminal terminal = describe_terminal(target->path ? -1 : STDOUT_FILENO);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GBytes) svg = NULL;
+    switch (target->writer) {
+    case CV_WRITE_PICTURE:
+        return cv_picture_render(picture, target->type, error);
+    case CV_WRITE_DOT:
+        if (!cv_picture_compose(picture, error))
+            return NULL;
+        return g_bytes_new(picture->dot->str, picture->dot->len);
+    case CV_WRITE_MARKDOWN:
+        if (!cv_picture_compose(picture, error))
+            return NULL;
+        cv_write_markdown(out, &report, picture->scene);
+        break;
+    case CV_WRITE_HTML:
+        if (!(svg = cv_picture_render(picture, "svg", error)))
+            return NULL;
+        cv_write_html(out, &report, picture->scene, text_of(svg));
+        break;
+    case CV_WRITE_TOP:
+        cv_write_top(out, &report, &pruning, &terminal);
+        break;
+    case CV_WRITE_TREE:
+        cv_write_tree(out, &report, &pruning, &terminal);
+        break;
+    case CV_WRITE_JSON:
+    case CV_WRITE_CSV:
+        write_data(out, target->writer, report, options);
+        break;
+    }
+    return g_string_free_to_bytes(g_steal_pointer(&out));
+}
+
+static GPtrArray *make_outputs(const cv_study *study, const GArray *targets, cv_renderer *renderer,
+                               GError **error)
+{
+    g_autoptr(cv_progress) progress = cv_progress_start(study->options->quiet, "drawing");
+    GPtrArray *outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    cv_picture picture = {.study = study, .renderer = renderer};
+    for (unsigned i = 0; outputs && i < targets->len; i++) {
+        GBytes *bytes = make_output(&picture, &g_array_index(targets, cv_target, i), error);
+        if (bytes)
+            g_ptr_array_add(outputs, bytes);
+        else
+            g_clear_pointer(&outputs, g_ptr_array_unref);
+    }
+    cv_picture_finish(&picture);
+    return outputs;
+}
+
+bool cv_present(const cv_study *study, const GArray *targets, cv_renderer *renderer, GError **error)
+{
+    g_autoptr(GPtrArray) outputs = make_outputs(study, targets, renderer, error);
+    for (unsigned i = 0; outputs && i < targets->len; i++) {
+        const cv_target *target = &g_array_index(targets, cv_target, i);
+        if (!cv_destination_write(target->path, text_of(outputs->pdata[i]), error))
+            return false;
+        if (target->announced)
+            cv_say("wrote %s", target->path);
+    }
+    return outputs != NULL;
+}
+
+void cv_present_digest(const cv_study *study)
+{
+    cv_report report = cv_study_report(study);
+    cv_pruning pruning = cv_pruning_from(study->options, report.graph);
+    pruning.max_nodes = DIGEST_ROWS;
+    cv_terminal terminal = describe_terminal(STDERR_FILENO);
+    g_autoptr(GString) out = g_string_new("\n");
+    cv_write_top(out, &report, &pruning, &terminal);
+    fputs(out->str, stderr);
+}

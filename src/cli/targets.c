@@ -1,0 +1,124 @@
+#include "cli/targets.h"
+#include "callviz/destination.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    cv_writer writer;
+} own_types[] = {
+    {"dot", CV_WRITE_DOT},   {"json", CV_WRITE_JSON}, {"top", CV_WRITE_TOP},
+    {"tree", CV_WRITE_TREE}, {"csv", CV_WRITE_CSV},   {"md", CV_WRITE_MARKDOWN},
+    {"html", CV_WRITE_HTML}, {"htm", CV_WRITE_HTML},  {"markdown", CV_WRITE_MARKDOWN},
+};
+
+/* Graphviz's types are listed here because asking for them costs more than writing DOT does. */
+static const char *const image_types[] = {"png",  "svg",  "svgz", "pdf", "ps",   "ps2",  "eps",
+                                          "jpg",  "jpeg", "jpe",  "gif", "webp", "bmp",  "tif",
+                                          "tiff", "ico",  "wbmp", "gd",  "gd2",  "vmlz", NULL};
+static const char *const layout_types[] = {
+    "xdot", "canon", "plain", "dot_json", "xdot_json", "json0", "fig",   "pic", "pov",
+    "vml",  "vrml",  "mp",    "cmap",     "cmapx",     "imap",  "ismap", "tk",  NULL};
+
+static cv_writer writer_for(const char *type)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(own_types); i++)
+        if (strcmp(own_types[i].name, type) == 0)
+            return own_types[i].writer;
+    return CV_WRITE_PICTURE;
+}
+
+/* Where the extension of the last part of `path` begins, or its end. */
+static const char *find_extension(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    return dot && dot > name ? dot : name + strlen(name);
+}
+
+/* Any other extension gets DOT, as it does from gprof2dot. */
+static char *type_from_path(const char *path)
+{
+    const char *extension = find_extension(path);
+    char *type = g_ascii_strdown(*extension ? extension + 1 : "", -1);
+    if (writer_for(type) != CV_WRITE_PICTURE || g_strv_contains(image_types, type) ||
+        g_strv_contains(layout_types, type))
+        return type;
+    g_free(type);
+    return g_strdup("dot");
+}
+
+static bool is_among(const char *path, char **files)
+{
+    struct stat ours, theirs;
+    for (; files && *files && stat(path, &ours) == 0; files++)
+        if (stat(*files, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+            ours.st_ino == theirs.st_ino)
+            return true;
+    return false;
+}
+
+static char *name_after_input(const cv_options *options, const char *extension)
+{
+    const char *input = options->inputs ? options->inputs[0] : NULL;
+    if (!input || strcmp(input, "-") == 0 || !g_file_test(input, G_FILE_TEST_IS_REGULAR) ||
+        g_str_has_prefix(input, "/dev/"))
+        input = "callviz";
+    GString *path = g_string_new_len(input, find_extension(input) - input);
+    do
+        g_string_append_printf(path, ".%s", extension);
+    while (is_among(path->str, options->inputs) ||
+           is_among(path->str, options->comparison.baseline));
+    return g_string_free(path, FALSE);
+}
+
+static cv_target target_for(const cv_options *options, const char *path)
+{
+    const char *type = options->output.type;
+    cv_target target = {.type = type   ? g_ascii_strdown(type, -1)
+                                : path ? type_from_path(path)
+                                       : g_strdup(options->run ? "svg" : "dot")};
+    target.writer = writer_for(target.type);
+    g_autofree char *extension = g_strndup(target.type, strcspn(target.type, ":"));
+    bool is_for_eyes = target.writer == CV_WRITE_HTML || g_strv_contains(image_types, extension);
+    if (path && strcmp(path, "-") != 0) {
+        target.path = g_strdup(path);
+    } else if (is_for_eyes && (isatty(STDOUT_FILENO) || (options->run && !path))) {
+        target.path = name_after_input(options, extension);
+        target.announced = true;
+    }
+    return target;
+}
+
+static void clear_target(void *data)
+{
+    cv_target *target = data;
+    g_free(target->type);
+    g_free(target->path);
+}
+
+GArray *cv_targets_plan(const cv_options *options, GError **error)
+{
+    g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(cv_target));
+    g_array_set_clear_func(targets, clear_target);
+    size_t count = cv_list_length(options->output.paths);
+    for (size_t i = 0; !options->list_functions && i < MAX(count, 1); i++) {
+        cv_target target = target_for(options, count ? options->output.paths[i] : NULL);
+        g_array_append_val(targets, target);
+        if (target.path && !cv_destination_check(target.path, error))
+            return NULL;
+    }
+    return g_steal_pointer(&targets);
+}
+
+bool cv_targets_need_graphviz(const GArray *targets, const cv_options *options)
+{
+    for (unsigned i = 0; i < targets->len; i++) {
+        cv_writer writer = g_array_index(targets, cv_target, i).writer;
+        if (writer == CV_WRITE_PICTURE || writer == CV_WRITE_HTML ||
+            (writer == CV_WRITE_DOT && options->appearance.page_width > 0))
+            return true;
+    }
+    return false;
+}
