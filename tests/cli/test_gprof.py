@@ -259,6 +259,17 @@ def test_scaled_cycles():
     assert (p["unit"], p["total"], p["samples"]) == ("cycles", 12340, None)
 
 
+def test_rounding_of_shared_samples_does_not_add_up():
+    rows = "".join(f"25.00 0.02 0.01 spin (a.c:{n} @ 10{n})\n" for n in range(1, 5))
+    p = profile(
+        stdin=f"Each sample counts as 0.01 seconds.\n{rows}"
+        "granularity: each sample hit covers 2 byte(s) for 50.00% of 0.02 seconds\n"
+        "0.00 0.00 1/1 main (a.c:9 @ 200) [6]\n[5] 0.0 0.00 0.00 1 spin (a.c:1 @ 100) [5]\n"
+        + DASHES
+    )
+    assert (p.function("spin")["self"], p["samples"]) == (approx(0.02), 2)
+
+
 def test_fast_clock_takes_costs_from_percentages():
     text = NAMESAKES.replace("0.01 seconds", "0.0001 seconds").replace("of 1.00", "of 0.01")
     text = text.replace("0.70", "0.01").replace("0.30", "0.00").replace("1.00     0", "0.01     0")

@@ -154,11 +154,24 @@ static cv_metric *add_metric(const cv_gprof_report *report, cv_profile *profile,
     return metric;
 }
 
+/* Lines often share a sample, and the rounding of many halves adds up. */
+static bool lines_miss_the_whole(const cv_gprof_report *report)
+{
+    double sum = 0;
+    bool has_lines = false;
+    for (cv_id id = 0; id < report->symbol_count; id++) {
+        const cv_gprof_symbol *symbol = &report->symbols[id];
+        sum += symbol->self;
+        has_lines = has_lines || (symbol->self > 0 && cv_gprof_parse_label(symbol->label).is_line);
+    }
+    return has_lines && fabs(sum - report->graph_heading.total) > ROUNDING;
+}
+
 /* With a fast clock, a short run's costs all print as 0.00 or so; the percentages say more. */
 static void sharpen_costs(cv_gprof_report *report, double period)
 {
     const cv_gprof_heading *graph = &report->graph_heading;
-    if (period <= 0 || period > ROUNDING)
+    if (period <= 0 || (period > ROUNDING && !lines_miss_the_whole(report)))
         return;
     double whole = graph->total;
     if (graph->sample_share > 0 && whole < graph->sample_share * 100)
@@ -241,7 +254,7 @@ static double omitted_cost(const cv_gprof_report *report, double listed, double 
 void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
 {
     cv_profile *profile = reading->profile;
-    g_autofree cv_id *functions = g_new(cv_id, report->symbol_count);
+    g_autofree cv_id *functions = g_new0(cv_id, report->symbol_count);
     g_autofree cv_id *seen = g_new0(cv_id, report->symbol_count);
     g_autoptr(GHashTable) repeats = g_hash_table_new(NULL, NULL);
     conversion from = {report, profile, functions, repeats};
@@ -261,11 +274,13 @@ void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
         warn_if_misattributed(&from, &report->symbols[id]);
         if (self <= 0)
             continue;
+        /* Fractions of a sample carry over, so that the counts add up. */
+        double samples = period > 0 ? round((listed + self) / period) - round(listed / period) : 0;
         listed += self;
         rounding += ROUNDING;
         cv_profile_add_cost(profile, &metric->row_self, row, self);
         if (period > 0)
-            cv_profile_add_cost(profile, &metric->row_samples, row, round(self / period));
+            cv_profile_add_cost(profile, &metric->row_samples, row, samples);
     }
     metric->overhead += overhead;
     metric->omitted += omitted_cost(report, listed, overhead, rounding * 1.001);
