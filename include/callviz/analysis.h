@@ -37,14 +37,6 @@ typedef struct {
     bool indirect;  /* it passes through functions that were hidden */
 } cv_arc;
 
-/* A node of the call tree, with the chosen threads added up. */
-typedef struct {
-    cv_id parent, function; /* `parent` is an earlier branch, or CV_NONE */
-    double self, total, samples;
-    uint64_t calls;
-    bool indirect;
-} cv_branch;
-
 typedef struct {
     double total;
     uint32_t size;

@@ -168,12 +168,46 @@ typedef struct {
     uint64_t peak_rss_bytes;
 } cv_run_figures;
 
+/* A node of the call tree, with the chosen threads added up. */
+typedef struct {
+    cv_id parent, function; /* `parent` is an earlier branch, or CV_NONE */
+    double self, total, samples;
+    uint64_t calls;
+    bool indirect;
+} cv_branch;
+
+typedef struct {
+    double outermost;
+    cv_id cycle;
+    bool estimated, entry, pinned;
+} cv_function_mark;
+
+typedef struct {
+    cv_id caller, callee;
+    bool indirect, unknown;
+} cv_call_mark;
+
+/* What filters left on a graph that was then saved, and the tables cannot hold. Fields are as in
+ * cv_graph. A sum of profiles has no marks. */
+typedef struct {
+    cv_function_mark *functions; /* by function; NULL if there are no marks at all */
+    cv_call_mark *calls;
+    cv_branch *tree;
+    double *cycle_totals;
+    uint32_t call_count, branch_count, cycle_count;
+    double samples, unrooted;
+    bool trimmed;
+} cv_marks;
+
+void cv_marks_finish(cv_marks *marks);
+
 typedef struct {
     const char *format;
     const char *title; /* the profiled program's name, or NULL */
     bool unwound;      /* stacks came from unwinding native code, so they may break off early */
     cv_run_figures run;
     cv_locator *locator;
+    cv_marks marks;
 
     cv_function *functions;
     cv_thread *threads;

@@ -238,6 +238,8 @@ cv_graph *cv_graph_create(cv_profile *profile, const cv_selection *selection, GE
     measure_threads(graph, threads);
     cv_graph_cap_totals(graph);
     cv_graph_find_entries(graph, threads);
+    if (profile->marks.functions && !selection->call_ratios)
+        cv_graph_restore_marks(graph);
     cv_graph_diagnose(graph, selection);
     return graph;
 }

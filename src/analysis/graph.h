@@ -90,6 +90,9 @@ void cv_graph_account_for_loss(cv_graph *graph);
 void cv_graph_fail_unmatched_module(const cv_graph *graph, const char *option, const char *pattern,
  GError **error);
 
+/* Makes the graph of a saved profile what it was after its filters. */
+void cv_graph_restore_marks(cv_graph *graph);
+
 void cv_graph_diagnose(cv_graph *graph, const cv_selection *selection);
 
 static inline bool cv_thread_is_chosen(const bool *threads, cv_id thread)

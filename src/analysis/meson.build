@@ -8,6 +8,7 @@ sources += files(
   'focus.c',
   'graph.c',
   'hide.c',
+  'marks.c',
   'pattern.c',
   'simplify.c',
   'suggest.c',

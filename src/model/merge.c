@@ -185,6 +185,7 @@ bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error)
         cv_profile_locate_all(into);
         cv_profile_locate_all(from);
     }
+    cv_marks_finish(&into->marks);
     id_map map = merge_tables(into, from);
     for (cv_id i = 0; i < into->metric_count; i++)
         merge_metric(into, into->metrics[i], from, &map);

@@ -34,6 +34,15 @@ void cv_metric_destroy(cv_metric *metric)
     g_free(metric);
 }
 
+void cv_marks_finish(cv_marks *marks)
+{
+    g_free(marks->functions);
+    g_free(marks->calls);
+    g_free(marks->tree);
+    g_free(marks->cycle_totals);
+    *marks = (cv_marks){0};
+}
+
 void cv_profile_destroy(cv_profile *profile)
 {
     if (!profile)
@@ -57,6 +66,7 @@ void cv_profile_destroy(cv_profile *profile)
     g_free(profile->rows);
     g_free(profile->edges);
     g_free(profile->nodes);
+    cv_marks_finish(&profile->marks);
     g_array_unref(profile->warnings);
     g_clear_error(&profile->error);
     g_free(profile);

@@ -274,6 +274,7 @@ cv_sorted_profile *cv_sorted_profile_create(const cv_graph *graph, bool all_metr
     *to = *from;
     to->lookup = NULL;
     to->locator = NULL;
+    to->marks = (cv_marks){0};
     cv_id shown = 0;
     while (from->metrics[shown] != graph->metric)
         shown++;

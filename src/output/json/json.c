@@ -65,6 +65,10 @@ static void put_head(const writer *w)
     cv_json_put_string(out, ",\n\"totals\": ", graph->estimated ? "estimated" : "measured");
     cv_json_put_string(out, ", \"totals_from\": ", source_of_totals(w));
     cv_json_put_truth(out, ", \"unwound\": ", graph->profile->unwound);
+    if (w->is_whole)
+        return;
+    cv_json_put_truth(out, ", \"filtered\": true, \"trimmed\": ", graph->trimmed);
+    cv_json_put_number(out, ", \"unrooted\": ", graph->unrooted);
 }
 
 static void put_function_change(GString *out, const cv_function_change *change)
@@ -76,6 +80,16 @@ static void put_function_change(GString *out, const cv_function_change *change)
     cv_json_put_truth(out, ", \"added\": ", change->added);
     cv_json_put_truth(out, ", \"removed\": ", change->removed);
     g_string_append_c(out, '}');
+}
+
+static void put_marks(GString *out, const cv_vertex *vertex)
+{
+    if (vertex->outermost > 0)
+        cv_json_put_number(out, ", \"outermost\": ", vertex->outermost);
+    if (vertex->entry)
+        g_string_append(out, ", \"entry\": true");
+    if (vertex->pinned)
+        g_string_append(out, ", \"pinned\": true");
 }
 
 /* Cycles are numbered as they are met. */
@@ -102,6 +116,8 @@ static void put_functions(writer *w)
         cv_json_put_number(out, ", \"samples\": ", graph->metric->sampled ? vertex->samples : NAN);
         cv_json_put_count(out, ", \"calls\": ", vertex->calls);
         cv_json_put_id(out, ", \"cycle\": ", cycle_id(w, vertex->cycle));
+        if (!w->is_whole)
+            put_marks(out, vertex);
         if (w->comparison)
             put_function_change(out, &w->comparison->functions[w->order[i]]);
         g_string_append(out, i + 1 < graph->function_count ? "}," : "}");

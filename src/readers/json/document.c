@@ -28,7 +28,9 @@ static const cv_json_field function_fields[] = {
     FIELD(cv_json_function, module, string),   FIELD(cv_json_function, ordinal, count),
     FIELD(cv_json_function, self, cost),       FIELD(cv_json_function, total, cost),
     FIELD(cv_json_function, estimated, truth), FIELD(cv_json_function, samples, cost),
-    FIELD(cv_json_function, calls, count),     FIELD(cv_json_function, process, string),
+    FIELD(cv_json_function, calls, count),     FIELD(cv_json_function, cycle, count),
+    FIELD(cv_json_function, outermost, cost),  FIELD(cv_json_function, entry, truth),
+    FIELD(cv_json_function, pinned, truth),    FIELD(cv_json_function, process, string),
     FIELD(cv_json_function, kernel, truth),    FIELD(cv_json_function, one_line, truth),
     FIELD(cv_json_function, group, truth),     {0},
 };
@@ -42,6 +44,14 @@ static const cv_json_field call_fields[] = {
 };
 static const cv_json_shape call = OBJECT(cv_json_call, call_fields);
 static const cv_json_shape calls = LIST(call, CV_MAX_EDGES);
+
+static const cv_json_field cycle_fields[] = {
+    FIELD(cv_json_cycle, id, count),
+    FIELD(cv_json_cycle, total, cost),
+    {0},
+};
+static const cv_json_shape cycle = OBJECT(cv_json_cycle, cycle_fields);
+static const cv_json_shape cycles = LIST(cycle, CV_MAX_FUNCTIONS);
 
 static const cv_json_field branch_fields[] = {
     FIELD(cv_json_branch, parent, count),   FIELD(cv_json_branch, function, count),
@@ -152,6 +162,10 @@ static const cv_json_field document_fields[] = {
     TOP(totals, string, CV_JSON_SAVED),
     TOP(totals_from, string, CV_JSON_SAVED),
     TOP(unwound, truth, CV_JSON_SAVED),
+    TOP(filtered, truth, CV_JSON_SAVED),
+    TOP(trimmed, truth, CV_JSON_SAVED),
+    TOP(unrooted, cost, CV_JSON_SAVED),
+    TOP(cycles, cycles, CV_JSON_SAVED),
     TOP(warnings, warnings, CV_JSON_SAVED),
     TOP(run, run, CV_JSON_SAVED),
     TOP(calls, calls, CV_JSON_SAVED),

@@ -12,9 +12,9 @@ enum {
 
 typedef struct {
     const char *name, *file, *module, *process;
-    uint64_t id, line, ordinal, calls;
-    double self, total, samples;
-    cv_json_truth kernel, one_line, group, estimated;
+    uint64_t id, line, ordinal, calls, cycle;
+    double self, total, samples, outermost;
+    cv_json_truth kernel, one_line, group, estimated, entry, pinned;
 } cv_json_function;
 
 typedef struct {
@@ -28,6 +28,11 @@ typedef struct {
     double self, total, samples;
     cv_json_truth indirect;
 } cv_json_branch;
+
+typedef struct {
+    uint64_t id;
+    double total;
+} cv_json_cycle;
 
 typedef struct {
     const char *code, *message;
@@ -69,10 +74,10 @@ typedef struct {
 typedef struct {
     GArray *functions;
 
-    double callviz, total, omitted, overhead, samples, period;
+    double callviz, total, omitted, overhead, samples, period, unrooted;
     const char *format, *title, *metric, *unit, *totals, *totals_from;
-    cv_json_truth unwound;
-    GArray *calls, *tree, *warnings;
+    cv_json_truth unwound, filtered, trimmed;
+    GArray *calls, *cycles, *tree, *warnings;
     cv_json_run run;
     cv_json_facts facts;
 
@@ -95,6 +100,9 @@ bool cv_json_add_functions(cv_json_document *document, const GArray *functions, 
 void cv_json_take_event(void *document, void *event, const char *fault);
 bool cv_json_read_events(cv_json_document *document, GError **error);
 bool cv_json_read_saved(cv_json_document *document, GError **error);
+
+/* The ids in calls and the tree must be resolved; `branch_count` of the tree's items are used. */
+void cv_json_read_marks(const cv_json_document *document, uint32_t branch_count);
 
 /* Whether the facts are sound, and give each function the self cost in `selves`. */
 bool cv_json_facts_agree(const cv_json_document *document, const double *selves);

@@ -1,1 +1,1 @@
-sources += files('document.c', 'events.c', 'facts.c', 'json.c', 'saved.c', 'shapes.c')
+sources += files('document.c', 'events.c', 'facts.c', 'json.c', 'marks.c', 'saved.c', 'shapes.c')

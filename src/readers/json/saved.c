@@ -241,6 +241,8 @@ static bool add_costs(saved *s, GError **error)
         add_tree(s);
     else
         add_rows_and_edges(s);
+    if (s->document->filtered == CV_JSON_TRUE && !s->document->cut_short)
+        cv_json_read_marks(s->document, s->branch_count);
     return true;
 }
 
