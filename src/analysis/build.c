@@ -64,8 +64,9 @@ static bool choose_threads(const cv_profile *profile, const char *expression, bo
     if (any || !cv_pattern_check(pattern, error))
         return any && cv_pattern_check(pattern, error);
     if (profile->thread_count)
-        g_set_error(error, CV_ERROR, CV_ERROR_FAILED, "--thread %s matches no thread; they are %s%s",
-                    expression, names->str, profile->thread_count > THREADS_LISTED ? ", ..." : "");
+        g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
+                    "--thread %s matches no thread; they are %s%s", expression, names->str,
+                    profile->thread_count > THREADS_LISTED ? ", ..." : "");
     else
         g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
                     "--thread %s: this profile does not tell threads apart; leave the option out",

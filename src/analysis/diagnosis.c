@@ -75,7 +75,9 @@ static void mention_other_metrics(cv_graph *graph)
     const cv_profile *profile = graph->profile;
     g_autoptr(GString) names = g_string_new(NULL);
     for (cv_id i = 0; i < profile->metric_count; i++)
-        if (profile->metrics[i] != graph->metric)
+        /* Sample counts beside a cost are no second way of looking at the program. */
+        if (profile->metrics[i] != graph->metric &&
+            !(graph->metric->sampled && strcmp(profile->metrics[i]->name, "samples") == 0))
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
                                    profile->metrics[i]->name);
     if (names->len)

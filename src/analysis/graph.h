@@ -88,7 +88,7 @@ void cv_graph_trim(cv_graph *graph, const bool *marked);
 void cv_graph_account_for_loss(cv_graph *graph);
 
 void cv_graph_fail_unmatched_module(const cv_graph *graph, const char *option, const char *pattern,
- GError **error);
+                                    GError **error);
 
 /* Makes the graph of a saved profile what it was after its filters. */
 void cv_graph_restore_marks(cv_graph *graph);

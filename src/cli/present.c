@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum {
-    DIGEST_ROWS = 10
+    DIGEST_ROWS = 10,
+    TREE_ROWS_PER_NODE = 3
 };
 
 /* `descriptor` is negative for a file. */
@@ -77,6 +78,9 @@ static GBytes *make_output(cv_picture *picture, const cv_target *target, GError 
         cv_write_top(out, &report, &pruning, &terminal);
         break;
     case CV_WRITE_TREE:
+        /* A function may stand in many places, so the default budget would show too little. */
+        if (options->pruning.max_nodes < 0)
+            pruning.max_nodes *= TREE_ROWS_PER_NODE;
         cv_write_tree(out, &report, &pruning, &terminal);
         break;
     case CV_WRITE_JSON:

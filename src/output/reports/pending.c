@@ -1,16 +1,6 @@
 #include "callviz/output.h"
 
 #define UNUSED G_GNUC_UNUSED
-void cv_write_top(GString *out, UNUSED const cv_report *r, UNUSED const cv_pruning *p,
-                  UNUSED const cv_terminal *t)
-{
-    g_string_append(out, "not built yet\n");
-}
-void cv_write_tree(GString *out, UNUSED const cv_report *r, UNUSED const cv_pruning *p,
-                   UNUSED const cv_terminal *t)
-{
-    g_string_append(out, "not built yet\n");
-}
 void cv_write_csv(GString *out, UNUSED const cv_report *r)
 {
     g_string_append(out, "not built yet\n");

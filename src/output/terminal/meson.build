@@ -1,0 +1,1 @@
+sources += files('columns.c', 'top.c', 'tree.c')

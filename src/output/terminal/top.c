@@ -1,0 +1,137 @@
+/* -Ttop: a table of functions, hottest first. */
+#include "output/terminal/columns.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    SELF_SHARE,
+    MARGIN,
+    SELF,
+    TOTAL_SHARE,
+    TOTAL,
+    CALLS,
+    CALLS_BEFORE
+};
+
+static double size_of(const cv_change *change)
+{
+    return fabs(change->after - change->before);
+}
+
+static int compare_changes(const void *left, const void *right, void *data)
+{
+    const cv_function_change *changes = data;
+    const cv_function_change *a = &changes[*(const cv_id *)left],
+                             *b = &changes[*(const cv_id *)right];
+    if (size_of(&a->self) != size_of(&b->self))
+        return size_of(&a->self) > size_of(&b->self) ? -1 : 1;
+    if (size_of(&a->total) != size_of(&b->total))
+        return size_of(&a->total) > size_of(&b->total) ? -1 : 1;
+    if (a->self.after != b->self.after)
+        return a->self.after > b->self.after ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static bool passes_threshold(const cv_report *report, cv_id f, double share)
+{
+    const cv_comparison *comparison = report->comparison;
+    if (!comparison)
+        return report->graph->vertices[f].total >= share * report->graph->total * (1 - 1e-12);
+    const cv_function_change *change = &comparison->functions[f];
+    double whole = comparison->options.shares ? 1 : comparison->whole.before;
+    return MAX(size_of(&change->self), size_of(&change->total)) >= share * whole;
+}
+
+/* Half of Wilson's 95% interval, which holds up for small counts too. */
+static cv_words sampling_error(const cv_graph *graph, const cv_vertex *vertex)
+{
+    cv_words words = {""};
+    double n = graph->samples, share = cv_graph_share(graph, vertex->self), z = 1.96;
+    if (n > 0 && vertex->self > 0)
+        g_snprintf(words.text, sizeof words.text, "±%.1f",
+                   100 * z * sqrt(MAX(share * (1 - share), 0) / n + z * z / (4 * n * n)) /
+                       (1 + z * z / n));
+    return words;
+}
+
+static void add_function(cv_text_table *table, const cv_report *report, cv_id f, const char *name)
+{
+    const cv_graph *graph = report->graph;
+    const cv_vertex *vertex = &graph->vertices[f];
+    cv_words cells[CV_MAX_COLUMNS] = {[CALLS] = cv_calls_cell(vertex->calls)};
+    const char *trail = vertex->calls_itself || vertex->cycle != CV_NONE ? " ↻" : "";
+    if (report->comparison) {
+        const cv_function_change *change = &report->comparison->functions[f];
+        cells[SELF] = cv_format_change(report->comparison, &change->self);
+        cells[TOTAL] = cv_format_change(report->comparison, &change->total);
+        cells[CALLS_BEFORE] = cv_calls_cell(change->calls_before);
+        trail = change->added ? " (new)" : change->removed ? " (removed)" : trail;
+    } else if (graph->total > 0) {
+        cells[SELF_SHARE] = cv_format_share(cv_graph_share(graph, vertex->self));
+        cells[MARGIN] = sampling_error(graph, vertex);
+        cells[SELF] = cv_format_cost(vertex->self, graph->metric->unit);
+        cells[TOTAL_SHARE] = cv_format_share(cv_graph_share(graph, vertex->total));
+        cells[TOTAL] = cv_format_cost(vertex->total, graph->metric->unit);
+    }
+    cv_text_table_add(table, cells, cv_tint_of(report, f, vertex->self), "", name, trail);
+}
+
+static void write_footer(GString *out, const cv_report *report, const cv_id *shown, uint32_t count,
+                         const cv_terminal *terminal)
+{
+    const cv_graph *graph = report->graph;
+    double self = 0;
+    bool has_recursion = false;
+    for (uint32_t i = 0; i < count; i++) {
+        const cv_vertex *vertex = &graph->vertices[shown[i]];
+        self += vertex->self;
+        has_recursion |= vertex->calls_itself || vertex->cycle != CV_NONE;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s of %s functions shown", cv_format_exact(count).text,
+                    cv_format_exact(graph->function_count).text);
+    if (report->comparison)
+        g_string_append(text, ", by the size of their change");
+    else if (graph->total > 0 && count < graph->function_count)
+        g_string_append_printf(text, ", holding %s of self %s",
+                               cv_format_share(self / graph->total).text,
+                               cv_cost_noun(graph->metric));
+    g_string_append_c(text, '.');
+    if (graph->samples > 0 && !report->comparison)
+        g_string_append(text, " ± is the sampling error, in points, at 95% confidence.");
+    if (has_recursion)
+        g_string_append(text, " ↻ is recursive.");
+    g_string_append_c(out, '\n');
+    cv_write_paragraph(out, text->str, terminal);
+}
+
+void cv_write_top(GString *out, const cv_report *report, const cv_pruning *pruning,
+                  const cv_terminal *terminal)
+{
+    const cv_graph *graph = report->graph;
+    g_autofree cv_id *ranked = cv_graph_rank(graph);
+    if (report->comparison && ranked)
+        qsort_r(ranked, graph->function_count, sizeof *ranked, compare_changes,
+                report->comparison->functions);
+    uint32_t count = 0, most = pruning->max_nodes ? pruning->max_nodes : UINT32_MAX;
+    for (uint32_t i = 0; i < graph->function_count && count < most; i++) {
+        /* In a flat profile no function may reach the threshold, and the table is still wanted. */
+        bool is_leader = i < 5 && pruning->max_nodes && graph->vertices[ranked[i]].self > 0;
+        if (is_leader || passes_threshold(report, ranked[i], pruning->node_share))
+            ranked[count++] = ranked[i];
+    }
+
+    const cv_column_plan plans[] = {
+        {"self%", 9},    {"error", 5}, {"self", report->comparison ? 9 : 4},
+        {"total%", 8},   {"total", 3}, {"calls", 6},
+        {"old calls", 1}};
+    cv_text_table table;
+    cv_text_table_init(&table, plans, G_N_ELEMENTS(plans));
+    g_auto(GStrv) names = cv_terminal_names(report, ranked, count);
+    for (uint32_t i = 0; i < count; i++)
+        add_function(&table, report, ranked[i], names[i]);
+    cv_write_summary(out, report, terminal);
+    cv_text_table_write(&table, out, terminal);
+    write_footer(out, report, ranked, count, terminal);
+}
