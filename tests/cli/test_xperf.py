@@ -10,17 +10,16 @@ from support import DATA, callviz, corpus, profile
 
 DEMO = (DATA / "xperf" / "demo.csv").read_bytes().decode()
 ROWS = [re.split(r", (?!int>)", line) for line in DEMO.splitlines()]
-# By ordinal and name: the second process has a memcpy of its own.
 SELF_MS = {
-    (0, "RtlUserThreadStart"): 0,
-    (0, "main"): 1.001,
-    (0, "find<int,pair<int, int> >"): 1234.567891,
-    (0, "V::operator/"): 0,
-    (0, "V::operator<"): 0.99977,
-    (0, "KiPageFault"): 1.000504,
-    (0, "memcpy"): 1,
-    (1, "memcpy"): 1.25,
-    (0, "Unknown"): 0.75,
+    ("demo.exe", "RtlUserThreadStart"): 0,
+    ("demo.exe", "main"): 1.001,
+    ("demo.exe", "find<int,pair<int, int> >"): 1234.567891,
+    ("demo.exe", "V::operator/"): 0,
+    ("demo.exe", "V::operator<"): 0.99977,
+    ("demo.exe", "KiPageFault"): 1.000504,
+    ("demo.exe", "memcpy"): 1,
+    ("other.exe", "memcpy"): 1.25,
+    ("other.exe", "Unknown"): 0.75,
 }
 
 
@@ -62,7 +61,7 @@ def test_forms(form):
     assert (result["format"], result["metric"], result["unit"]) == ("xperf", "cpu time", "seconds")
     assert (result["samples"], result.codes()) == (1240, set())
     assert len(result["functions"]) == len(SELF_MS)
-    found = {(f["ordinal"], f["name"]): f["self"] * 1000 for f in result["functions"]}
+    found = {(f["process"], f["name"]): f["self"] * 1000 for f in result["functions"]}
     assert found == pytest.approx(SELF_MS)
     assert result.function("main")["total"] == pytest.approx(1.238569165)
     assert result.edges()["main", "memcpy"]["total"] == pytest.approx(0.001)
