@@ -71,6 +71,10 @@ def test_events(metric, unit, total):
     assert (result["unit"], result["total"]) == (unit, total)
 
 
+def test_a_formula_over_unknown_events_is_reported():
+    assert profile(stdin="event: S = Ir + X\nevents: Ir\nfn=f\n1 2\n").codes() == {"dropped-metric"}
+
+
 def test_lines():
     result = profile("--lines", FOLDER / "parts.callgrind")
     lines = {(f["file"], f["ordinal"]): (f["self"], f["total"]) for f in result.named("main")}

@@ -134,9 +134,14 @@ static void add_multiple(cv_profile *profile, cv_column *sum, const cv_column *t
 static void derive_event(cv_profile *profile, definition defined)
 {
     double factors[CV_MAX_METRICS] = {0};
-    if (defined.formula.length == 0 || metric_named(profile, defined.name) != CV_NONE ||
-        !parse_formula(profile, defined.formula, factors))
+    if (defined.formula.length == 0 || metric_named(profile, defined.name) != CV_NONE)
         return;
+    if (!parse_formula(profile, defined.formula, factors)) {
+        cv_profile_warn(profile, "dropped-metric",
+                        "an event whose formula is not a sum of the file's events is left out; "
+                        "check the \"event:\" lines");
+        return;
+    }
     cv_metric *sum = cv_profile_add_metric(profile, defined.name, cv_text_of("events"));
     for (cv_id i = 0; i < profile->metric_count; i++) {
         const cv_metric *term = profile->metrics[i];
