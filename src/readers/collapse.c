@@ -78,7 +78,7 @@ static char take_annotation(cv_text *text)
     if (text->length <= 4)
         return 0;
     const char *mark = text->start + text->length - 4;
-    if (mark[0] != '_' || mark[1] != '[' || mark[3] != ']' || !memchr("kji01", mark[2], 5))
+    if (mark[0] != '_' || mark[1] != '[' || mark[3] != ']' || !mark[2] || !strchr("kji01", mark[2]))
         return 0;
     text->length -= 4;
     return mark[2];
