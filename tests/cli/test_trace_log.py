@@ -46,7 +46,7 @@ def event(kind, name, *rest):
 
 def timed(*times):
     steps = [("e", "main"), ("e", "fib"), ("x", "fib"), ("x", "main")]
-    return "".join(event(*step, time) for step, time in zip(steps, times))
+    return "".join(event(*step, time) for step, time in zip(steps, times, strict=True))
 
 
 @pytest.mark.parametrize("build", BUILDS)

@@ -96,7 +96,7 @@ def test_counts_are_exact(each, tmp_path):
 def check_naps(result, printed):
     """Each edge took at least what it slept, and at most what its caller saw."""
     seen = [float(seconds) for seconds in printed.split()[:2]]
-    for caller, slept, most in zip(["brief", "lengthy"], [0.02, 0.06], seen):
+    for caller, slept, most in zip(["brief", "lengthy"], [0.02, 0.06], seen, strict=True):
         assert 0.99 * slept <= result.edges()[caller, "nap"]["total"] <= 1.01 * most
         assert 0.99 * slept <= result.function(caller)["total"] <= 1.01 * most
 

@@ -4,17 +4,12 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-/* glibc keeps the stack pointer in a jmp_buf XORed with a secret, and on x86 then rotated. Where
+/* glibc keeps the stack pointer in a jmp_buf XORed with a secret, and on x86-64 then rotated. Where
  * we cannot read it, the next hook finds out which calls have ended. */
 #if defined(__x86_64__) && defined(__LP64__)
 enum {
     POSITION_SLOT = 6,
     ROTATION = 17
-};
-#elif defined(__i386__)
-enum {
-    POSITION_SLOT = 4,
-    ROTATION = 9
 };
 #elif defined(__aarch64__) && !defined(__clang__)
 enum {

@@ -81,7 +81,7 @@ static bool scan_maps(maps_line *line, char c, uintptr_t start, char *path)
             return true;
         *line = (maps_line){0};
     } else if (!line->past_start) {
-        const char *digit = memchr(hex_digits, c, 16);
+        const char *digit = strchr(hex_digits, c);
         line->past_start = !digit;
         line->start = digit ? line->start * 16 + (uintptr_t)(digit - hex_digits) : line->start;
     } else if ((line->length || c == '/') && line->length < PATH_MAX - 1) {

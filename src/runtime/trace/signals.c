@@ -138,7 +138,8 @@ static bool defer(int number, siginfo_t *info, ucontext_t *interrupted)
         cv_tracer_unblock(&mask);
         return false;
     }
-    add_signals(&interrupted->uc_sigmask, cv_tracer_local.deferred |= signal_bit(number));
+    cv_tracer_local.deferred |= signal_bit(number);
+    add_signals(&interrupted->uc_sigmask, cv_tracer_local.deferred);
     return true;
 }
 
