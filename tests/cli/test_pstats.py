@@ -32,6 +32,8 @@ def record(module, script, folder):
 
 def check_against_pstats(path):
     expected = pstats.Stats(str(path))
+    for entry in expected.stats.values():
+        entry[4].pop(("profile", 0, "profiler"), None)  # the profiler's own frame is no caller
     result = profile(path)
     assert (result["format"], result["metric"]) == ("pstats", "wall time")
     assert (result["unit"], result["totals"]) == ("seconds", "measured")

@@ -129,7 +129,9 @@ static bool take_callers(pstats_parser *parser, cv_marshal_value callers)
             call.calls = figures.count;
         else if (!take_measured_call(parser, figures, &call))
             return false;
-        g_array_append_val(parser->incoming, call);
+        /* The profile module's own frame is never timed, and would stand as a root of no cost. */
+        if (strcmp(parser->profile->functions[call.caller].name, "profile:0:profiler") != 0)
+            g_array_append_val(parser->incoming, call);
     }
     return !parser->marshal->fault;
 }

@@ -58,7 +58,8 @@ static cv_id add_function(cv_xperf_stacks *stacks, const char *process, symbol f
     uint32_t ordinal = g_array_index(stacks->next_copy, uint32_t, first)++;
     cv_id id = cv_profile_add_function(profile, frame.module, CV_NO_TEXT, name, ordinal);
     profile->functions[id].process = process;
-    if (cv_text_is(frame.module, "ntoskrnl.exe") || cv_text_ends_with(frame.module, ".sys"))
+    if (cv_text_is(frame.module, "ntoskrnl.exe") || cv_text_is(frame.module, "hal.dll") ||
+        cv_text_ends_with(frame.module, ".sys"))
         profile->functions[id].flags |= CV_FUNCTION_KERNEL;
     cv_index_insert(&stacks->copies, &search, id);
     return id;
