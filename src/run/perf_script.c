@@ -2,8 +2,11 @@
 #include "collector.h"
 #include "process.h"
 
+#include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 struct cv_perf_script {
     cv_tool perf;
@@ -26,6 +29,8 @@ cv_perf_script *cv_perf_script_start(const char *path, GError **error)
         return NULL;
     }
     cv_perf_script *script = g_new(cv_perf_script, 1);
+    /* The helpers that perf leaves behind then become callviz's to reap. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     *script = (cv_perf_script){perf, g_strdup(path)};
     return script;
 }
@@ -35,6 +40,19 @@ int cv_perf_script_output(const cv_perf_script *script)
     return script->perf.output;
 }
 
+/* Returns perf's wait status. It does not wait for the addr2line processes that it starts. */
+static int reap_with_helpers(pid_t perf)
+{
+    siginfo_t ending;
+    TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)perf, &ending, WEXITED | WNOWAIT));
+    kill(-perf, SIGKILL);
+    int status = cv_process_reap(perf);
+    while (TEMP_FAILURE_RETRY(waitpid(-perf, NULL, 0)) > 0)
+        continue;
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    return status;
+}
+
 bool cv_perf_script_finish(cv_perf_script *script, GError **error)
 {
     /* If the reader gave up before the end, it has the error to report, and perf has none. */
@@ -42,7 +60,7 @@ bool cv_perf_script_finish(cv_perf_script *script, GError **error)
     bool abandoned = poll(&output, 1, 0) < 1 || output.revents != POLLHUP;
     if (abandoned)
         kill(-script->perf.id, SIGKILL);
-    int status = cv_process_reap(script->perf.id);
+    int status = reap_with_helpers(script->perf.id);
 
     bool worked = status == 0 || (abandoned && WIFSIGNALED(status));
     if (!worked) {

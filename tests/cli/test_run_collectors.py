@@ -130,6 +130,14 @@ def test_perf_data_is_read_through_perf_script(bench):
     assert result.percent(result.function("heavy")["total"]) > 80
 
 
+def test_helpers_that_perf_script_leaves_are_ended(bench):
+    data = bench.work / "perf.data"
+    data.write_bytes(b"PERFILE2" + bytes(200))
+    replace_perf(bench, "sleep 600 >&- & exit 1")
+    callviz(data, env=bench.env, status=1)
+    bench.check_tidy()
+
+
 def test_perf_data_without_a_working_perf(bench):
     data = bench.work / "perf.data"
     data.write_bytes(b"PERFILE2" + bytes(200))
