@@ -116,7 +116,7 @@ def test_a_signal_while_reading_removes_the_folder(bench):
     need_perf()
     stall = 'if [ "$1" = script ]; then kill -TERM $PPID; exec sleep 600 >&- 2>&-; fi'
     replace_perf(bench, f'{stall}\nexec "{need("perf")}" "$@"')
-    command = bench.arguments([bench.build(), "fork"], [])
+    command = bench.arguments([bench.build(), "busy-child"], [])
     callviz(*command, cwd=bench.work, env=bench.env, status=-signal.SIGTERM)
     assert list(bench.temporary.iterdir()) == []
 
