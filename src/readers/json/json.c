@@ -78,11 +78,11 @@ static bool read_document(cv_json_document *document, cv_json_result *result, GE
     if (!check_version(document, error))
         return false;
     if (!is_saved && !document->events)
-        return cv_input_fail(reading->input, error,
-                             "this JSON %s \"callviz\", as a profile saved with -Tjson has, %s "
-                             "\"events\", as gprof2dot's schema has; give callviz one of those",
-                             result->cut_short ? "ends before either" : "has neither",
-                             result->cut_short ? "or" : "nor");
+        return cv_input_fail(
+            reading->input, error,
+            "this JSON %shas neither a version number under \"callviz\", as -Tjson "
+            "writes, nor \"events\", as in gprof2dot's schema; give one of those",
+            result->cut_short ? "is cut short, and " : "");
     GError **fault = &result->faults[(is_saved ? CV_JSON_SAVED : CV_JSON_EVENTS) - 1];
     if (*fault) {
         g_propagate_error(error, g_steal_pointer(fault));
