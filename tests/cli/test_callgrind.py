@@ -72,7 +72,10 @@ def test_events(metric, unit, total):
 
 
 def test_a_formula_over_unknown_events_is_reported():
-    assert profile(stdin="event: S = Ir + X\nevents: Ir\nfn=f\n1 2\n").codes() == {"dropped-metric"}
+    assert profile(stdin="event: S = Ir + X\nevents: Ir\nfn=f\n1 2\n").codes() == {
+        "dropped-metric",
+        "no-calls",
+    }
 
 
 def test_lines():

@@ -161,7 +161,7 @@ static cv_perf_mark find_mark(cv_text text, cv_text *found)
 {
     cv_perf_mark mark = CV_PERF_UNMARKED;
     bool settled = false;
-    cv_text word, previous = CV_NO_TEXT;
+    cv_text word, previous = cv_text_of("");
     for (int i = 0; i < MAX_LEADING_WORDS && cv_scan_word(&text, &word); i++, previous = word) {
         if (!is_label(word))
             continue;
