@@ -56,6 +56,7 @@ typedef struct {
     cv_color fill, border, text;
     double border_width;
     bool filled, dashed, on_heaviest_path;
+    const cv_function *identity; /* `function` itself, as ids differ from graph to graph */
 } cv_box;
 
 typedef struct {

@@ -210,6 +210,7 @@ cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
         cv_id f = view->nodes[n].function;
         scene->boxes[n] = (cv_box){
             .function = f, .lines = cv_lines_create(), .tooltip = cv_stage_tooltip(&stage, f)};
+        scene->boxes[n].identity = cv_graph_function(view->graph, f);
     }
     if (stage.theme->classic)
         cv_stage_add_classic(&stage);

@@ -1,0 +1,181 @@
+/* -Tmd: a summary, the top of the table and a Mermaid graph. Every part is bounded, so that the
+ * whole fits the 65,536 characters of a pull-request comment. */
+#include "output/reports/mermaid.h"
+#include "output/terminal/columns.h"
+
+enum {
+    MOST_ROWS = 15,
+    MOST_NOTES = 6, /* of warnings, and of regressions */
+    LONGEST_NOTE = 300,
+    LONGEST_NAME = 100
+};
+
+static void put_code(GString *out, const char *text, bool in_table)
+{
+    size_t longest_run = 0;
+    for (const char *at = text; *at; at++)
+        longest_run = MAX(longest_run, strspn(at, "`"));
+    g_autofree char *fence = g_strnfill(longest_run + 1, '`');
+    /* A reader drops one space from each end if both have one. */
+    const char *pad = longest_run || *text == ' ' || !*text ? " " : "";
+    g_string_append_printf(out, "%s%s", fence, pad);
+    for (const char *at = text; *at; at++) {
+        if (*at == '|' && in_table)
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *at);
+    }
+    g_string_append_printf(out, "%s%s", pad, fence);
+}
+
+/* Only a code span stops a forge from making mentions, links and emoji of such words. */
+static bool needs_code_span(const char *word)
+{
+    return strpbrk(word, "@#_*`$~|&\\") || strstr(word, "://") || strstr(word, "www.") ||
+           strchr(word, ':') != strrchr(word, ':');
+}
+
+static void put_word(GString *out, const char *word)
+{
+    size_t length = strlen(word);
+    while (length && strchr(",.;", word[length - 1]))
+        length--;
+    if (needs_code_span(word)) {
+        g_autofree char *core = g_strndup(word, length);
+        put_code(out, core, false);
+        g_string_append(out, word + length);
+        return;
+    }
+    for (const char *at = word; *at; at++) {
+        if (strchr("[]<>", *at))
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *at);
+    }
+}
+
+/* For a sentence that may hold names. It must not be what starts a line. */
+static void put_prose(GString *out, const char *text, size_t most)
+{
+    g_autofree char *printable = cv_printable(text, most);
+    g_auto(GStrv) words = g_strsplit(printable, " ", -1);
+    for (size_t i = 0; words[i]; i++) {
+        g_string_append(out, i ? " " : "");
+        put_word(out, words[i]);
+    }
+}
+
+static void put_summary(GString *out, const cv_report *report)
+{
+    g_string_append(out, "### ");
+    put_prose(out, report->title, LONGEST_NAME);
+    g_autoptr(GPtrArray) lines = cv_summary_lines(report);
+    for (unsigned i = 0; i < lines->len; i++) {
+        g_string_append(out, i ? "\n- " : "\n\n- ");
+        put_prose(out, lines->pdata[i], 0);
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void put_note(GString *out, const char *kind, const char *text, unsigned number,
+                     unsigned count)
+{
+    if (number > MOST_NOTES)
+        return;
+    g_string_append_printf(out, "%s> **%s:** ", number ? ">\n" : "\n", kind);
+    if (number < MOST_NOTES || count == number + 1)
+        put_prose(out, text, LONGEST_NOTE);
+    else
+        g_string_append_printf(out, "%s more are not listed", cv_format_exact(count - number).text);
+    g_string_append(out, ".\n");
+}
+
+static void put_notes(GString *out, const cv_report *report)
+{
+    const GPtrArray *regressions = report->comparison ? report->comparison->regressions : NULL;
+    for (unsigned i = 0; regressions && i < regressions->len; i++)
+        put_note(out, "Regression", regressions->pdata[i], i, regressions->len);
+    const GArray *warnings = report->graph->warnings;
+    for (unsigned i = 0; i < warnings->len; i++)
+        put_note(out, "Warning", g_array_index(warnings, cv_warning, i).message, i, warnings->len);
+}
+
+static void put_row(GString *out, const cv_sheet *sheet, cv_id row, const char *name)
+{
+    g_autofree char *cut = cv_printable(name, LONGEST_NAME);
+    g_string_append(out, "| ");
+    put_code(out, cut, true);
+    if (*cv_sheet_status(sheet, row))
+        g_string_append_printf(out, " (%s)", cv_sheet_status(sheet, row));
+    for (unsigned i = 0; i < sheet->column_count; i++) {
+        g_string_append(out, " | ");
+        size_t start = out->len;
+        put_prose(out, cv_sheet_figure(sheet, row, sheet->columns[i]).text.text, 0);
+        /* The unit is the profile's own word. */
+        for (size_t at = start; at < out->len; at++)
+            if (out->str[at] == '|')
+                g_string_insert_c(out, (gssize)at++, '\\');
+    }
+    g_string_append(out, " |\n");
+}
+
+static void put_caption(GString *out, const cv_sheet *sheet, uint32_t count)
+{
+    const cv_graph *graph = sheet->report->graph;
+    double self = 0;
+    for (cv_id row = 0; row < count; row++)
+        self += graph->vertices[sheet->functions[row]].self;
+    g_string_append_printf(out, "\n%u of %s function%s", count,
+                           cv_format_exact(sheet->row_count).text,
+                           sheet->row_count == 1 ? "" : "s");
+    if (sheet->report->comparison)
+        g_string_append(out, ", by the size of their change");
+    else if (graph->total > 0)
+        g_string_append_printf(out, ", holding %s of self %s",
+                               cv_format_share(self / graph->total).text,
+                               cv_cost_noun(graph->metric));
+    g_string_append(out, ".\n");
+}
+
+static void put_table(GString *out, const cv_sheet *sheet)
+{
+    g_string_append(out, "\n| Function |");
+    for (unsigned i = 0; i < sheet->column_count; i++)
+        g_string_append_printf(out, " %s |", cv_sheet_heading(sheet->columns[i]));
+    g_string_append(out, "\n|:--|");
+    for (unsigned i = 0; i < sheet->column_count; i++)
+        g_string_append(out, "--:|");
+    g_string_append_c(out, '\n');
+    uint32_t count = MIN(sheet->row_count, MOST_ROWS);
+    g_auto(GStrv) names = cv_terminal_names(sheet->report, sheet->functions, count);
+    for (cv_id row = 0; row < count; row++)
+        put_row(out, sheet, row, names[row]);
+    put_caption(out, sheet, count);
+}
+
+static void put_graph(GString *out, const cv_sheet *sheet, const cv_scene *scene)
+{
+    g_string_append(out, "\n```mermaid\n");
+    cv_flowchart chart = cv_write_mermaid(out, sheet, scene);
+    g_string_append(out, "```\n\n");
+    if (chart.boxes < scene->box_count || chart.arrows < scene->arrow_count)
+        g_string_append_printf(out, "The graph is cut to %u of its %s boxes and %u of %s arrows.",
+                               chart.boxes, cv_format_exact(scene->box_count).text, chart.arrows,
+                               cv_format_exact(scene->arrow_count).text);
+    else
+        g_string_append_printf(out, "%s.", scene->coverage);
+    if (scene->key_title.text)
+        g_string_append_printf(out, " %s.", scene->key_title.text);
+    if (chart.has_dashed)
+        g_string_append(out, " Dotted arrows pass through hidden functions.");
+    g_string_append_c(out, '\n');
+}
+
+void cv_write_markdown(GString *out, const cv_report *report, const cv_scene *scene)
+{
+    g_autoptr(cv_sheet) sheet = cv_sheet_create(report);
+    put_summary(out, report);
+    put_notes(out, report);
+    if (sheet->row_count)
+        put_table(out, sheet);
+    if (scene->box_count)
+        put_graph(out, sheet, scene);
+}

@@ -1,0 +1,196 @@
+#include "output/reports/mermaid.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_BOXES = 40,
+    MOST_ARROWS = 80,
+    LONGEST_NAME = 48
+};
+
+typedef struct {
+    GString *out;
+    const cv_sheet *sheet;
+    const cv_scene *scene;
+    cv_id *rows;    /* by box: its row in the sheet, or CV_NONE */
+    cv_id *hangers; /* by box: the arrow by which it hangs from a root, or CV_NONE */
+    bool *kept;     /* by box */
+    cv_flowchart written;
+} chart;
+
+/* Quotes are not enough: Mermaid looks for Markdown, HTML, icons, formulas, directives and
+ * "direction TB" inside them, and uses ¶ and the ligature fl as marks of its own. */
+static bool is_inert(char before, gunichar c, char after)
+{
+    if (c >= 0x80)
+        return c != 0xB6 && c != 0xFB02 && c != 0xFEFF && !g_unichar_isspace(c);
+    if (c == ' ')
+        return before && before != ' ' && after && !g_ascii_isupper(after);
+    if (c == '_' || c == '-')
+        return g_ascii_isalnum(before) && g_ascii_isalnum(after);
+    if (c == '.' || c == ',')
+        return g_ascii_isdigit(before) && g_ascii_isdigit(after);
+    return c == '%' ? after != '%' : g_ascii_isalnum((char)c);
+}
+
+static void put_text(GString *out, const char *text)
+{
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        if (c == '\n')
+            g_string_append(out, "<br>");
+        else if (is_inert((char)(at == text ? 0 : at[-1]), c, at[1]))
+            g_string_append_unichar(out, c);
+        else
+            g_string_append_printf(out, "#%u;", c);
+    }
+}
+
+static cv_id parent_of(const chart *c, cv_id box)
+{
+    return c->hangers[box] == CV_NONE ? CV_NONE : c->scene->arrows[c->hangers[box]].from;
+}
+
+static void find_hangers(chart *c)
+{
+    const cv_arrow *arrows = c->scene->arrows;
+    for (cv_id a = 0; a < c->scene->arrow_count; a++) {
+        cv_id *best = &c->hangers[arrows[a].to];
+        if (arrows[a].from == arrows[a].to)
+            continue;
+        if (*best == CV_NONE || arrows[a].primary ||
+            (!arrows[*best].primary && arrows[a].width > arrows[*best].width))
+            *best = a;
+    }
+}
+
+static int by_row(const void *left, const void *right, void *data)
+{
+    const cv_id *rows = data;
+    cv_id a = *(const cv_id *)left, b = *(const cv_id *)right;
+    return rows[a] != rows[b] ? (rows[a] > rows[b]) - (rows[a] < rows[b]) : (a > b) - (a < b);
+}
+
+static void keep(chart *c, cv_id box)
+{
+    if (box != CV_NONE && !c->kept[box] && c->written.boxes < MOST_BOXES) {
+        c->kept[box] = true;
+        c->written.boxes++;
+    }
+}
+
+/* The sheet's first functions, then their callers a level at a time, then whatever still fits. */
+static void choose_boxes(chart *c)
+{
+    uint32_t count = c->scene->box_count, leaders = MIN(count, MOST_BOXES / 2);
+    g_autofree cv_id *ranked = g_new0(cv_id, count + 1);
+    for (cv_id b = 0; b < count; b++)
+        ranked[b] = b;
+    qsort_r(ranked, count, sizeof *ranked, by_row, c->rows);
+    for (unsigned level = 0; level < MOST_BOXES; level++)
+        for (uint32_t i = 0; i < leaders; i++) {
+            keep(c, ranked[i]);
+            ranked[i] = ranked[i] == CV_NONE ? CV_NONE : parent_of(c, ranked[i]);
+        }
+    for (uint32_t i = leaders; i < count; i++)
+        keep(c, ranked[i]);
+}
+
+/* A box's own figures give the change in its total, but its fill goes by self cost. */
+static void append_change(GString *label, const chart *c, cv_id box)
+{
+    cv_figure self = cv_sheet_figure(c->sheet, c->rows[box], CV_SELF);
+    if (self.verdict != CV_UNCHANGED && !strstr(label->str, self.text.text))
+        g_string_append_printf(label, "\nself %s", self.text.text);
+    const char *status = cv_sheet_status(c->sheet, c->rows[box]);
+    if (*status)
+        g_string_append_printf(label, "\n%s", status);
+}
+
+static void put_box(const chart *c, cv_id b)
+{
+    const cv_box *box = &c->scene->boxes[b];
+    g_autofree char *name = cv_printable(box->name, LONGEST_NAME);
+    g_autoptr(GString) label = g_string_new(*name ? name : " ");
+    if (*box->figures)
+        g_string_append_printf(label, "\n%s", box->figures);
+    if (c->sheet->report->comparison && c->rows[b] != CV_NONE)
+        append_change(label, c, b);
+    g_string_append_printf(c->out, "n%u(\"", b + 1);
+    put_text(c->out, label->str);
+    g_string_append_printf(c->out, "\")\nstyle n%u fill:#%06X,stroke:#%06X,color:#%06X%s\n", b + 1,
+                           box->filled ? box->fill : c->scene->theme->background, box->border,
+                           box->text, box->dashed ? ",stroke-dasharray:4" : "");
+}
+
+static void put_arrow(chart *c, const cv_arrow *arrow)
+{
+    const char *shaft = arrow->dashed ? "-.->" : arrow->on_heaviest_path ? "==>" : "-->";
+    g_string_append_printf(c->out, "n%u %s", arrow->from + 1, shaft);
+    if (arrow->label && *arrow->label) {
+        g_string_append(c->out, "|\"");
+        put_text(c->out, arrow->label);
+        g_string_append(c->out, "\"|");
+    }
+    g_string_append_printf(c->out, " n%u\n", arrow->to + 1);
+    c->written.has_dashed |= arrow->dashed;
+    c->written.arrows++;
+}
+
+static void put_hanger(chart *c, cv_id box)
+{
+    cv_id above = parent_of(c, box);
+    if (above != CV_NONE && c->kept[above]) {
+        put_arrow(c, &c->scene->arrows[c->hangers[box]]);
+        return;
+    }
+    /* The count of steps ends the walk round a cycle. */
+    for (cv_id step = 0; above != CV_NONE && !c->kept[above] && step < c->scene->box_count; step++)
+        above = parent_of(c, above);
+    if (above != CV_NONE && above != box && c->kept[above])
+        put_arrow(c, &(cv_arrow){.from = above, .to = box, .dashed = true});
+}
+
+static int widest_first(const void *left, const void *right)
+{
+    const cv_arrow *a = left, *b = right;
+    return (a->width < b->width) - (a->width > b->width);
+}
+
+static void put_other_arrows(chart *c)
+{
+    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(cv_arrow));
+    for (cv_id a = 0; a < c->scene->arrow_count; a++) {
+        const cv_arrow *arrow = &c->scene->arrows[a];
+        if (c->kept[arrow->from] && c->kept[arrow->to] && c->hangers[arrow->to] != a)
+            g_array_append_vals(others, arrow, 1);
+    }
+    g_array_sort(others, widest_first);
+    for (unsigned i = 0; i < others->len && c->written.arrows < MOST_ARROWS; i++)
+        put_arrow(c, &g_array_index(others, cv_arrow, i));
+}
+
+cv_flowchart cv_write_mermaid(GString *out, const cv_sheet *sheet, const cv_scene *scene)
+{
+    g_autofree cv_id *rows = g_new0(cv_id, scene->box_count + 1);
+    g_autofree cv_id *hangers = g_new0(cv_id, scene->box_count + 1);
+    g_autofree bool *kept = g_new0(bool, scene->box_count + 1);
+    for (cv_id b = 0; b < scene->box_count; b++) {
+        rows[b] = cv_sheet_find(sheet, scene->boxes[b].identity);
+        hangers[b] = CV_NONE;
+    }
+    chart c = {out, sheet, scene, rows, hangers, kept, {0}};
+    find_hangers(&c);
+    choose_boxes(&c);
+
+    g_string_append_printf(out, "flowchart %s\n",
+                           scene->direction == CV_DIRECTION_ACROSS ? "LR" : "TB");
+    for (cv_id b = 0; b < scene->box_count; b++)
+        if (kept[b])
+            put_box(&c, b);
+    for (cv_id b = 0; b < scene->box_count; b++)
+        if (kept[b])
+            put_hanger(&c, b);
+    put_other_arrows(&c);
+    return c.written;
+}
