@@ -252,7 +252,7 @@ def poisson(chance, mean):
 
 
 def simulate(folder, samples, runs, jitter, growth):
-    """The share of functions marked. Each is a trial, whose speed varies by `jitter` in each run."""
+    """The share of functions marked. Each is a trial; its speed varies by `jitter` between runs."""
     chance = random.Random(1)
 
     def run(name, mean):

@@ -148,7 +148,9 @@ def test_numbers_are_exact_and_short(tmp_path):
     def digits(number):
         return len(number.split("e")[0].replace(".", "").strip("0"))
 
-    assert all(digits(w) <= digits(repr(v)) for w, v in zip(written, values) if v > 1e-300)
+    assert all(
+        digits(w) <= digits(repr(v)) for w, v in zip(written, values, strict=True) if v > 1e-300
+    )
 
 
 def test_names_stay_text(tmp_path):

@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     cv_profile *strings;
     GHashTable *modules[CV_SIDES]; /* their base names */
-    family *families;
+    family *families;              /* an empty one follows the last */
     uint32_t count;
 } matcher;
 
@@ -75,8 +75,7 @@ static cv_id *gather_families(matcher *m, const cv_graph *graph, int side)
         if (!own->size++ || cv_function_compare(function, own->function) < 0)
             own->function = function;
     }
-    m->count += origins->function_count;
-    for (family *own = m->families + first; own < m->families + m->count; own++) {
+    for (family *own = m->families + first; own->function; own++, m->count++) {
         own->side = side;
         own->stem = cv_stem_of(m->strings, own->function);
         own->hints[HINT_LINE] = own->function->line;

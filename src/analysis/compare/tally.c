@@ -95,8 +95,8 @@ static void correct_merged_totals(cv_tally *tally, const cv_graph *graph, const 
 
 static cv_tally tally_graph(const cv_graph *graph, const cv_id *map, cv_layout *layout)
 {
-    cv_tally tally = {.vertices = g_new(cv_vertex, layout->function_count + 1),
-                      .arcs = g_new(cv_arc, layout->arcs.count + 1),
+    cv_tally tally = {.vertices = g_new0(cv_vertex, layout->function_count + 1),
+                      .arcs = g_new0(cv_arc, layout->arcs.count + 1),
                       .costs = g_new0(double, slot_count(layout))};
     for (cv_id f = 0; f < layout->function_count; f++)
         tally.vertices[f] = (cv_vertex){.calls = CV_UNKNOWN, .cycle = CV_NONE};

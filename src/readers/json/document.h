@@ -97,7 +97,7 @@ extern const cv_json_shape cv_json_document_shape;
 /* Adds a list's functions to the profile, in order. Each is a new one: namesakes get ordinals. */
 bool cv_json_add_functions(cv_json_document *document, const GArray *functions, GError **error);
 
-void cv_json_take_event(void *document, void *event, const char *fault);
+void cv_json_take_event(void *top, void *element, const char *fault);
 bool cv_json_read_events(cv_json_document *document, GError **error);
 bool cv_json_read_saved(cv_json_document *document, GError **error);
 
