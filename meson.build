@@ -48,6 +48,21 @@ embed = find_program('scripts/embed.py')
 subdir('themes')
 subdir('src')
 
+install_man('docs/callviz.1')
+datadir = get_option('datadir')
+install_data(
+  'completions/callviz.bash',
+  rename: 'callviz',
+  install_dir: datadir / 'bash-completion/completions',
+)
+install_data('completions/_callviz', install_dir: datadir / 'zsh/site-functions')
+install_subdir(
+  'docs',
+  exclude_files: 'callviz.1',
+  strip_directory: true,
+  install_dir: datadir / 'doc/callviz',
+)
+
 check = dependency('check', required: get_option('tests'), include_type: 'system')
 if check.found()
   subdir('tests')
