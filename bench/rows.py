@@ -1,0 +1,69 @@
+"""What is measured, and the targets. In a command, @NAME stands for one of inputs.py's files."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Race:
+    ours: str
+    peer: str
+    ratio: float  # the least that meets the target
+    megabytes: float | None = None
+    no_larger: bool = False
+    alone: str | None = None  # a program whose own memory is not counted
+
+
+@dataclass
+class Growth:
+    small: str
+    large: str
+
+
+RACES = {
+    "report": Race("callviz @wide/report.txt", "gprof2dot @wide/report.txt", 50, megabytes=40),
+    "gmon": Race(
+        "callviz @wide/prog @wide/gmon.out", "gprof -b @wide/prog @wide/gmon.out | gprof2dot", 100
+    ),
+    "perf": Race(
+        "callviz @perf/script.txt", "gprof2dot -f perf @perf/script.txt", 40, megabytes=30
+    ),
+    "callgrind": Race(
+        "callviz @callgrind/callgrind.out", "gprof2dot -f callgrind @callgrind/callgrind.out", 40
+    ),
+    "gnu1": Race("callviz @corpus/gnu1.prof", "gprof2dot @corpus/gnu1.prof", 15),
+    "gnu1-png": Race(
+        "callviz -Tpng -c color --dpi 96 @corpus/gnu1.prof",
+        "gprof2dot @corpus/gnu1.prof | dot -Tpng",
+        4,
+        no_larger=True,
+    ),
+    "gmon-png": Race(
+        "callviz -Tpng @interpreter/prog @interpreter/gmon.out",
+        "gprof @interpreter/prog @interpreter/gmon.out | gprof2dot | dot -Tpng",
+        4,
+    ),
+    "trace": Race(
+        "callviz run -o trace.svg -- @traced/prog 10",
+        "uftrace record --no-libcall @traced/prog 10",
+        3,
+        megabytes=16,
+        alone="@traced/prog 10",
+    ),
+}
+
+
+def added_up(count: int) -> str:
+    files = " ".join(f"@interpreter/many:{number}" for number in range(count))
+    return f"callviz @interpreter/prog {files}"
+
+
+GROWTH = {
+    "report-x10": Growth(RACES["report"].ours, "callviz @wider/report.txt"),
+    "gmon-x10": Growth(RACES["gmon"].ours, "callviz @wider/prog @wider/gmon.out"),
+    "perf-x10": Growth(RACES["perf"].ours, "callviz @perf/longer.txt"),
+    "callgrind-x10": Growth(RACES["callgrind"].ours, "callviz @callgrind/wider.out"),
+    "gnu1-x10": Growth(RACES["gnu1"].ours, RACES["gnu1"].ours + 9 * " @corpus/gnu1.prof"),
+    "gmon-png-x10": Growth(added_up(1) + " -Tpng", added_up(10) + " -Tpng"),
+    "trace-x10": Growth(RACES["trace"].ours, "callviz run -o trace.svg -- @traced/prog 100"),
+    "gmon-1000": Growth(added_up(100), added_up(1000)),
+}
