@@ -13,9 +13,11 @@ static bool is_mapped(const cv_arc *arc, const cv_id *map)
 
 void cv_layout_add_arcs(cv_layout *layout, const cv_graph *graph, const cv_id *map)
 {
-    for (const cv_arc *arc = graph->arcs; arc < graph->arcs + graph->arc_count; arc++)
+    for (cv_id a = 0; a < graph->arc_count; a++) {
+        const cv_arc *arc = &graph->arcs[a];
         if (is_mapped(arc, map) && !joins_copies(arc, map))
             cv_arc_set_add(&layout->arcs, map[arc->caller], map[arc->callee]);
+    }
 }
 
 static size_t slot_count(const cv_layout *layout)
@@ -50,7 +52,8 @@ static cv_id find_arc(cv_layout *layout, cv_id caller, cv_id callee)
 
 static void add_arcs(cv_tally *tally, const cv_graph *graph, const cv_id *map, cv_layout *layout)
 {
-    for (const cv_arc *arc = graph->arcs; arc < graph->arcs + graph->arc_count; arc++) {
+    for (cv_id a = 0; a < graph->arc_count; a++) {
+        const cv_arc *arc = &graph->arcs[a];
         if (!is_mapped(arc, map))
             continue;
         if (joins_copies(arc, map)) {
