@@ -93,7 +93,7 @@ def perf_text(size: int) -> Recipe:
 def callgrind(target: Path) -> None:
     """Profiles a compiler at work, by instruction: a large program with thousands of functions."""
     tool = ["valgrind", "-q", "--tool=callgrind", "--dump-instr=yes"]
-    compiler = ["clang", "-O2", "-g", "-c", f"-I{DUKTAPE}", WORKLOADS / "interpreter.c"]
+    compiler = ["clang", "-O2", "-g", "-c", f"-I{DUKTAPE}", f"{WORKLOADS}/interpreter.c"]
     run(target.parent, *tool, f"--callgrind-out-file={target}", *compiler)
 
 

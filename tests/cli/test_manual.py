@@ -79,7 +79,10 @@ fpath=({completions} $fpath)
 autoload -U compinit && compinit -u -D
 compadd() {{
   local -a found
-  if [[ " $* " != *" -"[ODA]" "* ]]; then builtin compadd -O found "$@"; print -l -- $found >>{log}; fi
+  if [[ " $* " != *" -"[ODA]" "* ]]; then
+    builtin compadd -O found "$@"
+    print -l -- $found >>{log}
+  fi
   builtin compadd "$@"
 }}
 complete-and-leave() {{ zle complete-word; exit }}
