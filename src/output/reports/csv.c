@@ -1,4 +1,4 @@
-/* -Tcsv: a row for each function, with exact numbers. */
+/* -Tcsv: a row for each function. */
 #include "output/json/values.h"
 #include "output/reports/sheet.h"
 
@@ -22,11 +22,17 @@ static void put_text(GString *out, const char *before, const char *text)
     g_string_append_c(out, '"');
 }
 
+/* Twelve digits leave out the rounding of a long sum. Whole numbers are exact. */
 static void put_number(GString *out, double value)
 {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
     g_string_append_c(out, ',');
-    if (isfinite(value))
+    if (!isfinite(value))
+        return;
+    if (value == floor(value))
         cv_json_put_number(out, "", value);
+    else
+        g_string_append(out, g_ascii_formatd(text, sizeof text, "%.12g", value));
 }
 
 static void put_count(GString *out, uint64_t count)

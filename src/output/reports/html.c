@@ -115,7 +115,9 @@ static void put_legend(const page *p)
         put_escaped(p->out, "<p class=\"key\">", scene->key_title.text, 0, " ");
     for (unsigned i = 0; i < scene->key->len; i++) {
         const cv_swatch *swatch = &g_array_index(scene->key, cv_swatch, i);
-        g_string_append_printf(p->out, "<span style=\"background: #%06X; color: #%06X\">",
+        g_string_append_printf(p->out, "<span%s style=\"--fill: #%06X; --ink: #%06X\">",
+                               swatch->fill == scene->theme->fills.values[0] ? " class=\"cold\""
+                                                                             : "",
                                swatch->fill, swatch->label.color);
         put_escaped(p->out, "", swatch->label.text, 0,
                     i + 1 < scene->key->len ? "</span>" : "</span></p>");

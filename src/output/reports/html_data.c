@@ -50,7 +50,7 @@ static void put_place(const writer *w, const cv_function *function)
     if (function->file && function->line)
         g_string_append_printf(place, ":%u", function->line);
     if (function->module)
-        g_string_append_printf(place, "%s%s", place->len ? " in " : "", function->module);
+        g_string_append_printf(place, "%s%s", place->len ? " · " : "", function->module);
     put_text(w, ",", place->str);
 }
 
@@ -136,14 +136,31 @@ static void put_boxes(const writer *w, const cv_scene *scene)
     g_string_append_c(w->out, ']');
 }
 
-/* A branch is no wider than its parent and comes after it, so parents sort first. */
-static int widest_first(const void *left, const void *right, void *data)
+static int heaviest_first(const void *left, const void *right, void *data)
 {
-    const cv_branch *tree = data;
+    const double *weights = data;
     cv_id a = *(const cv_id *)left, b = *(const cv_id *)right;
-    if (tree[a].total != tree[b].total)
-        return tree[a].total > tree[b].total ? -1 : 1;
+    if (weights[a] != weights[b])
+        return weights[a] > weights[b] ? -1 : 1;
     return (a > b) - (a < b);
+}
+
+/* Parents come before their children, and siblings widest first. Depth counts against a branch, so
+ * that one runaway recursion cannot crowd out all the others. Returns how many have any cost. */
+static uint32_t rank_branches(const cv_graph *graph, cv_id *ranked)
+{
+    g_autofree uint32_t *depths = g_new(uint32_t, graph->branch_count + 1);
+    g_autofree double *weights = g_new(double, graph->branch_count + 1);
+    uint32_t count = 0;
+    for (cv_id b = 0; b < graph->branch_count; b++) {
+        const cv_branch *branch = &graph->tree[b];
+        depths[b] = branch->parent == CV_NONE ? 1 : depths[branch->parent] + 1;
+        weights[b] = branch->total / depths[b];
+        if (branch->total > 0 && graph->vertices[branch->function].present)
+            ranked[count++] = b;
+    }
+    qsort_r(ranked, count, sizeof *ranked, heaviest_first, weights);
+    return count;
 }
 
 static void put_frame(const writer *w, const cv_branch *branch)
@@ -170,13 +187,8 @@ static void put_frames(const writer *w)
     const cv_graph *graph = w->report->newest;
     g_autofree cv_id *ranked = g_new(cv_id, graph->branch_count + 1);
     g_autofree cv_id *frame_of = g_new(cv_id, graph->branch_count + 1);
-    uint32_t count = 0, written = 0;
-    for (cv_id b = 0; b < graph->branch_count; b++) {
-        frame_of[b] = CV_NONE;
-        if (graph->tree[b].total > 0 && graph->vertices[graph->tree[b].function].present)
-            ranked[count++] = b;
-    }
-    qsort_r(ranked, count, sizeof *ranked, widest_first, graph->tree);
+    memset(frame_of, 0xFF, graph->branch_count * sizeof *frame_of);
+    uint32_t count = rank_branches(graph, ranked), written = 0;
     g_string_append(w->out, ",\n\"frames\":[");
     for (uint32_t i = 0; i < count && written < MOST_FRAMES; i++) {
         const cv_branch *branch = &graph->tree[ranked[i]];

@@ -18,12 +18,11 @@ typedef struct {
     cv_flowchart written;
 } chart;
 
-/* Quotes are not enough: Mermaid looks for Markdown, HTML, icons, formulas, directives and
- * "direction TB" inside them, and uses ¶ and the ligature fl as marks of its own. */
+/* Quotes are not enough: Mermaid finds Markdown, HTML, directives and "direction TB" in them. */
 static bool is_inert(char before, gunichar c, char after)
 {
     if (c >= 0x80)
-        return c != 0xB6 && c != 0xFB02 && c != 0xFEFF && !g_unichar_isspace(c);
+        return c != 0xFEFF && !g_unichar_isspace(c);
     if (c == ' ')
         return before && before != ' ' && after && !g_ascii_isupper(after);
     if (c == '_' || c == '-')
@@ -31,6 +30,16 @@ static bool is_inert(char before, gunichar c, char after)
     if (c == '.' || c == ',')
         return g_ascii_isdigit(before) && g_ascii_isdigit(after);
     return c == '%' ? after != '%' : g_ascii_isalnum((char)c);
+}
+
+/* Formulas, icons and Mermaid's own stand-ins for codes are found even after decoding. */
+static bool needs_splitting(const char *text)
+{
+    static const char *const marks[] = {"$$", ":fa-", "¶ß", "ﬂ°"};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (g_str_has_prefix(text, marks[i]))
+            return true;
+    return false;
 }
 
 static void put_text(GString *out, const char *text)
@@ -43,6 +52,8 @@ static void put_text(GString *out, const char *text)
             g_string_append_unichar(out, c);
         else
             g_string_append_printf(out, "#%u;", c);
+        if (needs_splitting(at))
+            g_string_append(out, "<wbr>");
     }
 }
 

@@ -71,9 +71,16 @@ const char *cv_sheet_status(const cv_sheet *sheet, cv_id row)
     return change->added ? "new" : change->removed ? "removed" : "";
 }
 
+/* Coarse, so that the rounding in a long sum neither counts as a change nor breaks a tie. */
+static double size_of(const cv_change *change)
+{
+    double size = fabs(change->after - change->before);
+    return size > 1e-12 * change->before ? (float)size : 0;
+}
+
 static int larger_first(double a, double b)
 {
-    a = fmax(fabs(a), 0);
+    a = fmax(fabs(a), 0); /* an unknown one counts as nothing */
     b = fmax(fabs(b), 0);
     return (a < b) - (a > b);
 }
@@ -84,9 +91,9 @@ static int by_change(const void *left, const void *right, void *data)
     cv_id f = *(const cv_id *)left, g = *(const cv_id *)right;
     const cv_function_change *a = &report->comparison->functions[f];
     const cv_function_change *b = &report->comparison->functions[g];
-    int order = larger_first(a->self.after - a->self.before, b->self.after - b->self.before);
+    int order = larger_first(size_of(&a->self), size_of(&b->self));
     if (!order)
-        order = larger_first(a->total.after - a->total.before, b->total.after - b->total.before);
+        order = larger_first(size_of(&a->total), size_of(&b->total));
     return order ? order : larger_first(calls_gained(report, f), calls_gained(report, g));
 }
 

@@ -1,5 +1,5 @@
 // The panel on the selected function: its figures, callers and callees.
-import { button, byId, element, exact, figureCell } from "./dom.js";
+import { button, byId, element, exact, figureCell, nameLink } from "./dom.js";
 
 const FIRST_NEIGHBOURS = 15;
 const MORE_NEIGHBOURS = 200;
@@ -20,10 +20,12 @@ export class Details {
     if (!subject) return;
     const heading = element("h2", { tabIndex: -1 }, subject.name);
     const close = button({ ariaLabel: "Close", onclick: () => this.#select(null) }, "×");
-    const lines = [subject.fullName === subject.name ? "" : subject.fullName, subject.place];
+    if (subject.tag) heading.append(element("span", { className: "tag" }, subject.tag));
+    const fullName = subject.fullName !== subject.name && subject.fullName;
+    const lines = [fullName, subject.place && `in ${subject.place}`, subject.remark];
     this.#panel.replaceChildren(
       element("div", { className: "heading" }, heading, close),
-      ...[...lines, subject.tag, subject.remark].filter(Boolean).map((t) => element("p", {}, t)),
+      ...lines.filter(Boolean).map((t) => element("p", {}, t)),
     );
     if (subject.figures) {
       this.#panel.append(
@@ -31,6 +33,10 @@ export class Details {
         this.#neighbours(subject, "callers", "Callers"),
         this.#neighbours(subject, "callees", "Callees"),
       );
+      if (this.#profile.columns.includes("Total %")) {
+        const note = `A share is of the whole ${this.#profile.noun}, spent through that call.`;
+        this.#panel.append(element("p", { className: "note" }, note));
+      }
     }
     this.#panel.scrollTop = 0;
     if (hadFocus) heading.focus();
@@ -44,12 +50,16 @@ export class Details {
   }
 
   #neighbourRow({ subject, cost, count, isIndirect }) {
-    const onclick = () => this.#select(subject);
-    const link = button({ className: "link", title: subject.fullName, onclick }, subject.name);
-    const name = element("td", { className: "name" }, link);
+    const name = element("td", { className: "name" }, nameLink(subject));
     if (isIndirect) name.append(element("span", { className: "tag" }, "indirect"));
     const calls = count === null ? "" : `${exact(count)}×`;
-    return element("tr", {}, name, figureCell(cost), figureCell(calls));
+    return element(
+      "tr",
+      { onclick: () => this.#select(subject) },
+      name,
+      figureCell(cost),
+      figureCell(calls),
+    );
   }
 
   #neighbours(subject, side, title) {

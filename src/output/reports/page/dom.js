@@ -12,6 +12,19 @@ export function button(properties, ...children) {
   return element("button", { type: "button", ...properties }, ...children);
 }
 
+// A function's name, which flows as text does and wraps at its separators.
+export function nameLink({ name, fullName }, tabIndex = 0) {
+  const parts = name
+    .split(/(?<=::)|(?<=[^_:]_)(?!_)/)
+    .flatMap((part) => [part, element("wbr", {})]);
+  const onclick = (event) => event.preventDefault();
+  return element(
+    "a",
+    { className: "link", href: "#", title: fullName, tabIndex, onclick },
+    ...parts,
+  );
+}
+
 export const exact = (count) => count.toLocaleString("en-US");
 
 export const counted = (count, noun) => `${exact(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -96,7 +96,9 @@ export class Flame {
       tabIndex: frame === this.#root ? 0 : -1,
       onclick: () => this.#zoom(frame),
     });
-    if (width >= NARROWEST_LABEL) view.append(name, element("small", {}, frame.figures));
+    if (width >= NARROWEST_LABEL) {
+      view.append(element("span", {}, name), element("small", {}, frame.figures));
+    }
     view.style.cssText = `left: ${100 * left}%; width: ${100 * width}%; --level: ${level}`;
     view.classList.toggle("deep", level >= PRINTED_LEVELS);
     return view;
@@ -123,7 +125,7 @@ export class Flame {
       compares
         ? ` in the new profile. Red = the function's self ${noun} grew, blue = it shrank.`
         : `. Orange = the function's self ${noun} is at least 5%, red = at least 20%.`,
-      framesLeftOut ? ` Left out: the narrowest ${counted(framesLeftOut, "frame")}.` : "",
+      framesLeftOut ? ` Left out as too narrow or deep: ${counted(framesLeftOut, "frame")}.` : "",
       onScreen(" Click a frame to zoom in, and the top one to zoom out."),
       isCut ? onScreen(" The stacks go deeper: zoom in on a low frame to see more.") : "",
       levels > PRINTED_LEVELS ? onPaper(` Only ${PRINTED_LEVELS} levels are printed.`) : "",

@@ -49,6 +49,7 @@ export class Graph {
     for (const view of drawing.querySelectorAll(".node")) this.#adoptBox(view, profile, select);
     this.#adoptArrows(drawing, profile);
     this.#extent = measure(this.#svg, drawing);
+    for (const size of ["width", "height"]) this.#svg.removeAttribute(size);
     this.#svg.style.setProperty("--natural-width", `${this.#extent.width}pt`);
     const { width, height } = this.#extent;
     document.body.classList.toggle("landscape", width > PORTRAIT_WIDTH && width > 1.3 * height);

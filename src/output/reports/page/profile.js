@@ -19,7 +19,7 @@ function standIn(name, remark) {
   return { name, fullName: name, place: "", tag: "", tint: "plain", remark };
 }
 
-// Frames come widest first, parents before their children. The first stands above all stacks.
+// Parents come before their children, and siblings widest first. `top` stands above all stacks.
 function unpackFrames({ frames, texts }, functions) {
   const top = { subject: standIn("all stacks", ""), share: 0, figures: "", children: [] };
   const all = [];

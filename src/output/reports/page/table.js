@@ -1,5 +1,5 @@
 // The table of all functions. One page of it is made at a time, so its size hardly matters.
-import { button, byId, counted, element, exact, figureCell, onKeys } from "./dom.js";
+import { button, byId, counted, element, exact, figureCell, nameLink, onKeys } from "./dom.js";
 
 const PAGE_ROWS = 100;
 
@@ -34,7 +34,9 @@ export class Table {
     if (this.#hasPlaces) this.#columns.push(textColumn("Where", "place"));
     for (const column of this.#columns) {
       const sorter = button({ onclick: () => this.#sortBy(column) }, column.heading);
-      column.view = element("th", { scope: "col", className: column.className }, sorter);
+      // A heading that is repeated on later pages loses its button.
+      const printed = element("span", { className: "on-paper" }, column.heading);
+      column.view = element("th", { scope: "col", className: column.className }, sorter, printed);
       document.querySelector("#table thead tr").append(column.view);
     }
     // A comparison starts in order of the size of the change, which is no column's order.
@@ -44,7 +46,7 @@ export class Table {
     byId("previous-page").onclick = () => this.#turnTo(this.#first - PAGE_ROWS);
     byId("next-page").onclick = () => this.#turnTo(this.#first + PAGE_ROWS);
     const step = (side) => (event) =>
-      event.target.closest("tr")[side]?.querySelector("button").focus();
+      event.target.closest("tr")[side]?.querySelector(".link").focus();
     onKeys(this.#body, {
       ArrowUp: step("previousElementSibling"),
       ArrowDown: step("nextElementSibling"),
@@ -95,13 +97,12 @@ export class Table {
   }
 
   #row(subject, i) {
-    const link = button({ className: "link", tabIndex: i ? -1 : 0 }, subject.name);
-    const name = element("td", { className: "name", title: subject.fullName }, link);
+    const name = element("td", { className: "name" }, nameLink(subject, i ? -1 : 0));
     if (subject.tag) name.append(element("span", { className: "tag" }, subject.tag));
     const onclick = () => this.#select(subject);
     const row = element("tr", { onclick }, name, ...subject.figures.map(figureCell));
     if (this.#hasPlaces) {
-      const brief = subject.place.replace(/(^| in )(?:(?! in ).)*[/\\]/g, "$1");
+      const brief = subject.place.replace(/(^| · )[^·]*[/\\]/g, "$1");
       row.append(element("td", { className: "place", title: subject.place }, brief));
     }
     return row;
