@@ -68,7 +68,6 @@ typedef struct {
     unsigned weight; /* 1 to 100: how much it matters that it be short and straight */
     bool dashed, on_heaviest_path;
     bool primary;  /* the way by which its target hangs from a root */
-    bool backward; /* it runs against the flow of the picture */
 } cv_arrow;
 
 typedef struct {

@@ -37,6 +37,11 @@ static int compare_edges(const void *left, const void *right, void *data)
     float ours = (float)edge_weight(data, a), theirs = (float)edge_weight(data, b);
     if (ours != theirs)
         return ours > theirs ? -1 : 1;
+    const cv_view *view = ((const cv_draft *)data)->view;
+    ours = (float)view->graph->vertices[view->nodes[a->to].function].total;
+    theirs = (float)view->graph->vertices[view->nodes[b->to].function].total;
+    if (ours != theirs)
+        return ours > theirs ? -1 : 1;
     if (a->from != b->from)
         return a->from < b->from ? -1 : 1;
     return (a->to > b->to) - (a->to < b->to);

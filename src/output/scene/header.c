@@ -80,8 +80,13 @@ static void describe_arrows(const cv_stage *stage, GString *text)
                        has_heaviest ? ", red = heaviest path" : "",
                        has_dashed ? ", dashed = via hidden functions" : "");
     if (has_plain && graph->total > 0 && !stage->view->comparison)
-        cv_append_item(text, " ", "An arrow with no share carries all of its target’s%s.",
-                       has_costless ? ", or is a call within a cycle" : "");
+        cv_append_item(text, " ", "With no %%, it carries its target’s whole total%s.",
+                       has_costless ? " or is inside a cycle" : "");
+}
+
+static void describe_omissions(const cv_stage *stage, GString *text)
+{
+    const cv_graph *graph = stage->graph;
     uint32_t omitted = stage->view->omitted_edges;
     double largest = cv_graph_share(graph, stage->view->largest_omitted_edge);
     if (omitted)
@@ -156,9 +161,20 @@ void cv_stage_add_header(cv_stage *stage, double width)
     add_warnings(stage, (cv_line){.size = theme->small_size, .color = theme->warning}, width);
     add_key(stage, small);
 
-    g_autoptr(GString) legend = g_string_new(NULL);
-    describe_boxes(stage, legend);
-    describe_cycles(stage, legend);
-    describe_arrows(stage, legend);
-    cv_lines_add_prose(scene->legend, small, legend->str, width);
+    /* Each topic starts a line, unless it fits whole on the last. */
+    void (*const topics[])(const cv_stage *, GString *) = {describe_boxes, describe_cycles,
+                                                           describe_arrows, describe_omissions};
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
+        g_autoptr(GString) topic = g_string_new(NULL);
+        topics[i](stage, topic);
+        if (!topic->len)
+            continue;
+        if (cv_text_width(cv_text_of(line->str), &small) + cv_text_width(cv_text_of(topic->str), &small) > width - small.size) {
+            cv_lines_add_prose(scene->legend, small, line->str, width);
+            g_string_truncate(line, 0);
+        }
+        cv_append_item(line, " ", "%s", topic->str);
+    }
+    cv_lines_add_prose(scene->legend, small, line->str, width);
 }

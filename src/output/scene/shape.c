@@ -59,13 +59,6 @@ double cv_stage_shape(cv_stage *stage)
 {
     cv_scene *scene = stage->scene;
     g_autofree uint32_t *depths = measure_depths(scene);
-    for (cv_id a = 0; a < scene->arrow_count; a++) {
-        cv_arrow *arrow = &scene->arrows[a];
-        cv_id from = stage->graph->vertices[scene->boxes[arrow->from].function].cycle;
-        cv_id to = stage->graph->vertices[scene->boxes[arrow->to].function].cycle;
-        arrow->backward = !stage->theme->classic && from != CV_NONE && from == to &&
-                          depths[arrow->to] <= depths[arrow->from];
-    }
     size down = estimate(scene, depths, false), across = estimate(scene, depths, true);
     scene->direction = stage->appearance->direction;
     if (scene->direction == CV_DIRECTION_AUTO) {

@@ -32,7 +32,7 @@ void cv_stage_add_boxes(cv_stage *stage);
 void cv_stage_add_arrows(cv_stage *stage);
 /* `width` is the room for it, in points. */
 void cv_stage_add_header(cv_stage *stage, double width);
-/* Chooses the direction and marks the arrows that run against it. Returns a guess at the width. */
+/* Chooses the direction, and returns a guess at the width. */
 double cv_stage_shape(cv_stage *stage);
 /* Boxes and arrows as gprof2dot draws them. */
 void cv_stage_add_classic(cv_stage *stage);
