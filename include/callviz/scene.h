@@ -36,6 +36,7 @@ typedef struct {
     unsigned labels;         /* CV_LABEL_ flags; 0 for the two shares */
     const char *time_format; /* one validated printf conversion, or NULL */
     bool strip, wrap, full_names, no_header, show_samples, color_by_difference;
+    bool compact;                   /* narrow boxes, and wide rows folded, to fill a page */
     double page_width, page_height; /* from --fit, in points; 0 for none */
 } cv_appearance;
 
@@ -55,6 +56,7 @@ typedef struct {
     GArray *lines; /* of cv_line: the label */
     cv_color fill, border, text;
     double border_width;
+    double least_width; /* in points */
     bool filled, dashed, on_heaviest_path;
     const cv_function *identity; /* `function` itself, as ids differ from graph to graph */
 } cv_box;
@@ -65,9 +67,10 @@ typedef struct {
     char *tooltip;
     cv_color color, label_color;
     double width, label_size;
+    unsigned span;   /* the fewest rows or columns that it crosses */
     unsigned weight; /* 1 to 100: how much it matters that it be short and straight */
     bool dashed, on_heaviest_path;
-    bool primary;  /* the way by which its target hangs from a root */
+    bool primary; /* the way by which its target hangs from a root */
 } cv_arrow;
 
 typedef struct {
@@ -87,6 +90,8 @@ typedef struct {
     cv_box *boxes;
     cv_arrow *arrows;
     uint32_t box_count, arrow_count;
+    bool squeezed;        /* narrowness matters more than straight arrows */
+    double rank_gap;      /* between rows or columns, in points */
     double smallest_text; /* in points */
 } cv_scene;
 

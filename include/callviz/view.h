@@ -8,6 +8,7 @@ typedef struct {
     double node_share, arc_share; /* thresholds, from 0 to 1 */
     uint32_t max_nodes;           /* 0 for no budget */
     bool tidy;                    /* leave out the lesser callers that would tangle the picture */
+    bool sparse;                  /* with `tidy`: leave out all but the very heaviest of them */
     bool thresholds_only;         /* as gprof2dot prunes: nothing is kept or joined up besides */
 } cv_pruning;
 

@@ -1,6 +1,8 @@
 /* Strongly connected components, by Tarjan's method on a stack of our own. */
 #include "analysis/graph.h"
 
+#include <stdlib.h>
+
 #define FINISHED UINT32_MAX
 
 typedef struct {
@@ -93,6 +95,12 @@ static cv_id likeliest_entry(const cv_graph *graph, const cv_id *members, uint32
     return best;
 }
 
+static int compare_members(const void *left, const void *right, void *graph)
+{
+    return cv_function_compare(cv_graph_function(graph, *(const cv_id *)left),
+                               cv_graph_function(graph, *(const cv_id *)right));
+}
+
 /* Writes the members to `queue` breadth first, and sets their depths, which start as CV_NONE. */
 static void walk_cycle(const cv_graph *graph, const cv_id *members, uint32_t size, cv_id *queue,
                        uint32_t *depths)
@@ -107,7 +115,12 @@ static void walk_cycle(const cv_graph *graph, const cv_id *members, uint32_t siz
         depths[members[i]] = CV_NONE;
     for (uint32_t i = 0; i < length; i++)
         depths[queue[i]] = 0;
-    for (uint32_t i = 0; i < length; i++) {
+    for (uint32_t i = 0, level_end = 0; i < length; i++) {
+        /* By name within a level, so that the order does not depend on how the input was read. */
+        if (i == level_end) {
+            qsort_r(queue + i, length - i, sizeof *queue, compare_members, (void *)graph);
+            level_end = length;
+        }
         cv_id f = queue[i];
         for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
             const cv_arc *arc = &graph->arcs[a];

@@ -114,6 +114,7 @@ static void find_unnamed_entries(cv_graph *graph, const bool *threads)
     const cv_profile *profile = graph->profile;
     g_autofree loose_cost *costs = measure_loose(graph, threads);
     g_autofree double *thread_costs = g_new0(double, profile->thread_count + 1);
+    g_autofree double *led = g_new0(double, graph->vertex_count);
     thread_costs[profile->thread_count] = graph->total;
     for (cv_id t = 0; t < graph->thread_count; t++)
         thread_costs[graph->threads[t].thread] = graph->threads[t].cost;
@@ -124,8 +125,11 @@ static void find_unnamed_entries(cv_graph *graph, const bool *threads)
             function->name[0] == '[' && (!function->module || function->module[0] == '[');
         if (node->parent == CV_NONE && !is_garbage && !(function->flags & CV_FUNCTION_KERNEL) &&
             costs[n].below > 0.6 * thread_costs[MIN(node->thread, profile->thread_count)])
-            graph->vertices[node->function].entry = true;
+            led[node->function] += costs[n].below;
     }
+    /* A thread with a sample or two shows nothing. */
+    for (cv_id f = 0; f < graph->vertex_count; f++)
+        graph->vertices[f].entry |= led[f] > 0.02 * graph->total;
 }
 
 void cv_graph_find_entries(cv_graph *graph, const bool *threads)

@@ -153,7 +153,7 @@ static bool is_called(const cv_graph *graph, cv_id f)
     return false;
 }
 
-/* Marks main's callers, and theirs, as far as they are start-up code or have no names. */
+/* Marks main's callers that are start-up code or have no names, and whatever calls those. */
 static void mark_start_up(const cv_graph *graph, cv_id main_function, bool *marked)
 {
     g_autofree cv_id *queue = g_new(cv_id, graph->vertex_count + 1);
@@ -162,7 +162,8 @@ static void mark_start_up(const cv_graph *graph, cv_id main_function, bool *mark
         for (uint32_t in = graph->first_in[queue[i]]; in < graph->first_in[queue[i] + 1]; in++) {
             cv_id caller = graph->arcs[graph->in_arcs[in]].caller;
             const char *name = cv_graph_function(graph, caller)->name;
-            if (!marked[caller] && (cv_is_start_up(name) || is_nameless(name)) &&
+            if (!marked[caller] && caller != main_function &&
+                (i > 0 || cv_is_start_up(name) || is_nameless(name)) &&
                 is_negligible(graph, caller)) {
                 marked[caller] = true;
                 queue[length++] = caller;
@@ -186,8 +187,7 @@ static void gather_uncalled(cv_graph *graph, cv_id main_function, cv_id unknown,
     graph->arcs = g_renew(cv_arc, graph->arcs, graph->arc_count + graph->function_count);
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        if (leads_to_main[f] || start_up[f] || graph->vertices[f].total == 0 ||
-            is_called(graph, f))
+        if (leads_to_main[f] || start_up[f] || graph->vertices[f].total == 0 || is_called(graph, f))
             continue;
         graph->arcs[graph->arc_count++] =
             (cv_arc){unknown, f, CV_UNKNOWN, graph->vertices[f].total, false};

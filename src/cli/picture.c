@@ -1,10 +1,18 @@
 #include "cli/picture.h"
 #include "cli/messages.h"
 
+#define A4_AREA 313000.0 /* of its text, in square points */
+#define NEAR_MISS 0.8
+
 enum {
     DEFAULT_BUDGET = 40,
-    MOST_ON_A_PAGE = 64,
     HOT_KERNEL_FUNCTIONS = 5
+};
+enum {
+    FEWEST_ON_A_PAGE = 7,
+    MOST_ON_A_PAGE = 48,
+    MOST_ON_A_POSTER = 200,
+    MOST_MISSES = 4
 };
 enum {
     CLASSIC_DPI = 96,
@@ -46,6 +54,7 @@ static uint32_t draw(cv_picture *picture, const cv_pruning *pruning, cv_directio
 
     cv_appearance appearance = options->appearance;
     appearance.direction = direction;
+    appearance.compact = pruning->sparse;
     appearance.no_header |= appearance.theme->classic && !options->output.title;
     g_clear_pointer(&picture->scene, cv_scene_destroy);
     picture->scene = cv_scene_create(&report, view, &appearance);
@@ -70,22 +79,28 @@ static bool lay_out(cv_picture *picture, cv_extent *extent, GError **error)
 
 typedef struct {
     cv_direction direction;
+    bool compact;
     uint32_t budget, shown;
     double text_size; /* of the smallest text, in points on the page */
 } attempt;
 
+static bool fits(const attempt *tried)
+{
+    return tried->text_size >= CV_LEGIBLE_SIZE;
+}
+
 static bool is_better(const attempt *a, const attempt *b)
 {
-    bool fits = a->text_size >= CV_LEGIBLE_SIZE;
-    if (fits != (b->text_size >= CV_LEGIBLE_SIZE))
-        return fits;
-    return fits && a->shown != b->shown ? a->shown > b->shown : a->text_size > b->text_size;
+    if (fits(a) != fits(b))
+        return fits(a);
+    return fits(a) && a->shown != b->shown ? a->shown > b->shown : a->text_size > b->text_size;
 }
 
 static bool try_budget(cv_picture *picture, cv_pruning pruning, attempt *next, attempt *best,
                        GError **error)
 {
     pruning.max_nodes = next->budget;
+    pruning.sparse = next->compact;
     draw(picture, &pruning, next->direction);
     cv_extent extent;
     if (!lay_out(picture, &extent, error))
@@ -101,51 +116,70 @@ static bool try_budget(cv_picture *picture, cv_pruning pruning, attempt *next, a
     return true;
 }
 
-/* A picture mostly grows with its budget, so halving finds about the largest that fits. As one more
- * function sometimes makes a better layout, the next few are tried too. */
+/* A picture mostly grows with its budget, so halving finds about the largest that fits. As more
+ * functions sometimes make a better layout, a few larger budgets are tried too. */
 static bool search_direction(cv_picture *picture, const cv_pruning *pruning, cv_direction direction,
-                             uint32_t fewest, uint32_t most, attempt *best, GError **error)
+                             uint32_t most, attempt *best, GError **error)
 {
-    uint32_t low = best->text_size >= CV_LEGIBLE_SIZE ? best->budget : fewest, high = most;
+    uint32_t low = fits(best) ? best->budget + 1 : MIN(most, FEWEST_ON_A_PAGE), high = most;
     while (low <= high) {
-        attempt next = {direction, low + (high - low) / 3, 0, 0};
+        attempt next = {direction, true, low + (high - low) / 3, 0, 0};
         if (!try_budget(picture, *pruning, &next, best, error))
             return false;
-        if (next.text_size >= CV_LEGIBLE_SIZE)
+        if (fits(&next))
             low = next.budget + 1;
         else
             high = next.budget - 1;
     }
-    for (uint32_t budget = low + 1; budget <= MIN(low + 2, most); budget++)
-        if (!try_budget(picture, *pruning, &(attempt){direction, budget, 0, 0}, best, error))
+    for (uint32_t misses = 0, budget = low + 1; misses < MOST_MISSES && budget <= most; budget++) {
+        attempt next = {direction, true, budget, 0, 0};
+        if (!try_budget(picture, *pruning, &next, best, error))
             return false;
+        if (next.text_size < NEAR_MISS * CV_LEGIBLE_SIZE)
+            break;
+        misses += !fits(&next);
+    }
     return true;
+}
+
+static bool is_allowed(const cv_options *options, cv_direction direction)
+{
+    return options->appearance.direction == CV_DIRECTION_AUTO ||
+           options->appearance.direction == direction;
+}
+
+static uint32_t most_on_page(cv_picture *picture, cv_pruning pruning)
+{
+    const cv_options *options = picture->study->options;
+    double pages = options->appearance.page_width * options->appearance.page_height / A4_AREA;
+    uint32_t most = options->pruning.max_nodes > 0
+                        ? pruning.max_nodes
+                        : (uint32_t)MIN(MOST_ON_A_PAGE * MAX(pages, 1), MOST_ON_A_POSTER);
+    pruning.max_nodes = 1;
+    uint32_t candidates = draw(picture, &pruning, CV_DIRECTION_DOWN);
+    return CLAMP(candidates, 1, most);
 }
 
 static bool fit_to_page(cv_picture *picture, cv_pruning pruning, GError **error)
 {
     const cv_options *options = picture->study->options;
-    uint32_t most = options->pruning.max_nodes > 0 ? pruning.max_nodes : MOST_ON_A_PAGE;
-    if (options->pruning.max_nodes <= 0) {
-        /* A poster holds more than a page. */
-        double pages = options->appearance.page_width * options->appearance.page_height / 320000;
-        most = (uint32_t)MIN(most * MAX(pages, 1), 300);
-    }
-    pruning.max_nodes = 1;
-    most = CLAMP(draw(picture, &pruning, CV_DIRECTION_DOWN), 1, most);
-    uint32_t fewest = MIN(most, 6);
-    attempt best = {CV_DIRECTION_DOWN, fewest, 0, 0};
-    for (cv_direction way = CV_DIRECTION_DOWN; way <= CV_DIRECTION_ACROSS; way++) {
-        bool is_allowed = options->appearance.direction == CV_DIRECTION_AUTO ||
-                          options->appearance.direction == way;
-        if (is_allowed && !search_direction(picture, &pruning, way, fewest, most, &best, error))
+    uint32_t most = most_on_page(picture, pruning);
+    attempt best = {CV_DIRECTION_DOWN, true, 0, 0, 0};
+    /* A small graph may fit whole as it is, with no need to be made compact. */
+    for (cv_direction way = CV_DIRECTION_DOWN; way <= CV_DIRECTION_ACROSS; way++)
+        if (most <= MOST_ON_A_PAGE / 2 && is_allowed(options, way) &&
+            !try_budget(picture, pruning, &(attempt){way, false, most, 0, 0}, &best, error))
             return false;
-    }
-    if (best.text_size < CV_LEGIBLE_SIZE && !options->quiet)
+    for (cv_direction way = CV_DIRECTION_DOWN; way <= CV_DIRECTION_ACROSS; way++)
+        if (is_allowed(options, way) &&
+            !search_direction(picture, &pruning, way, most, &best, error))
+            return false;
+    if (!fits(&best) && !options->quiet)
         cv_say("warning: even the hottest functions fit only with text of %.1f pt; give --fit a "
                "larger page, or try --no-header or a smaller --max-nodes",
                best.text_size);
     pruning.max_nodes = best.budget;
+    pruning.sparse = best.compact;
     draw(picture, &pruning, best.direction);
     return true;
 }

@@ -114,11 +114,13 @@ static void put_defaults(GString *out, const cv_scene *scene)
     if (theme->classic)
         g_string_append(out, ", nodesep=0.125, ranksep=0.25");
     else
-        g_string_append_printf(out, ", nodesep=%g, ranksep=%g, pad=0.12, outputorder=edgesfirst",
-                               across ? 0.11 : 0.14, across ? 0.2 : 0.24);
+        g_string_append_printf(out, ", nodesep=%g, ranksep=%.2f, pad=0.12, outputorder=edgesfirst",
+                               across ? 0.11 : 0.14, scene->rank_gap / 72);
     if (scene->page_width > 0)
         g_string_append_printf(out, ", size=\"%.2f,%.2f\"", floor(scene->page_width / 0.72) / 100,
                                floor(scene->page_height / 0.72) / 100);
+    if (scene->squeezed)
+        g_string_append(out, ", ratio=compress");
     if (scene->box_count > MANY_BOXES || scene->arrow_count > MANY_ARROWS)
         g_string_append(out, ", nslimit=1, nslimit1=1, mclimit=0.1");
     if (scene->arrow_count > VERY_MANY_ARROWS)
@@ -146,6 +148,8 @@ static void put_box(GString *out, const cv_scene *scene, cv_id number)
         out, "n%u [style=\"%s%s%s\", color=\"#%06X\", fillcolor=\"#%06X\", penwidth=%g", number + 1,
         scene->theme->classic ? "" : "rounded,", box->filled ? "filled" : "solid",
         box->dashed ? ",dashed" : "", box->border, box->fill, box->border_width);
+    if (box->least_width > 0)
+        g_string_append_printf(out, ", width=%.2f", box->least_width / 72);
     if (box->on_heaviest_path)
         g_string_append(out, ", group=heaviest");
     put_tooltip(out, box->tooltip);
@@ -167,6 +171,8 @@ static void put_arrow(GString *out, const cv_scene *scene, const cv_arrow *arrow
                            arrow->from + 1, arrow->to + 1, arrow->color, arrow->width, head);
     if (arrow->weight > 1)
         g_string_append_printf(out, ", weight=%u", arrow->weight);
+    if (arrow->span > 1)
+        g_string_append_printf(out, ", minlen=%u", arrow->span);
     if (arrow->dashed)
         g_string_append(out, ", style=dashed");
     if (*arrow->label) {

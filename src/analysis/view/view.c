@@ -3,9 +3,14 @@
 
 #include <stdlib.h>
 
-/* A tidy picture has a few lesser callers at any size, and more only if each carries this much. */
-enum { FEW_EDGES = 5 };
+/* A tidy picture keeps a few lesser callers if it is small, and otherwise only notable ones. */
+enum {
+    FEW_EDGES = 5,
+    FEW_NODES = 10,
+    SPARSE_EDGES = 3
+};
 #define NOTABLE_EDGE 0.02
+#define HEAVY_EDGE 0.05
 
 static double edge_cost(const cv_draft *draft, const cv_view_edge *edge)
 {
@@ -112,7 +117,9 @@ static void mark_heaviest_path(const cv_draft *draft, edge_lists lists)
     cv_id at = CV_NONE;
     for (cv_id n = 0; n < view->node_count; n++) {
         cv_id f = view->nodes[n].function;
-        bool is_group = cv_graph_function(draft->graph, f)->flags & CV_FUNCTION_GROUP;
+        /* Stacks that broke off have no one path, unless there is little else. */
+        bool is_group = (cv_graph_function(draft->graph, f)->flags & CV_FUNCTION_GROUP) &&
+                        vertices[f].total < 0.9 * draft->whole;
         if (draft->root_of[f] == f && !is_group && lists.first[n] != CV_NONE &&
             (at == CV_NONE || vertices[f].total > vertices[view->nodes[at].function].total))
             at = n;
@@ -137,9 +144,14 @@ static bool deserves_place(const cv_draft *draft, const cv_view_edge *edge, uint
     if (!isnan(edge->total) &&
         edge_cost(draft, edge) < pruning->arc_share * draft->whole * (1 - 1e-12))
         return false;
-    if (!pruning->tidy || (kept < FEW_EDGES && !edge->indirect))
+    uint32_t nodes = draft->view->node_count;
+    if (!pruning->tidy)
         return true;
-    return kept < MAX(FEW_EDGES, draft->view->node_count / 3) &&
+    if (pruning->sparse)
+        return kept < SPARSE_EDGES && edge_weight(draft, edge) >= HEAVY_EDGE * draft->whole;
+    if (nodes <= FEW_NODES && kept < FEW_EDGES && !edge->indirect)
+        return true;
+    return kept < MAX(FEW_EDGES, nodes / 4) &&
            edge_weight(draft, edge) >= NOTABLE_EDGE * draft->whole;
 }
 
@@ -178,7 +190,12 @@ cv_view *cv_view_create(const cv_graph *graph, const cv_comparison *comparison,
     uint32_t count = graph->vertex_count;
     g_autofree cv_id *work = g_new(cv_id, (size_t)count * 3 + 1);
     memset(work, 0xFF, (size_t)count * 3 * sizeof(cv_id));
-    cv_draft draft = {view, graph, pruning, whole_of(graph, comparison), work, work + count,
+    cv_draft draft = {view,
+                      graph,
+                      pruning,
+                      whole_of(graph, comparison),
+                      work,
+                      work + count,
                       work + (size_t)count * 2};
     cv_draft_choose_nodes(&draft);
     cv_draft_connect(&draft);

@@ -100,6 +100,34 @@ static cv_extent padded_extent(Agraph_t *graph)
                        bounds.UR.y - bounds.LL.y + 2 * pad.y};
 }
 
+static void shorten_arrow(bezier *curve, double distance)
+{
+    pointf *last = &curve->list[curve->size - 1];
+    double length = hypot(curve->ep.x - last->x, curve->ep.y - last->y);
+    if (length == 0)
+        return;
+    pointf step = {(curve->ep.x - last->x) * distance / length,
+                   (curve->ep.y - last->y) * distance / length};
+    pointf *moved[] = {&curve->ep, last, last - 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(moved); i++)
+        *moved[i] = (pointf){moved[i]->x - step.x, moved[i]->y - step.y};
+}
+
+/* Graphviz 2 forgets that a thick outline makes an arrowhead longer, so its tip lands inside the
+ * box. */
+static void pull_back_arrowheads(cv_graphviz *graphviz, Agraph_t *graph)
+{
+    if (!g_str_has_prefix(gvcVersion(graphviz->context), "2."))
+        return;
+    for (Agnode_t *node = agfstnode(graph); node; node = agnxtnode(graph, node))
+        for (Agedge_t *edge = agfstout(graph, node); edge; edge = agnxtout(graph, edge)) {
+            const char *width = agget(edge, (char *)"penwidth");
+            splines *route = ED_spl(edge);
+            if (width && route && route->size == 1 && route->list->eflag && route->list->size >= 4)
+                shorten_arrow(route->list, 1.4 * MIN(g_ascii_strtod(width, NULL), 4));
+        }
+}
+
 bool cv_graphviz_lay_out(cv_graphviz *graphviz, const char *dot, cv_extent *extent)
 {
     if (graphviz->graph) {
@@ -113,6 +141,7 @@ bool cv_graphviz_lay_out(cv_graphviz *graphviz, const char *dot, cv_extent *exte
     /* A half-made layout cannot safely be freed, so it is left to the end of the process. */
     if (gvLayout(graphviz->context, graph, "dot") != 0 || agerrors() > 0)
         return false;
+    pull_back_arrowheads(graphviz, graph);
     graphviz->graph = graph;
     *extent = padded_extent(graph);
     return true;

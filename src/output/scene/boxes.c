@@ -3,10 +3,16 @@
 
 /* In ems of the name. */
 #define NAME_WIDTH 10.0
+#define COMPACT_NAME_WIDTH 7.6
 #define FULL_NAME_WIDTH 30.0
 /* The note on hidden callees is for those that hold this much of the whole and of the function. */
 #define HIDDEN_OF_WHOLE 0.03
 #define HIDDEN_OF_TOTAL 0.25
+
+static double text_room(const cv_stage *stage)
+{
+    return (stage->appearance->compact ? COMPACT_NAME_WIDTH : NAME_WIDTH) * stage->theme->name_size;
+}
 
 static bool is_group(const cv_function *function)
 {
@@ -47,7 +53,7 @@ static void add_name(const cv_stage *stage, cv_box *box, cv_id number, unsigned 
     box->name = g_strconcat(scope, base, NULL);
 
     double width =
-        (stage->appearance->full_names ? FULL_NAME_WIDTH : NAME_WIDTH) * theme->name_size;
+        stage->appearance->full_names ? FULL_NAME_WIDTH * theme->name_size : text_room(stage);
     cv_line small = {.size = theme->small_size,
                      .color = cv_theme_text_on(theme, box->fill, theme->muted_text)};
     cv_lines_add_name(box->lines, small, library ? library : scope, width);
@@ -85,8 +91,9 @@ static char *describe_costs(const cv_stage *stage, const cv_vertex *vertex)
     if (!labels) {
         labels = CV_LABEL_TOTAL_SHARE | CV_LABEL_SELF_SHARE;
         has_self = cv_graph_share(stage->graph, vertex->self) >= 0.0005;
-        has_total =
-            !has_self || cv_graph_share(stage->graph, vertex->total - vertex->self) >= 0.0005;
+        has_total = !has_self ||
+                    strcmp(cv_format_share(cv_graph_share(stage->graph, vertex->total)).text,
+                           cv_format_share(cv_graph_share(stage->graph, vertex->self)).text) != 0;
     }
     GString *text = g_string_new(NULL);
     if (has_total)
@@ -155,7 +162,7 @@ static void add_figures(const cv_stage *stage, cv_box *box, const cv_view_node *
     cv_line *last = &g_array_index(box->lines, cv_line, box->lines->len - 1);
     g_autofree char *joined = g_strconcat(last->text, " · ", counts, NULL);
     if (*counts && !comparison && graph->total > 0 &&
-        cv_text_width(cv_text_of(joined), &figures) <= NAME_WIDTH * theme->name_size) {
+        cv_text_width(cv_text_of(joined), &figures) <= 1.12 * text_room(stage)) {
         g_free(last->text);
         last->text = g_steal_pointer(&joined);
     } else if (*counts) {
@@ -169,7 +176,8 @@ static void add_figures(const cv_stage *stage, cv_box *box, const cv_view_node *
     small.italic = true;
     if (!comparison && cv_graph_share(graph, node->hidden_below) >= HIDDEN_OF_WHOLE &&
         node->hidden_below >= HIDDEN_OF_TOTAL * vertex->total)
-        cv_lines_add(box->lines, small, "%s in hidden callees",
+        cv_lines_add(box->lines, small,
+                     stage->appearance->compact ? "%s hidden below" : "%s in hidden callees",
                      cv_format_share(cv_graph_share(graph, node->hidden_below)).text);
 }
 

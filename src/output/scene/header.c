@@ -65,22 +65,30 @@ static void describe_arrows(const cv_stage *stage, GString *text)
 {
     const cv_scene *scene = stage->scene;
     const cv_graph *graph = stage->graph;
-    bool has_dashed = false, has_heaviest = false, has_costless = false, has_plain = false;
+    bool has_dashed = false, has_heaviest = false;
     for (cv_id a = 0; a < scene->arrow_count; a++) {
         has_dashed |= scene->arrows[a].dashed;
         has_heaviest |= scene->arrows[a].on_heaviest_path;
-        has_plain |= !strchr(scene->arrows[a].label, '%');
     }
-    for (cv_id e = 0; e < stage->view->edge_count; e++)
-        has_costless |= isnan(stage->view->edges[e].total) &&
-                        stage->view->edges[e].from != stage->view->edges[e].to;
     if (scene->arrow_count)
         cv_append_item(text, " ", "Arrow: width = %s%s%s.",
                        graph->total > 0 ? cv_cost_noun(graph->metric) : "calls",
                        has_heaviest ? ", red = heaviest path" : "",
                        has_dashed ? ", dashed = via hidden functions" : "");
+}
+
+static void describe_plain_arrows(const cv_stage *stage, GString *text)
+{
+    const cv_graph *graph = stage->graph;
+    bool has_plain = false, has_costless = false;
+    for (cv_id a = 0; a < stage->scene->arrow_count; a++)
+        has_plain |= !strchr(stage->scene->arrows[a].label, '%');
+    for (cv_id e = 0; e < stage->view->edge_count; e++) {
+        const cv_view_edge *edge = &stage->view->edges[e];
+        has_costless |= isnan(edge->total) && edge->from != edge->to;
+    }
     if (has_plain && graph->total > 0 && !stage->view->comparison)
-        cv_append_item(text, " ", "With no %%, it carries its target’s whole total%s.",
+        cv_append_item(text, " ", "An arrow with no %% carries its target’s whole total%s.",
                        has_costless ? " or is inside a cycle" : "");
 }
 
@@ -163,14 +171,17 @@ void cv_stage_add_header(cv_stage *stage, double width)
 
     /* Each topic starts a line, unless it fits whole on the last. */
     void (*const topics[])(const cv_stage *, GString *) = {describe_boxes, describe_cycles,
-                                                           describe_arrows, describe_omissions};
+                                                           describe_arrows, describe_plain_arrows,
+                                                           describe_omissions};
     g_autoptr(GString) line = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
         g_autoptr(GString) topic = g_string_new(NULL);
         topics[i](stage, topic);
         if (!topic->len)
             continue;
-        if (cv_text_width(cv_text_of(line->str), &small) + cv_text_width(cv_text_of(topic->str), &small) > width - small.size) {
+        if (cv_text_width(cv_text_of(line->str), &small) +
+                cv_text_width(cv_text_of(topic->str), &small) >
+            width - small.size) {
             cv_lines_add_prose(scene->legend, small, line->str, width);
             g_string_truncate(line, 0);
         }

@@ -3,6 +3,17 @@
 
 /* Without --fit, a picture is meant for a screen or the top of a page. */
 #define USUAL_ASPECT 1.25
+/* How much of a page's width a row's boxes can take, as rows never line up exactly. */
+#define ROW_FILL 0.8
+/* In points. */
+#define ROW_GAP 16.0
+#define PASSING_ARROW 25.0
+#define WIDEST_COLUMN 140.0
+enum {
+    MOST_FOLDED_ROWS = 24,
+    MOST_LOWERED = 6,
+    LONGEST_SPAN = 3 /* longer arrows tangle */
+};
 
 typedef struct {
     double width, height;
@@ -19,53 +30,143 @@ static size size_of(const cv_box *box)
     return (size){result.width + 14, result.height + 8};
 }
 
-/* Each box's distance from its root along primary arrows. */
-static uint32_t *measure_depths(const cv_scene *scene)
+/* The tree of primary arrows. */
+typedef struct {
+    cv_id *way_in;   /* by box: an arrow, or CV_NONE for a root */
+    uint32_t *ranks; /* by box: its row or column */
+} skeleton;
+
+static void measure_ranks(const cv_scene *scene, const skeleton *tree)
 {
-    uint32_t count = scene->box_count, *depths = g_new0(uint32_t, count + 1);
-    g_autofree cv_id *parents = g_new(cv_id, count + 1), *path = g_new(cv_id, count + 1);
-    memset(parents, 0xFF, count * sizeof *parents);
-    for (cv_id a = 0; a < scene->arrow_count; a++)
-        if (scene->arrows[a].primary)
-            parents[scene->arrows[a].to] = scene->arrows[a].from;
-    for (cv_id b = 0; b < count; b++) {
+    g_autofree cv_id *path = g_new(cv_id, scene->box_count + 1);
+    memset(tree->ranks, 0, scene->box_count * sizeof(uint32_t));
+    for (cv_id b = 0; b < scene->box_count; b++) {
         uint32_t length = 0;
-        for (cv_id at = b; parents[at] != CV_NONE && !depths[at]; at = parents[at])
+        for (cv_id at = b; tree->way_in[at] != CV_NONE && !tree->ranks[at];
+             at = scene->arrows[tree->way_in[at]].from)
             path[length++] = at;
-        while (length--)
-            depths[path[length]] = depths[parents[path[length]]] + 1;
+        while (length--) {
+            const cv_arrow *arrow = &scene->arrows[tree->way_in[path[length]]];
+            tree->ranks[path[length]] = tree->ranks[arrow->from] + arrow->span;
+        }
     }
-    return depths;
 }
 
-static size estimate(const cv_scene *scene, const uint32_t *depths, bool across)
+static size estimate(const cv_scene *scene, const skeleton *tree, bool across)
 {
     g_autofree size *ranks = g_new0(size, scene->box_count + 1); /* along the flow, and across it */
     for (cv_id b = 0; b < scene->box_count; b++) {
-        size box = size_of(&scene->boxes[b]), *rank = &ranks[depths[b]];
+        size box = size_of(&scene->boxes[b]), *rank = &ranks[tree->ranks[b]];
         rank->width = MAX(rank->width, across ? box.width + 55 : box.height + 40);
         rank->height += across ? box.height + 12 : box.width + 15;
     }
     double along = 0, widest = 0;
-    for (cv_id depth = 0; depth < scene->box_count; depth++) {
-        along += ranks[depth].width;
-        widest = MAX(widest, ranks[depth].height);
+    for (cv_id rank = 0; rank < scene->box_count; rank++) {
+        along += ranks[rank].width;
+        widest = MAX(widest, ranks[rank].height);
     }
     /* Ranks are never packed tight. */
     return across ? (size){along, 1.25 * widest} : (size){1.25 * widest, along};
 }
 
+static double row_width(const cv_scene *scene, const skeleton *tree, uint32_t row)
+{
+    double width = 0;
+    for (cv_id b = 0; b < scene->box_count; b++)
+        width += tree->ranks[b] == row ? size_of(&scene->boxes[b]).width + 10 : 0;
+    for (cv_id a = 0; a < scene->arrow_count; a++) {
+        uint32_t from = tree->ranks[scene->arrows[a].from], to = tree->ranks[scene->arrows[a].to];
+        width += MIN(from, to) < row && row < MAX(from, to) ? PASSING_ARROW : 0;
+    }
+    return width;
+}
+
+/* The least important box of the row, among those that call nothing if there are any. */
+static cv_id choose_to_lower(const cv_scene *scene, const skeleton *tree, uint32_t row)
+{
+    g_autofree bool *calls = g_new0(bool, scene->box_count);
+    for (cv_id a = 0; a < scene->arrow_count; a++)
+        calls[scene->arrows[a].from] = true;
+    cv_id best = CV_NONE;
+    for (cv_id b = 0; b < scene->box_count; b++)
+        if (tree->ranks[b] == row && !scene->boxes[b].on_heaviest_path &&
+            scene->arrows[tree->way_in[b]].span < LONGEST_SPAN &&
+            (best == CV_NONE || calls[b] <= calls[best]))
+            best = b;
+    return best;
+}
+
+/* A page is taller than it is wide, so a row that is too wide hands boxes down to the next. */
+static void fold_rows(cv_scene *scene, const skeleton *tree)
+{
+    double room = ROW_FILL * scene->page_width * scene->smallest_text / CV_LEGIBLE_SIZE;
+    for (uint32_t row = 1; row < MOST_FOLDED_ROWS; row++)
+        for (unsigned moved = 0; moved < MOST_LOWERED && row_width(scene, tree, row) > room;
+             moved++) {
+            cv_id box = choose_to_lower(scene, tree, row);
+            if (box == CV_NONE)
+                break;
+            scene->arrows[tree->way_in[box]].span++;
+            measure_ranks(scene, tree);
+        }
+}
+
+/* A column is as wide as its widest box anyway, and arrows run straighter to boxes that line up. */
+static void even_out_columns(cv_scene *scene, const skeleton *tree)
+{
+    g_autofree double *widths = g_new0(double, scene->box_count + 1);
+    for (cv_id b = 0; b < scene->box_count; b++)
+        widths[tree->ranks[b]] = MAX(widths[tree->ranks[b]], size_of(&scene->boxes[b]).width);
+    for (cv_id b = 0; b < scene->box_count; b++)
+        scene->boxes[b].least_width = MIN(widths[tree->ranks[b]], WIDEST_COLUMN);
+}
+
+/* Many arrows from one box need a wider gap between columns to fan out in. */
+static double column_gap(const cv_stage *stage, const skeleton *tree, double width)
+{
+    const cv_scene *scene = stage->scene;
+    g_autofree uint32_t *fans = g_new0(uint32_t, scene->box_count + 1);
+    uint32_t widest_fan = 0, gaps = 1;
+    for (cv_id a = 0; a < scene->arrow_count; a++) {
+        fans[scene->arrows[a].from]++;
+        widest_fan = MAX(widest_fan, fans[scene->arrows[a].from]);
+        gaps = MAX(gaps, tree->ranks[scene->arrows[a].to]);
+    }
+    double gap = CLAMP(4.0 * widest_fan, 24, 100);
+    if (!stage->appearance->compact)
+        return MIN(gap, MAX(24, 300.0 / gaps));
+    double spare = scene->page_width * scene->smallest_text / CV_LEGIBLE_SIZE - width;
+    return MAX(ROW_GAP, MIN(gap, spare / gaps));
+}
+
 double cv_stage_shape(cv_stage *stage)
 {
     cv_scene *scene = stage->scene;
-    g_autofree uint32_t *depths = measure_depths(scene);
-    size down = estimate(scene, depths, false), across = estimate(scene, depths, true);
+    g_autofree cv_id *way_in = g_new(cv_id, scene->box_count + 1);
+    g_autofree uint32_t *ranks = g_new(uint32_t, scene->box_count + 1);
+    skeleton tree = {way_in, ranks};
+    memset(way_in, 0xFF, scene->box_count * sizeof *way_in);
+    for (cv_id a = 0; a < scene->arrow_count; a++) {
+        scene->arrows[a].span = 1;
+        if (scene->arrows[a].primary)
+            way_in[scene->arrows[a].to] = a;
+    }
+    measure_ranks(scene, &tree);
+    size down = estimate(scene, &tree, false), across = estimate(scene, &tree, true);
     scene->direction = stage->appearance->direction;
     if (scene->direction == CV_DIRECTION_AUTO) {
         bool is_better_across = MAX(across.width / USUAL_ASPECT, across.height) <=
                                 1.1 * MAX(down.width / USUAL_ASPECT, down.height);
         scene->direction =
             is_better_across && !stage->theme->classic ? CV_DIRECTION_ACROSS : CV_DIRECTION_DOWN;
+    }
+    scene->squeezed = scene->direction == CV_DIRECTION_DOWN && stage->appearance->compact;
+    if (scene->squeezed)
+        fold_rows(scene, &tree);
+    scene->rank_gap = ROW_GAP;
+    if (scene->direction == CV_DIRECTION_ACROSS && !stage->theme->classic) {
+        even_out_columns(scene, &tree);
+        scene->rank_gap = column_gap(stage, &tree, across.width);
     }
     return scene->direction == CV_DIRECTION_ACROSS ? across.width : down.width;
 }
