@@ -11,6 +11,9 @@
 
 #include "callviz/base.h"
 
+/* Tunes malloc for a process that is about to fill many large arrays. */
+void cv_prepare_heap(void);
+
 /* A hash index over ids whose keys live in the caller's own array. */
 typedef struct {
     uint32_t hash;

@@ -3,9 +3,10 @@
 
 static bool is_listed(const char *name, const char *const *list)
 {
-    size_t length = strcspn(name, "@"); /* perf keeps symbol versions */
+    /* perf keeps symbol versions, after an @. */
     for (; *list; list++)
-        if ((*list)[0] == name[0] && strncmp(name, *list, length) == 0 && !(*list)[length])
+        if ((*list)[0] == name[0] && g_str_has_prefix(name, *list) &&
+            strchr("@", name[strlen(*list)]))
             return true;
     return false;
 }

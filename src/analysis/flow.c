@@ -121,6 +121,11 @@ static double onward_cost(const cv_flow *flow, const cv_arc *arc)
     return carries_cost(arc, flow->hidden[arc->callee] ? flow->positions : NULL) ? arc->total : 0;
 }
 
+static bool is_followed(const cv_flow *flow, const cv_arc *arc, double amount)
+{
+    return amount > 0 || (flow->least == 0 && cv_arc_was_taken(arc));
+}
+
 /* Returns the amount that stays in `f`. */
 static double pass_on(cv_flow *flow, cv_id source, cv_id f)
 {
@@ -136,7 +141,7 @@ static double pass_on(cv_flow *flow, cv_id source, cv_id f)
     for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
         const cv_arc *arc = &graph->arcs[a];
         double part = rate * onward_cost(flow, arc);
-        if (cv_arc_was_taken(arc))
+        if (is_followed(flow, arc, part))
             deliver(flow, source, arc->callee, part);
         amount -= part;
     }
@@ -149,7 +154,7 @@ const GArray *cv_flow_from(cv_flow *flow, cv_id source, double *absorbed)
     g_array_set_size(flow->arrivals, 0);
     for (cv_id a = graph->first_out[source]; a < graph->first_out[source + 1]; a++) {
         const cv_arc *arc = &graph->arcs[a];
-        if (flow->hidden[arc->callee] && cv_arc_was_taken(arc))
+        if (flow->hidden[arc->callee] && is_followed(flow, arc, cv_arc_cost(arc)))
             deliver(flow, source, arc->callee, cv_arc_cost(arc));
     }
     *absorbed = 0;

@@ -16,7 +16,7 @@ typedef struct {
     double cost;
 } cv_arrival;
 
-/* Amounts under `least` are followed no further. */
+/* Amounts under `least` are followed no further; with 0, even calls that cost nothing are. */
 cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least);
 void cv_flow_destroy(cv_flow *flow);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_flow, cv_flow_destroy)

@@ -1,13 +1,12 @@
 #include "worker.h"
+#include "callviz/model.h"
 #include "graphviz.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -88,20 +87,6 @@ static void replace_descriptors(int channel, int log)
     closefrom(CHANNEL + 1);
 }
 
-/* Faulting a picture in, 4 KB at a time, takes half as long as drawing it. This makes malloc keep a
- * stretch of heap, and asks for huge pages there. Pages that are never touched cost nothing. */
-static void reserve_heap(void)
-{
-    const size_t size = 30 << 20, page = (size_t)getpagesize();
-    mallopt(M_MMAP_THRESHOLD, (int)(size + page));
-    mallopt(M_TRIM_THRESHOLD, (int)(2 * size));
-    void *stretch;
-    if (posix_memalign(&stretch, page, size - page) == 0) {
-        madvise(stretch, size - page, MADV_HUGEPAGE);
-        free(stretch);
-    }
-}
-
 static bool perform(cv_graphviz *graphviz, cv_worker_message *message, const char *body, FILE *out)
 {
     switch (message->task) {
@@ -135,7 +120,7 @@ void cv_worker_run(pid_t parent, int channel, int log)
     tie_to(parent);
     drop_handlers();
     replace_descriptors(channel, log);
-    reserve_heap();
+    cv_prepare_heap();
     cv_graphviz *graphviz = cv_graphviz_create();
     while (answer_request(graphviz))
         continue;

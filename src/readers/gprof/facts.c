@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
     cv_gprof_report *report;
     cv_profile *profile;
-    cv_id *functions;    /* by symbol; CV_NONE for the profiler's own */
-    GHashTable *repeats; /* from a function with ordinal 0 to the ordinal of its next namesake */
+    cv_id *functions; /* by symbol; CV_NONE for the profiler's own */
+    GArray *repeats;  /* by function with ordinal 0: the ordinal of its next namesake */
 } conversion;
 
 static cv_id add_named(cv_profile *profile, cv_text file, cv_text name, uint32_t ordinal)
@@ -33,9 +33,9 @@ static cv_id add_named(cv_profile *profile, cv_text file, cv_text name, uint32_t
 static cv_id add_distinct(conversion *from, cv_gprof_place place)
 {
     cv_id function = add_named(from->profile, place.file, place.name, 0);
-    guint ordinal =
-        GPOINTER_TO_UINT(g_hash_table_lookup(from->repeats, GUINT_TO_POINTER(function)));
-    g_hash_table_insert(from->repeats, GUINT_TO_POINTER(function), GUINT_TO_POINTER(ordinal + 1));
+    if (function >= from->repeats->len)
+        g_array_set_size(from->repeats, 2 * function + 1);
+    uint32_t ordinal = g_array_index(from->repeats, uint32_t, function)++;
     if (ordinal)
         function = add_named(from->profile, place.file, place.name, ordinal);
     if (place.line)
@@ -256,7 +256,7 @@ void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
     cv_profile *profile = reading->profile;
     g_autofree cv_id *functions = g_new0(cv_id, report->symbol_count);
     g_autofree cv_id *seen = g_new0(cv_id, report->symbol_count);
-    g_autoptr(GHashTable) repeats = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) repeats = g_array_new(false, true, sizeof(uint32_t));
     conversion from = {report, profile, functions, repeats};
     double period = find_period(report);
     cv_metric *metric = add_metric(report, profile, period);
