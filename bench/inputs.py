@@ -57,8 +57,12 @@ def gmon(target: Path) -> None:
 
 
 def report(target: Path) -> None:
-    name = target.parent.name
-    target.write_bytes(run(FOLDER, "gprof", "-b", get(f"{name}/prog"), get(f"{name}/gmon.out")))
+    program, data = (get(f"{target.parent.name}/{name}") for name in ("prog", "gmon.out"))
+    # Reading the symbols itself, gprof takes many minutes over 200,000 of them.
+    symbols = target.with_name("symbols")
+    symbols.write_bytes(run(FOLDER, "nm", "--defined-only", "--numeric-sort", program))
+    table = f"--external-symbol-table={symbols}"
+    target.write_bytes(run(FOLDER, "gprof", "-b", table, program, data))
 
 
 def perf_recording(target: Path) -> None:
