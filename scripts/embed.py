@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""embed.py OUTPUT.c TABLE FILE...: write the files as a table of cv_embedded_file, for the build."""
+"""embed.py OUTPUT.c TABLE FILE...: write the files as a C table of cv_embedded_file."""
 
 import sys
 from pathlib import Path

@@ -70,7 +70,7 @@ typedef struct {
      * arcs[in_arcs[i]] for i from first_in[f] up to first_in[f + 1]. */
     uint32_t *first_out, *first_in;
     cv_id *in_arcs;
-    /* The present functions, callers first. A cycle's members stand together, breadth first. */
+    /* The present functions, callers first. A cycle's members stand together, entries first. */
     cv_id *order;
     uint32_t function_count;
 

@@ -90,9 +90,10 @@ typedef struct {
     cv_box *boxes;
     cv_arrow *arrows;
     uint32_t box_count, arrow_count;
-    bool squeezed;        /* narrowness matters more than straight arrows */
-    double rank_gap;      /* between rows or columns, in points */
-    double smallest_text; /* in points */
+    bool squeezed;         /* narrowness matters more than straight arrows */
+    unsigned grid_columns; /* for boxes with no arrows at all; otherwise 0 */
+    double rank_gap;       /* between rows or columns, in points */
+    double smallest_text;  /* in points */
 } cv_scene;
 
 void cv_scene_destroy(cv_scene *scene);

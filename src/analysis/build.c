@@ -155,6 +155,8 @@ static void total_the_rows(cv_graph *graph)
     }
     cv_graph_measure_totals(graph, graph->metric->totals == CV_TOTALS_GIVEN);
     graph->estimated = graph->metric->given_estimates;
+    if (!graph->estimated)
+        cv_graph_order_cycles_by_cost(graph);
     for (cv_id f = 0; graph->estimated && f < graph->vertex_count; f++)
         graph->vertices[f].estimated = true;
 }
@@ -184,6 +186,7 @@ static void add_costs(cv_graph *graph, const bool *threads, bool call_ratios)
     }
     if (call_ratios && !graph->estimated) {
         forget_tree(graph);
+        cv_graph_find_cycles(graph);
         cv_graph_estimate_totals(graph);
         graph->filtered = true;
     }

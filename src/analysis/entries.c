@@ -37,6 +37,7 @@ bool cv_is_start_up(const char *name)
                                         "start_thread",
                                         "thread_start",
                                         "_pthread_start",
+                                        "RtlInitializeExceptionChain",
                                         "RtlUserThreadStart",
                                         "__RtlUserThreadStart",
                                         "_RtlUserThreadStart",

@@ -38,6 +38,9 @@ void cv_graph_take_arcs(cv_graph *graph, cv_arc_set *set);
 void cv_graph_link(cv_graph *graph);
 void cv_graph_find_cycles(cv_graph *graph);
 
+/* For measured arcs, in place of the breadth-first order. */
+void cv_graph_order_cycles_by_cost(cv_graph *graph);
+
 /* Each member's distance from its cycle's entries; 0 outside cycles. For g_free. */
 uint32_t *cv_graph_cycle_depths(const cv_graph *graph);
 

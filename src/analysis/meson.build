@@ -9,6 +9,7 @@ sources += files(
   'graph.c',
   'hide.c',
   'marks.c',
+  'order.c',
   'pattern.c',
   'simplify.c',
   'suggest.c',

@@ -163,7 +163,8 @@ static void mark_start_up(const cv_graph *graph, cv_id main_function, bool *mark
             cv_id caller = graph->arcs[graph->in_arcs[in]].caller;
             const char *name = cv_graph_function(graph, caller)->name;
             if (!marked[caller] && caller != main_function &&
-                (i > 0 || cv_is_start_up(name) || is_nameless(name)) &&
+                ((i > 0 && graph->vertices[caller].cycle == CV_NONE) || cv_is_start_up(name) ||
+                 is_nameless(name)) &&
                 is_negligible(graph, caller)) {
                 marked[caller] = true;
                 queue[length++] = caller;

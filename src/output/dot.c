@@ -119,6 +119,8 @@ static void put_defaults(GString *out, const cv_scene *scene)
     if (scene->page_width > 0)
         g_string_append_printf(out, ", size=\"%.2f,%.2f\"", floor(scene->page_width / 0.72) / 100,
                                floor(scene->page_height / 0.72) / 100);
+    if (scene->grid_columns)
+        g_string_append_printf(out, ", pack=10, packmode=array_u%u", scene->grid_columns);
     if (scene->squeezed)
         g_string_append(out, ", ratio=compress");
     if (scene->box_count > MANY_BOXES || scene->arrow_count > MANY_ARROWS)
@@ -150,6 +152,8 @@ static void put_box(GString *out, const cv_scene *scene, cv_id number)
         box->dashed ? ",dashed" : "", box->border, box->fill, box->border_width);
     if (box->least_width > 0)
         g_string_append_printf(out, ", width=%.2f", box->least_width / 72);
+    if (scene->grid_columns)
+        g_string_append_printf(out, ", sortv=%u", number);
     if (box->on_heaviest_path)
         g_string_append(out, ", group=heaviest");
     put_tooltip(out, box->tooltip);

@@ -350,3 +350,10 @@ def test_corpus(name, total, function, self_cost, calls):
     assert p["total"] == approx(total, rel=0.005)
     assert (p.function(function)["self"], p.function(function)["calls"]) == (self_cost, calls)
     assert not p.codes() & FAULTS
+
+
+def test_pasted_flat_profile_without_a_last_line_end():
+    text = (DATA / "prof" / "flat-only.prof").read_text()
+    p = profile(stdin=text.rstrip())
+    assert p.function("main")["self"] == approx(0.2)
+    assert "truncated-input" not in p.codes()

@@ -8,8 +8,9 @@
 #define TOTAL_WEIGHT 0.12
 #define PHASE_WEIGHT 0.35
 #define HOT_CALLER_WEIGHT 0.2
-/* A function that hands nearly all its cost to one callee says little that a dashed arrow cannot. */
-#define RELAY_DISCOUNT 0.8
+/* A function that hands nearly all its cost to one callee says little that a dashed arrow cannot.
+ */
+#define RELAY_DISCOUNT 0.95
 #define LIBRARY_DISCOUNT 0.4
 #define NOISE_DISCOUNT 0.3
 
@@ -145,8 +146,8 @@ static double score_by_cost(const cv_draft *draft, cv_id f, const candidate *hot
     }
     cv_id way_in = draft->way_in[f];
     bool is_phase = way_in != CV_NONE && graph->arcs[way_in].caller == draft->root_of[f];
-    double structure = is_phase ? PHASE_WEIGHT * total
-                                : TOTAL_WEIGHT * (total - RELAY_DISCOUNT * relayed);
+    double structure =
+        is_phase ? PHASE_WEIGHT * total : TOTAL_WEIGHT * (total - RELAY_DISCOUNT * relayed);
     structure += HOT_CALLER_WEIGHT * to_hot_spots;
     if (is_library(cv_graph_function(graph, f)->name))
         structure *= LIBRARY_DISCOUNT;
@@ -259,14 +260,22 @@ void cv_draft_choose_nodes(cv_draft *draft)
     candidate hottest[CV_ALWAYS_SHOWN] = {{0}};
     for (uint32_t i = 0; i < graph->function_count; i++)
         if (!(cv_graph_function(graph, graph->order[i])->flags & CV_FUNCTION_GROUP))
-            shortlist(draft, hottest, (candidate){graph->order[i], self_weight(draft, graph->order[i])});
+            shortlist(draft, hottest,
+                      (candidate){graph->order[i], self_weight(draft, graph->order[i])});
 
     g_autofree bool *counted = g_new0(bool, graph->vertex_count + 1);
     if (!draft->pruning->thresholds_only)
         show_essentials(draft, hottest, counted);
     g_autoptr(GArray) candidates = rank_candidates(draft, hottest);
-    for (unsigned i = 0; i < candidates->len; i++)
-        show(draft, g_array_index(candidates, candidate, i).function, counted);
+    /* A root that is nothing in itself comes with its callees, or else last. */
+    for (unsigned pass = 0; pass < 2; pass++)
+        for (unsigned i = 0; i < candidates->len; i++) {
+            cv_id f = g_array_index(candidates, candidate, i).function;
+            bool is_bare_root =
+                draft->root_of[f] == f && 2 * self_weight(draft, f) < total_weight(draft, f);
+            if (pass || !is_bare_root || draft->pruning->thresholds_only)
+                show(draft, f, counted);
+        }
     if (!draft->view->node_count && candidates->len)
         add_node(draft, hottest[0].score > 0 ? hottest[0].function : graph->order[0]);
     tag_hot_spots(draft, hottest);

@@ -89,7 +89,8 @@ static void connect_in_proportion(const cv_draft *draft, edge_set *set)
     g_autofree bool *hidden = g_new(bool, graph->vertex_count + 1);
     for (cv_id f = 0; f < graph->vertex_count; f++)
         hidden[f] = draft->node_of[f] == CV_NONE;
-    g_autoptr(cv_flow) flow = cv_flow_create(graph, hidden, NEGLIGIBLE * graph->total + G_MINDOUBLE);
+    g_autoptr(cv_flow) flow =
+        cv_flow_create(graph, hidden, NEGLIGIBLE * graph->total + G_MINDOUBLE);
     for (cv_id from = 0; from < view->node_count; from++) {
         cv_view_node *node = &view->nodes[from];
         const GArray *arrivals = cv_flow_from(flow, node->function, &node->hidden_below);
@@ -102,6 +103,29 @@ static void connect_in_proportion(const cv_draft *draft, edge_set *set)
             cv_id id = add_edge(set, from, draft->node_of[arrival.function]);
             cv_view_edge *edge = &view->edges[id];
             widen(draft, edge, arrival.cost + (isnan(edge->total) ? 0 : edge->total));
+        }
+    }
+}
+
+/* The call that closes a cycle often comes from a function too cheap to show, and no cost is known
+ * to go that way. */
+static void close_cycles(const cv_draft *draft, edge_set *set)
+{
+    const cv_graph *graph = draft->graph;
+    cv_view *view = draft->view;
+    for (cv_id to = 0; to < view->node_count; to++) {
+        cv_id f = view->nodes[to].function, cycle = graph->vertices[f].cycle;
+        for (uint32_t i = graph->first_in[f]; cycle != CV_NONE && i < graph->first_in[f + 1]; i++) {
+            const cv_arc *back = &graph->arcs[graph->in_arcs[i]];
+            cv_id way_in = draft->way_in[back->caller];
+            if (!isnan(back->total) || draft->node_of[back->caller] != CV_NONE || way_in == CV_NONE)
+                continue;
+            cv_id above = graph->arcs[way_in].caller, from = draft->node_of[above];
+            if (from == CV_NONE || from == to || graph->vertices[above].cycle != cycle)
+                continue;
+            uint32_t known = view->edge_count;
+            if (add_edge(set, from, to) == known)
+                view->edges[known].total = NAN;
         }
     }
 }
@@ -132,6 +156,8 @@ void cv_draft_connect(cv_draft *draft)
             connect_in_proportion(draft, &set);
         if (!cv_draft_has_stacks(draft))
             connect_to_roots(draft, &set);
+        if (draft->pruning->tidy)
+            close_cycles(draft, &set);
     }
     cv_index_finish(&set.index);
 }

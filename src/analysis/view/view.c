@@ -155,14 +155,34 @@ static bool deserves_place(const cv_draft *draft, const cv_view_edge *edge, uint
            edge_weight(draft, edge) >= NOTABLE_EDGE * draft->whole;
 }
 
+/* A notable cycle keeps its heaviest way back, so that it shows as a cycle. */
+static bool closes_cycle(const cv_draft *draft, const cv_view_edge *edge, const uint32_t *positions,
+                         bool *closed)
+{
+    const cv_graph *graph = draft->graph;
+    cv_id from = draft->view->nodes[edge->from].function,
+          to = draft->view->nodes[edge->to].function;
+    cv_id cycle = graph->vertices[from].cycle;
+    if (!draft->pruning->tidy || draft->pruning->sparse || cycle == CV_NONE || closed[cycle] ||
+        cycle != graph->vertices[to].cycle || positions[to] >= positions[from] || edge->primary ||
+        graph->cycles[cycle].total < HEAVY_EDGE * graph->total ||
+        cv_graph_share(graph, edge->total) < draft->pruning->arc_share)
+        return false;
+    closed[cycle] = true;
+    return true;
+}
+
 static void thin_edges(const cv_draft *draft)
 {
     cv_view *view = draft->view;
     uint32_t count = 0, lesser = 0;
+    g_autofree uint32_t *positions = cv_graph_positions(draft->graph);
+    g_autofree bool *closed = g_new0(bool, draft->graph->cycle_count + 1);
     for (cv_id e = 0; e < view->edge_count; e++) {
         const cv_view_edge *edge = &view->edges[e];
         bool is_marked_recursion = edge->from == edge->to && draft->pruning->tidy;
-        bool is_needed = edge->primary || edge->on_heaviest_path || is_marked_recursion;
+        bool is_needed = edge->primary || edge->on_heaviest_path || is_marked_recursion ||
+                         closes_cycle(draft, edge, positions, closed);
         if (is_needed || deserves_place(draft, edge, lesser)) {
             lesser += !is_needed;
             view->edges[count++] = *edge;

@@ -10,6 +10,8 @@
 #define PASSING_ARROW 25.0
 #define WIDEST_COLUMN 140.0
 enum {
+    GRID_COLUMNS = 5,
+    MOST_PASSES = 12,
     MOST_FOLDED_ROWS = 24,
     MOST_LOWERED = 6,
     LONGEST_SPAN = 3 /* longer arrows tangle */
@@ -32,11 +34,12 @@ static size size_of(const cv_box *box)
 
 /* The tree of primary arrows. */
 typedef struct {
-    cv_id *way_in;   /* by box: an arrow, or CV_NONE for a root */
-    uint32_t *ranks; /* by box: its row or column */
+    cv_id *way_in;    /* by box: an arrow, or CV_NONE for a root */
+    uint32_t *ranks;  /* by box: its row or column */
+    bool *is_forward; /* by arrow: it is primary, or in no cycle */
 } skeleton;
 
-static void measure_ranks(const cv_scene *scene, const skeleton *tree)
+static void measure_tree(const cv_scene *scene, const skeleton *tree)
 {
     g_autofree cv_id *path = g_new(cv_id, scene->box_count + 1);
     memset(tree->ranks, 0, scene->box_count * sizeof(uint32_t));
@@ -52,12 +55,30 @@ static void measure_ranks(const cv_scene *scene, const skeleton *tree)
     }
 }
 
+/* A lesser caller also pushes its callee onwards. */
+static void measure_ranks(const cv_scene *scene, const skeleton *tree)
+{
+    measure_tree(scene, tree);
+    bool changed = true;
+    for (unsigned pass = 0; changed && pass < MOST_PASSES; pass++) {
+        changed = false;
+        for (cv_id a = 0; a < scene->arrow_count; a++) {
+            const cv_arrow *arrow = &scene->arrows[a];
+            uint32_t rank = tree->ranks[arrow->from] + arrow->span;
+            if (tree->is_forward[a] && tree->ranks[arrow->to] < rank && rank < scene->box_count) {
+                tree->ranks[arrow->to] = rank;
+                changed = true;
+            }
+        }
+    }
+}
+
 static size estimate(const cv_scene *scene, const skeleton *tree, bool across)
 {
     g_autofree size *ranks = g_new0(size, scene->box_count + 1); /* along the flow, and across it */
     for (cv_id b = 0; b < scene->box_count; b++) {
         size box = size_of(&scene->boxes[b]), *rank = &ranks[tree->ranks[b]];
-        rank->width = MAX(rank->width, across ? box.width + 55 : box.height + 40);
+        rank->width = MAX(rank->width, across ? box.width + 65 : box.height + 40);
         rank->height += across ? box.height + 12 : box.width + 15;
     }
     double along = 0, widest = 0;
@@ -90,7 +111,7 @@ static cv_id choose_to_lower(const cv_scene *scene, const skeleton *tree, uint32
     cv_id best = CV_NONE;
     for (cv_id b = 0; b < scene->box_count; b++)
         if (tree->ranks[b] == row && !scene->boxes[b].on_heaviest_path &&
-            scene->arrows[tree->way_in[b]].span < LONGEST_SPAN &&
+            tree->way_in[b] != CV_NONE && scene->arrows[tree->way_in[b]].span < LONGEST_SPAN &&
             (best == CV_NONE || calls[b] <= calls[best]))
             best = b;
     return best;
@@ -144,26 +165,38 @@ double cv_stage_shape(cv_stage *stage)
     cv_scene *scene = stage->scene;
     g_autofree cv_id *way_in = g_new(cv_id, scene->box_count + 1);
     g_autofree uint32_t *ranks = g_new(uint32_t, scene->box_count + 1);
-    skeleton tree = {way_in, ranks};
+    g_autofree bool *is_forward = g_new(bool, scene->arrow_count + 1);
+    skeleton tree = {way_in, ranks, is_forward};
     memset(way_in, 0xFF, scene->box_count * sizeof *way_in);
     for (cv_id a = 0; a < scene->arrow_count; a++) {
-        scene->arrows[a].span = 1;
-        if (scene->arrows[a].primary)
-            way_in[scene->arrows[a].to] = a;
+        cv_arrow *arrow = &scene->arrows[a];
+        unsigned cycle = cv_stage_cycle_number(stage, scene->boxes[arrow->from].function);
+        is_forward[a] = arrow->from != arrow->to &&
+                        (arrow->primary || !cycle ||
+                         cycle != cv_stage_cycle_number(stage, scene->boxes[arrow->to].function));
+        arrow->span = 1;
+        if (arrow->primary)
+            way_in[arrow->to] = a;
     }
     measure_ranks(scene, &tree);
     size down = estimate(scene, &tree, false), across = estimate(scene, &tree, true);
     scene->direction = stage->appearance->direction;
     if (scene->direction == CV_DIRECTION_AUTO) {
         bool is_better_across = MAX(across.width / USUAL_ASPECT, across.height) <=
-                                1.1 * MAX(down.width / USUAL_ASPECT, down.height);
-        scene->direction =
-            is_better_across && !stage->theme->classic ? CV_DIRECTION_ACROSS : CV_DIRECTION_DOWN;
+                                MAX(down.width / USUAL_ASPECT, down.height);
+        scene->direction = is_better_across && !stage->theme->classic && scene->arrow_count
+                               ? CV_DIRECTION_ACROSS
+                               : CV_DIRECTION_DOWN;
     }
-    scene->squeezed = scene->direction == CV_DIRECTION_DOWN && stage->appearance->compact;
+    scene->rank_gap = ROW_GAP;
+    scene->squeezed =
+        scene->arrow_count && scene->direction == CV_DIRECTION_DOWN && stage->appearance->compact;
     if (scene->squeezed)
         fold_rows(scene, &tree);
-    scene->rank_gap = ROW_GAP;
+    if (!scene->arrow_count && scene->box_count > 1 && !stage->theme->classic) {
+        scene->grid_columns = MAX(GRID_COLUMNS, (unsigned)sqrt(scene->box_count / 2.0));
+        return down.width * MIN(1, (double)scene->grid_columns / scene->box_count);
+    }
     if (scene->direction == CV_DIRECTION_ACROSS && !stage->theme->classic) {
         even_out_columns(scene, &tree);
         scene->rank_gap = column_gap(stage, &tree, across.width);

@@ -356,12 +356,20 @@ static bool read_row(parser *p, cv_text line, const cv_gprof_row *row, GError **
     return true;
 }
 
+/* Whether this is the row that takes the table to 100%, in a profile that has no calls to follow.
+ */
+static bool ends_flat_profile(const parser *p, const cv_gprof_row *row)
+{
+    return row->percent > 0 && row->calls == CV_UNKNOWN && p->at.flat_percent + row->percent > 99.9;
+}
+
 /* For a last line with no line end: whether it may have lost something that matters. */
 static bool may_be_cut(const parser *p, cv_text line, const cv_gprof_row *row)
 {
     switch (row->shape) {
     case CV_GPROF_FLAT:
-        return row->index == CV_NONE;
+        /* A flat profile that was pasted whole often lacks its last line end. */
+        return row->index == CV_NONE && !ends_flat_profile(p, row);
     case CV_GPROF_DAMAGED:
         return p->at.section != IN_NAMES;
     case CV_GPROF_TEXT:
