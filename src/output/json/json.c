@@ -224,10 +224,14 @@ static void put_run(GString *out, const cv_run_figures *run)
 static void put_document(writer w, const GArray *warnings)
 {
     const cv_graph *graph = w.graph;
-    g_autofree cv_id *order = w.order = cv_sort_functions(graph);
-    g_autofree cv_id *ids = w.ids = cv_places_in(order, graph->function_count, graph->vertex_count);
-    g_autofree cv_id *cycle_order = w.cycle_order = g_new0(cv_id, graph->cycle_count + 1);
-    g_autofree cv_id *cycle_ids = w.cycle_ids = cv_places_in(NULL, 0, graph->cycle_count);
+    g_autofree cv_id *order = cv_sort_functions(graph);
+    g_autofree cv_id *ids = cv_places_in(order, graph->function_count, graph->vertex_count);
+    g_autofree cv_id *cycle_order = g_new0(cv_id, graph->cycle_count + 1);
+    g_autofree cv_id *cycle_ids = cv_places_in(NULL, 0, graph->cycle_count);
+    w.order = order;
+    w.ids = ids;
+    w.cycle_order = cycle_order;
+    w.cycle_ids = cycle_ids;
     put_head(&w);
     put_warnings(w.out, warnings);
     put_run(w.out, &graph->profile->run);

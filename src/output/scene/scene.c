@@ -140,7 +140,7 @@ static char *describe_coverage(const cv_stage *stage)
                     cv_format_exact(all).text, all == 1 ? "" : "s");
     double percent = 100 * cv_graph_share(stage->graph, self);
     if (stage->view->comparison)
-        g_string_append(text, ", by the size of their change");
+        g_string_append(text, ", by change");
     else if (stage->graph->total > 0)
         g_string_append_printf(text, ", holding %.0f%% of self %s",
                                percent < 99.999 ? MIN(percent, 99) : percent,

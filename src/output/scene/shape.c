@@ -7,6 +7,7 @@
 #define ROW_FILL 0.8
 /* In points. */
 #define ROW_GAP 16.0
+#define ROOMY_ROW_GAP 26.0
 #define PASSING_ARROW 25.0
 #define WIDEST_COLUMN 140.0
 enum {
@@ -191,6 +192,8 @@ double cv_stage_shape(cv_stage *stage)
     scene->rank_gap = ROW_GAP;
     scene->squeezed =
         scene->arrow_count && scene->direction == CV_DIRECTION_DOWN && stage->appearance->compact;
+    if (!stage->appearance->compact)
+        scene->rank_gap = ROOMY_ROW_GAP;
     if (scene->squeezed)
         fold_rows(scene, &tree);
     if (!scene->arrow_count && scene->box_count > 1 && !stage->theme->classic) {
