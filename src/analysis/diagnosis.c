@@ -40,7 +40,7 @@ static void check_samples(cv_graph *graph)
 
 static void check_calls(cv_graph *graph)
 {
-    if (graph->arc_count || !graph->function_count)
+    if (graph->arc_count || !graph->function_count || graph->profile->marks.functions)
         return;
     bool has_counts = false;
     for (uint32_t i = 0; i < graph->function_count; i++) {

@@ -147,8 +147,8 @@ void cv_graph_measure_totals(cv_graph *graph, bool given)
         vertex->estimated = vertex->total > most * (1 + 1e-12);
         vertex->total = MIN(vertex->total, most);
     }
-    /* Each level of a recursion counts the levels below it again. */
-    for (cv_id a = 0; a < graph->arc_count; a++)
+    /* Each level of a recursion counts the levels below it again, unless stacks gave the cost. */
+    for (cv_id a = 0; !graph->profile->marks.trimmed && a < graph->arc_count; a++)
         if (graph->arcs[a].caller == graph->arcs[a].callee)
             graph->arcs[a].total = NAN;
 }

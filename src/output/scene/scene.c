@@ -168,8 +168,9 @@ static cv_scene *create_empty(const cv_view *view, const cv_appearance *appearan
 {
     cv_scene *scene = g_new0(cv_scene, 1);
     scene->theme = appearance->theme;
-    scene->page_width = appearance->page_width;
-    scene->page_height = appearance->page_height;
+    /* Graphviz rounds a picture's size to the nearest point, which must not pass the page's. */
+    scene->page_width = floor(appearance->page_width);
+    scene->page_height = floor(appearance->page_height);
     scene->header = cv_lines_create();
     scene->legend = cv_lines_create();
     scene->key = g_array_new(FALSE, FALSE, sizeof(cv_swatch));
