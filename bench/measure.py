@@ -1,5 +1,6 @@
 """Timing pipelines in turn, and finding their peak memory."""
 
+import signal
 import statistics
 import subprocess
 import time
@@ -33,7 +34,8 @@ def run(pipeline: Pipeline, folder: Path) -> float:
                 source.close()
         statuses = [process.wait() for process in processes]
         seconds = time.perf_counter() - start
-    if any(statuses):
+    # gprof2dot stops reading before the index of gprof's report.
+    if statuses[-1] or set(statuses) - {0, -signal.SIGPIPE, 128 + signal.SIGPIPE}:
         raise SystemExit(f"{pipeline} ended with {statuses}:\n{(folder / 'err').read_text()}")
     return seconds
 
@@ -42,7 +44,7 @@ def peak_megabytes(pipeline: Pipeline, folder: Path) -> float:
     """The largest process's peak. GNU time starts it, as a child of Python inherits Python's."""
     logs = [folder / f"peak{number}" for number in range(len(pipeline))]
     pairs = zip(logs, pipeline, strict=True)
-    run([["time", "-f", "%M", "-o", str(log), *command] for log, command in pairs], folder)
+    run([["time", "-qf", "%M", "-o", str(log), *command] for log, command in pairs], folder)
     return max(int(log.read_text()) for log in logs) * 1024 / 1e6
 
 
