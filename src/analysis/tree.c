@@ -35,12 +35,11 @@ void cv_tree_sum_once(const cv_graph *graph, const cv_id *keys, uint32_t key_cou
     /* Number the branches depth first: a subtree is then one range of places. */
     uint32_t count = graph->branch_count;
     g_autofree uint32_t *sizes = g_new0(uint32_t, count + 1);
-    g_autofree uint32_t *next_place = g_new(uint32_t, count + 1);
+    g_autofree uint32_t *next_place = g_new0(uint32_t, count + 1);
     g_autofree cv_id *by_place = g_new0(cv_id, count + 1);
     g_autofree uint32_t *covered_to = g_new0(uint32_t, key_count + 1);
     for (cv_id b = count; b-- > 0;)
         sizes[MIN(graph->tree[b].parent, count)] += ++sizes[b];
-    next_place[count] = 0;
     for (cv_id b = 0; b < count; b++) {
         uint32_t *place = &next_place[MIN(graph->tree[b].parent, count)];
         by_place[*place] = b;
