@@ -37,8 +37,10 @@ void cv_text_cache_add(cv_text_cache *cache, cv_text text, cv_id id)
         return;
     if (cache->used + size > CAPACITY || cache->index.count == MAX_ENTRIES)
         cv_text_cache_finish(cache);
-    if (!cache->entries)
-        cache->entries = g_malloc(CAPACITY);
+    if (cache->used + size > cache->room) {
+        cache->room = (uint32_t)MIN(2 * (cache->used + size) + 4096, CAPACITY);
+        cache->entries = g_realloc(cache->entries, cache->room);
+    }
 
     cv_index_search search;
     if (search_for(cache, text, &search) != CV_NONE)

@@ -9,7 +9,7 @@
 typedef struct {
     cv_index index; /* ids are offsets into `entries` */
     char *entries;
-    uint32_t used;
+    uint32_t used, room;
 } cv_text_cache;
 
 /* CV_NONE if the text is not there. */
