@@ -160,7 +160,7 @@ static size_t find_line_end(cv_input *input)
         if (found)
             return (size_t)(found - text.start);
         searched = text.length;
-    } while (searched <= CV_MAX_LINE && read_more(input));
+    } while (searched <= CV_MAX_LINE + 1 && read_more(input));
     return searched;
 }
 
@@ -187,11 +187,11 @@ bool cv_input_next_line(cv_input *input, cv_text *line)
     if (input->start == input->end || input->error)
         return false;
     input->line_number++;
-    if (length > CV_MAX_LINE) {
+    char *start = input->buffer + input->start;
+    if (length > CV_MAX_LINE && length - (start[length - 1] == '\r') > CV_MAX_LINE) {
         stop_at_limit(input, "the line is over the limit of 16 MiB; is this a profile?");
         return false;
     }
-    char *start = input->buffer + input->start;
     input->unfinished_line = input->start + length == input->end;
     input->start += length + !input->unfinished_line;
     while (length && cv_is_blank(start[length - 1]))

@@ -109,9 +109,13 @@ static size_t read_gzip(cv_source *source, char *buffer, size_t size, GError **e
     while (zlib->avail_out == room) {
         bool at_end = !source->pending.length && !refill(source, error);
         if (source->between_members) {
-            /* Tape and block devices pad the last member with zeros. */
-            if (at_end || source->pending.start[0] == 0)
+            if (at_end)
                 return 0;
+            /* Tape and block devices pad a member with zeros. */
+            if (source->pending.start[0] == 0) {
+                source->pending = (cv_text){source->pending.start + 1, source->pending.length - 1};
+                continue;
+            }
             inflateReset(zlib);
         }
         zlib->next_in = (const Bytef *)source->pending.start;

@@ -62,7 +62,7 @@ const cv_reader *cv_reader_detect(cv_input *input, GError **error)
     cv_text head = cv_input_peek(input);
     const cv_reader *fallback = NULL;
     for (const cv_reader *const *reader = cv_readers; *reader; reader++) {
-        cv_probe_result result = (*reader)->probe ? (*reader)->probe(head) : CV_PROBE_NO;
+        cv_probe_result result = (*reader)->probe(head);
         if (result == CV_PROBE_YES)
             return *reader;
         if (result == CV_PROBE_MAYBE && !fallback)

@@ -1,9 +1,7 @@
 # Without the option the targets are still compiled, so that they are linted and cannot rot.
 foreach name : ['reader', 'names']
   source = 'fuzz_' + name + '.c'
-  if not import('fs').exists(source)
-    continue
-  elif get_option('fuzz')
+  if get_option('fuzz')
     executable('fuzz_' + name, source, dependencies: layers, link_args: '-fsanitize=fuzzer')
   else
     static_library('fuzz_' + name, source, dependencies: layers)

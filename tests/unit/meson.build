@@ -1,6 +1,4 @@
-foreach name : ['names', 'input', 'model', 'style', 'words']
-  source = 'test_' + name + '.c'
-  if import('fs').exists(source)
-    test(name, executable('test_' + name, source, dependencies: [layers, check]), timeout: 300)
-  endif
+foreach name : ['input', 'names']
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [layers, check])
+  test(name, program, timeout: 300)
 endforeach
