@@ -1,15 +1,18 @@
-/* libiberty's demanglers, kept within bounds on stack and output. */
+/* libiberty's demanglers, kept within bounds on stack, output and time. */
 #include "callviz/symbols.h"
 
 #include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <time.h>
 
 enum {
     MAX_MANGLED = 256 << 10,
     MAX_READABLE = 1 << 20, /* back-references let a short name grow exponentially */
     SPARE_STACK = 1 << 20,  /* what the caller's own stack is trusted to have */
     MAX_STACK = 256 << 20,
+    FEW_BACK_REFERENCES = 8,
+    MAX_CPU_MILLISECONDS = 250, /* real names take microseconds */
 };
 
 typedef struct {
@@ -24,7 +27,10 @@ static void collect(const char *piece, size_t length, void *data)
     demangling *job = data;
     if (job->readable->len + length > MAX_READABLE)
         longjmp(job->too_long, 1); /* libiberty offers no other way to stop */
+    /* This allocates, so it is the one step in which the thread must not be stopped. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     g_string_append_len(job->readable, piece, (gssize)length);
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
 }
 
 static void *demangle(void *data)
@@ -54,14 +60,57 @@ static uint64_t stack_needed(const char *mangled, size_t length)
     return 512 * (uint64_t)length + 64 * templates * references;
 }
 
-static void demangle_on_own_stack(demangling *job, size_t size)
+/* To expand a parameter pack, libiberty first searches for it, and follows every back-reference
+ * anew. That can take exponential time and print nothing, so the limit on output cannot stop it. */
+static bool may_stall(const char *mangled)
+{
+    size_t back_references = 0;
+    bool has_pack = false;
+    for (const char *c = mangled; *c; c++) {
+        back_references +=
+            *c == 'S' && (c[1] == '_' || g_ascii_isdigit(c[1]) || g_ascii_isupper(c[1]));
+        has_pack |= (*c == 'D' && c[1] == 'p') || (*c == 's' && c[1] && strchr("pPZ", c[1]));
+    }
+    return has_pack && back_references > FEW_BACK_REFERENCES;
+}
+
+/* libiberty's callback demanglers take no lock and allocate nothing, so they may stop anywhere. */
+static void *demangle_until_cancelled(void *job)
+{
+    // NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous)
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    return demangle(job);
+}
+
+/* CPU time, so that a busy machine gives the same names as an idle one. */
+static bool is_overdue(pthread_t thread)
+{
+    clockid_t clock;
+    struct timespec used;
+    return pthread_getcpuclockid(thread, &clock) == 0 && clock_gettime(clock, &used) == 0 &&
+           used.tv_sec * 1000 + used.tv_nsec / 1000000 >= MAX_CPU_MILLISECONDS;
+}
+
+static void join_or_cancel(pthread_t thread)
+{
+    while (!is_overdue(thread)) {
+        gint64 soon = g_get_real_time() + G_USEC_PER_SEC / 20;
+        struct timespec deadline = {soon / G_USEC_PER_SEC, soon % G_USEC_PER_SEC * 1000};
+        if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+            return;
+    }
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
+}
+
+static void demangle_in_thread(demangling *job, size_t size)
 {
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
     if (pthread_attr_setstacksize(&attributes, size) == 0 &&
-        pthread_create(&thread, &attributes, demangle, job) == 0)
-        pthread_join(thread, NULL);
+        pthread_create(&thread, &attributes, demangle_until_cancelled, job) == 0)
+        join_or_cancel(thread);
     pthread_attr_destroy(&attributes);
 }
 
@@ -83,10 +132,10 @@ char *cv_demangle(cv_text name)
     demangling job = {.mangled = mangled, .readable = g_string_new(NULL)};
 
     uint64_t stack = stack_needed(mangled, length);
-    if (stack <= SPARE_STACK)
+    if (stack <= SPARE_STACK && !may_stall(mangled))
         demangle(&job);
     else if (stack <= MAX_STACK)
-        demangle_on_own_stack(&job, (size_t)stack + 2 * SPARE_STACK);
+        demangle_in_thread(&job, (size_t)stack + 2 * SPARE_STACK);
 
     bool failed = !job.done || job.readable->len == 0;
     g_string_append_len(job.readable, name.start + length, (gssize)(name.length - length));
