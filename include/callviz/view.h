@@ -38,6 +38,7 @@ typedef struct {
     uint32_t candidate_count; /* how many nodes there would be without the budget */
     uint32_t omitted_edges;   /* between shown functions */
     double largest_omitted_edge;
+    bool tidy;
 } cv_view;
 
 /* With a comparison, `graph` is its graph, and functions count by the size of their change. */

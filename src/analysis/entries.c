@@ -100,7 +100,10 @@ static loose_cost *measure_loose(const cv_graph *graph, const bool *threads)
         const cv_node *node = &profile->nodes[n];
         costs[n].rooted = graph->vertices[node->function].entry ||
                           (node->parent != CV_NONE && costs[node->parent].rooted);
-        if (!costs[n].rooted && cv_thread_is_chosen(threads, node->thread))
+        /* Thread 0 is the kernel's idle task, which has no start to reach. */
+        bool is_idle = node->thread != CV_NONE && profile->threads[node->thread].id == 0 &&
+                       (cv_graph_function(graph, node->function)->flags & CV_FUNCTION_KERNEL);
+        if (!costs[n].rooted && !is_idle && cv_thread_is_chosen(threads, node->thread))
             costs[n].own = cv_column_get(&graph->metric->node_self, n);
     }
     for (cv_id n = profile->node_count; n-- > 0;)

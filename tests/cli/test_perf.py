@@ -177,3 +177,10 @@ def test_corpus():
             result = profile(path)
             assert result["samples"] == len(re.findall(r"^[^\s#]", text, re.MULTILINE)), path
             assert "skipped-lines" not in result.codes()
+
+
+def test_the_idle_task_has_no_broken_stacks():
+    idle = "swapper 0 1.0: 1000 cycles:\n\tffffffff81000010 [unknown] ([kernel.kallsyms])\n\n"
+    busy = "app 7 2.0: 1000 cycles:\n\t401010 work (/app)\n\t401020 main (/app)\n\n"
+    assert "truncated-stacks" not in profile(stdin=idle * 3 + busy).codes()
+    assert "truncated-stacks" in profile(stdin=idle.replace("swapper 0", "app 7") + busy).codes()

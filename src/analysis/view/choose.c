@@ -45,6 +45,9 @@ static double total_weight(const cv_draft *draft, cv_id f)
     if (!draft->view->comparison)
         return draft->graph->vertices[f].total;
     const cv_function_change *change = &draft->view->comparison->functions[f];
+    /* gprof2dot marks the changes in a graph that it prunes by cost. */
+    if (draft->pruning->thresholds_only)
+        return MAX(change->total.before, change->total.after);
     return MAX(size_of(&change->total), size_of(&change->self));
 }
 

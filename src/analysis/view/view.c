@@ -207,6 +207,7 @@ cv_view *cv_view_create(const cv_graph *graph, const cv_comparison *comparison,
     cv_view *view = g_new0(cv_view, 1);
     view->graph = graph;
     view->comparison = comparison;
+    view->tidy = pruning->tidy;
     uint32_t count = graph->vertex_count;
     g_autofree cv_id *work = g_new(cv_id, (size_t)count * 3 + 1);
     memset(work, 0xFF, (size_t)count * 3 * sizeof(cv_id));

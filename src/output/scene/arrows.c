@@ -33,7 +33,7 @@ void cv_stage_add_arrows(cv_stage *stage)
     const cv_theme *theme = stage->theme;
     for (cv_id e = 0; e < stage->view->edge_count; e++) {
         const cv_view_edge *edge = &stage->view->edges[e];
-        if (edge->from == edge->to)
+        if (edge->from == edge->to && stage->view->tidy)
             continue; /* the box carries the mark for recursion */
         double strength = strength_of(stage, edge);
         unsigned pull = edge->on_heaviest_path ? 100 : 4 + (unsigned)(26 * strength);

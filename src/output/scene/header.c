@@ -85,7 +85,7 @@ static void describe_plain_arrows(const cv_stage *stage, GString *text)
         has_plain |= !strchr(stage->scene->arrows[a].label, '%');
     for (cv_id e = 0; e < stage->view->edge_count; e++) {
         const cv_view_edge *edge = &stage->view->edges[e];
-        has_costless |= isnan(edge->total) && edge->from != edge->to;
+        has_costless |= isnan(edge->total) && (edge->from != edge->to || !stage->view->tidy);
     }
     if (has_plain && graph->total > 0 && !stage->view->comparison)
         cv_append_item(text, " ", "An arrow with no %% carries its target’s whole total%s.",
