@@ -2,7 +2,9 @@
 #include "analysis/flow.h"
 
 /* Measured arcs lead round cycles, so shares there are found by repetition. */
-enum { MOST_PASSES = 200 };
+enum {
+    MOST_PASSES = 200
+};
 
 static void focus_tree(cv_graph *graph, const bool *marked, bool keep_marked)
 {
@@ -33,54 +35,107 @@ static void focus_tree(cv_graph *graph, const bool *marked, bool keep_marked)
     cv_graph_replace_tree(graph, &set);
 }
 
+/* Where a cycle has several entries, its members are charged for each other's cost with no arc to
+ * show it. That cost is taken to pass through a pool, one for each cycle, so that none is lost. */
+typedef struct {
+    double inflow, outflow; /* by arcs; `outflow` includes the self cost */
+    double to_pool, from_pool;
+} balance;
+
+static balance *find_balances(const cv_graph *graph)
+{
+    balance *balances = g_new0(balance, graph->vertex_count + 1);
+    for (cv_id a = 0; a < graph->arc_count; a++) {
+        const cv_arc *arc = &graph->arcs[a];
+        double cost = arc->caller == arc->callee ? 0 : cv_arc_cost(arc);
+        balances[arc->caller].outflow += cost;
+        balances[arc->callee].inflow += cost;
+    }
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        const cv_vertex *vertex = &graph->vertices[graph->order[i]];
+        balance *own = &balances[graph->order[i]];
+        own->outflow += vertex->self;
+        double surplus = own->inflow - own->outflow;
+        if (vertex->cycle == CV_NONE) {
+            own->outflow = MAX(own->outflow, vertex->total);
+        } else if (fabs(surplus) > 1e-9 * own->inflow) {
+            own->to_pool = MAX(surplus, 0);
+            own->from_pool = MAX(-surplus, 0);
+        }
+    }
+    return balances;
+}
+
+/* By cycle: the mean of `shares` over the cost that enters its pool, or else that leaves it. */
+static double *pool_shares(const cv_graph *graph, const balance *balances, const double *shares,
+                           bool entering)
+{
+    double *means = g_new0(double, graph->cycle_count + 1);
+    g_autofree balance *pools = g_new0(balance, graph->cycle_count + 1);
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        cv_id f = graph->order[i], cycle = MIN(graph->vertices[f].cycle, graph->cycle_count);
+        pools[cycle].inflow += balances[f].to_pool;
+        pools[cycle].outflow += balances[f].from_pool;
+        means[cycle] += shares[f] * (entering ? balances[f].to_pool : balances[f].from_pool);
+    }
+    for (cv_id c = 0; c < graph->cycle_count; c++)
+        means[c] = means[c] > 0 ? means[c] / MAX(pools[c].inflow, pools[c].outflow) : 0;
+    return means;
+}
+
+/* Returns whether the share grew. */
+static bool raise_share(double *share, double value)
+{
+    value = value > 1 - 1e-9 ? 1 : value;
+    bool grew = value - *share > 1e-9;
+    *share = value;
+    return grew;
+}
+
 /* By function: the part of its cost that has a marked function at or above it. */
-static double *shares_under_marked(const cv_graph *graph, const bool *marked)
+static double *shares_under_marked(const cv_graph *graph, const balance *balances,
+                                   const bool *marked)
 {
     g_autofree double *caller_shares = cv_flow_caller_shares(graph, NULL);
-    double *under = g_new0(double, graph->vertex_count);
+    double *under = g_new0(double, graph->vertex_count + 1);
     bool changed = true;
     for (unsigned pass = 0; changed && pass < MOST_PASSES; pass++) {
+        g_autofree double *pools = pool_shares(graph, balances, under, true);
         changed = false;
         for (uint32_t i = 0; i < graph->function_count; i++) {
             cv_id f = graph->order[i];
-            double share = marked[f];
+            const balance *own = &balances[f];
+            double share = 0;
             for (uint32_t in = graph->first_in[f]; in < graph->first_in[f + 1]; in++)
                 share += caller_shares[graph->in_arcs[in]] *
                          under[graph->arcs[graph->in_arcs[in]].caller];
-            share = share > 1 - 1e-9 ? 1 : share;
-            changed |= share - under[f] > 1e-9;
-            under[f] = share;
+            if (own->from_pool > 0)
+                share = (share * own->inflow + pools[graph->vertices[f].cycle] * own->from_pool) /
+                        own->outflow;
+            changed |= raise_share(&under[f], marked[f] ? 1 : share);
         }
     }
     return under;
 }
 
-static double share_over(const cv_graph *graph, const double *over, cv_id f)
-{
-    const cv_vertex *vertex = &graph->vertices[f];
-    double through = 0, outflow = vertex->self;
-    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
-        const cv_arc *arc = &graph->arcs[a];
-        through += cv_arc_cost(arc) * over[arc->callee];
-        outflow += cv_arc_cost(arc);
-    }
-    if (vertex->cycle == CV_NONE)
-        outflow = MAX(outflow, vertex->total);
-    return outflow > 0 ? through / outflow : 0;
-}
-
 /* By function: the part of its total that has a marked function at or below it. */
-static double *shares_over_marked(const cv_graph *graph, const bool *marked)
+static double *shares_over_marked(const cv_graph *graph, const balance *balances,
+                                  const bool *marked)
 {
-    double *over = g_new0(double, graph->vertex_count);
+    double *over = g_new0(double, graph->vertex_count + 1);
     bool changed = true;
     for (unsigned pass = 0; changed && pass < MOST_PASSES; pass++) {
+        g_autofree double *pools = pool_shares(graph, balances, over, false);
         changed = false;
         for (uint32_t i = graph->function_count; i-- > 0;) {
             cv_id f = graph->order[i];
-            double share = marked[f] ? 1 : share_over(graph, over, f);
-            changed |= share - over[f] > 1e-9;
-            over[f] = share;
+            const balance *own = &balances[f];
+            double through = own->to_pool > 0 ? own->to_pool * pools[graph->vertices[f].cycle] : 0;
+            for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
+                if (graph->arcs[a].callee != f)
+                    through += cv_arc_cost(&graph->arcs[a]) * over[graph->arcs[a].callee];
+            double share = through > 0 ? through / (own->outflow + own->to_pool) : 0;
+            changed |= raise_share(&over[f], marked[f] ? 1 : share);
         }
     }
     return over;
@@ -106,8 +161,9 @@ static double kept_share(double under, double over, bool keep_marked)
 
 static void focus_in_proportion(cv_graph *graph, const bool *marked, bool keep_marked)
 {
-    g_autofree double *under = shares_under_marked(graph, marked);
-    g_autofree double *over = shares_over_marked(graph, marked);
+    g_autofree balance *balances = find_balances(graph);
+    g_autofree double *under = shares_under_marked(graph, balances, marked);
+    g_autofree double *over = shares_over_marked(graph, balances, marked);
     g_autofree bool *is_caller = find_callers(graph, marked);
     uint32_t kept = 0;
     for (cv_id a = 0; a < graph->arc_count; a++) {
