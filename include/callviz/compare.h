@@ -56,6 +56,14 @@ cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
 void cv_comparison_destroy(cv_comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_comparison, cv_comparison_destroy)
 
+/* Whether a function's self cost or total changed by at least this share of the old whole. */
+bool cv_comparison_reaches(const cv_comparison *comparison, cv_id function, double share);
+
+/* Drops from `copy`, a copy of the comparison's graph, the functions and arcs that changed by less
+ * than these shares. Returns the changes of the arcs that are left, for g_free. */
+cv_change *cv_comparison_apply_thresholds(const cv_comparison *comparison, cv_graph *copy,
+                                          double node_share, double arc_share);
+
 /* Rules on how much may grow. */
 typedef struct cv_gate cv_gate;
 

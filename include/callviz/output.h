@@ -11,6 +11,7 @@ typedef struct {
     const cv_graph *newest;          /* `graph`, or a comparison's new side, which has its tree */
     const char *title;
     bool full_names;
+    bool metric_was_chosen; /* so a saved profile leaves the others out */
 } cv_report;
 
 typedef struct {

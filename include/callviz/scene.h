@@ -34,6 +34,7 @@ typedef struct {
     cv_direction direction;
     double skew;
     unsigned labels;         /* CV_LABEL_ flags; 0 for the two shares */
+    unsigned label_order[4]; /* the same flags as they were given, then zeros */
     const char *time_format; /* one validated printf conversion, or NULL */
     bool strip, wrap, full_names, no_header, show_samples, color_by_difference;
     bool compact;                   /* narrow boxes, and wide rows folded, to fill a page */

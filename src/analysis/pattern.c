@@ -3,6 +3,7 @@
 #include "callviz/names.h"
 
 #include <fnmatch.h>
+#include <locale.h>
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
@@ -28,7 +29,7 @@ cv_pattern *cv_pattern_create(const char *option, const char *expression, GError
         PCRE2_UCHAR message[160];
         pcre2_get_error_message(cause, message, sizeof message);
         g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
-                    "%s %s: %s at character %zu; put a backslash before a character that is "
+                    "%s %.200s: %s at character %zu; put a backslash before a character that is "
                     "meant as it stands",
                     option, expression, (const char *)message, offset);
         return NULL;
@@ -83,7 +84,14 @@ bool cv_pattern_check(const cv_pattern *pattern, GError **error)
 /* A name copied whole may hold [ or *, and backslashes are text, as in gprof2dot. */
 static bool glob_matches(const char *glob, const char *text)
 {
-    return strcmp(glob, text) == 0 || fnmatch(glob, text, FNM_NOESCAPE) == 0;
+    /* In the C locale, ? and [...] would stand for a byte, not a character. */
+    locale_t utf8 = g_str_is_ascii(text) ? NULL : newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t usual = uselocale(utf8);
+    bool matches = strcmp(glob, text) == 0 || fnmatch(glob, text, FNM_NOESCAPE) == 0;
+    uselocale(usual);
+    if (utf8)
+        freelocale(utf8);
+    return matches;
 }
 
 bool cv_glob_matches_name(const char *glob, const char *name)

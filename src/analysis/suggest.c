@@ -2,7 +2,10 @@
 #include "analysis/graph.h"
 #include "callviz/names.h"
 
-enum { SUGGESTIONS = 4, LONGEST = 80 };
+enum {
+    SUGGESTIONS = 4,
+    LONGEST = 80
+};
 
 typedef struct {
     char *names[SUGGESTIONS];
@@ -10,7 +13,8 @@ typedef struct {
     char wanted[LONGEST + 1];
 } shortlist;
 
-/* The edits needed to make `wanted` some part of `name`, with `name`'s extra length to break ties. */
+/* The edits needed to make `wanted` some part of `name`, with `name`'s extra length to break ties.
+ */
 static size_t distance_to(const char *wanted, const char *name)
 {
     size_t length = strlen(wanted), name_length = strnlen(name, 4 * LONGEST);
@@ -62,8 +66,8 @@ static void fail(shortlist *list, const char *option, const char *pattern, const
         g_string_append_printf(advice, "%s %.200s", i ? "," : "", list->names[i]);
         g_free(list->names[i]);
     }
-    g_set_error(error, CV_ERROR, CV_ERROR_FAILED, "%s %s matches no %s; %s", option, pattern, kind,
-                advice->str);
+    g_set_error(error, CV_ERROR, CV_ERROR_FAILED, "%s %.200s matches no %s; %s", option, pattern,
+                kind, advice->str);
 }
 
 void cv_graph_fail_unmatched(const cv_graph *graph, const char *option, const char *pattern,

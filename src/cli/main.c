@@ -100,8 +100,10 @@ static bool carry_out(cv_study *study, GError **error)
         return false;
     if (!analyse(study, error) || !check_types(renderer, targets, error))
         return false;
-    if (options->list_functions)
+    if (options->list_functions) {
+        print_warnings(study);
         return cv_present_listing(cv_study_report(study).graph, options->list_functions, error);
+    }
 
     /* The outputs are written whatever the gate says. */
     g_autoptr(GError) gate_failure = NULL;
@@ -120,12 +122,12 @@ static bool carry_out(cv_study *study, GError **error)
 
 static int status_of(const cv_options *options, const GError *error)
 {
-    if (!error || error->code == CV_ERROR_CLOSED)
+    if (!error || g_error_matches(error, CV_ERROR, CV_ERROR_CLOSED))
         return 0;
     cv_say("%s", error->message);
     if (options->run)
         return CV_STATUS_OWN_FAILURE;
-    return error->code == CV_ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED;
+    return g_error_matches(error, CV_ERROR, CV_ERROR_USAGE) ? STATUS_USAGE : STATUS_FAILED;
 }
 
 static int study_profiles(const cv_options *options)

@@ -28,10 +28,11 @@ static void *show_progress(void *data)
 {
     cv_progress *progress = data;
     unsigned seconds = 0;
+    /* The cursor goes back to the margin, so that a warning meanwhile takes this line's place. */
     while (!g_async_queue_timeout_pop(progress->stop, G_USEC_PER_SEC))
-        fprintf(stderr, "\rcallviz: %s, %u s", progress->activity, ++seconds);
+        fprintf(stderr, "callviz: %s, %u s\r", progress->activity, ++seconds);
     if (seconds)
-        fprintf(stderr, "\r%*s\r", (int)strlen(progress->activity) + 24, "");
+        fprintf(stderr, "%*s\r", (int)strlen(progress->activity) + 24, "");
     return NULL;
 }
 

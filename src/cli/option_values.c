@@ -28,6 +28,12 @@ const char *cv_parse_list(const char *value, void *field)
     return NULL;
 }
 
+/* Scripts for gprof2dot pass -z "$ROOT", and leave it empty for the whole graph. */
+const char *cv_parse_globs(const char *value, void *field)
+{
+    return *value ? cv_parse_list(value, field) : NULL;
+}
+
 static bool read_number(const char *value, const char *suffix, double *number)
 {
     char *end = NULL;
@@ -61,6 +67,12 @@ const char *cv_parse_count(const char *value, void *field)
         return "a whole number, 0 or more";
     *(int *)field = (int)count;
     return NULL;
+}
+
+const char *cv_parse_depth(const char *value, void *field)
+{
+    *(int *)field = -1;
+    return strcmp(value, "-1") == 0 ? NULL : cv_parse_count(value, field);
 }
 
 const char *cv_parse_format(const char *value, void *field)
@@ -118,13 +130,18 @@ const char *cv_parse_node_label(const char *value, void *field)
     int choice = choose(value, "self-time self-time-percentage total-time total-time-percentage");
     if (choice < 0)
         return "self-time, self-time-percentage, total-time or total-time-percentage";
-    *(unsigned *)field |= (unsigned)CV_LABEL_SELF_COST << choice;
+    cv_appearance *appearance = field;
+    unsigned label = (unsigned)CV_LABEL_SELF_COST << choice, *place = appearance->label_order;
+    while (*place && *place != label)
+        place++;
+    *place = label;
+    appearance->labels |= label;
     return NULL;
 }
 
 const char *cv_parse_time_format(const char *value, void *field)
 {
-    static const char shape[] = "^([^%]|%%)*%[-+ #0]*\\d{0,2}(\\.\\d{0,2})?[eEfFgG]([^%]|%%)*$";
+    static const char shape[] = "^([^%]|%%)*%[-+ #0]*\\d{0,2}(\\.\\d{0,2})?l?[eEfFgG]([^%]|%%)*$";
     *(const char **)field = value;
     return g_regex_match_simple(shape, value, G_REGEX_RAW, 0)
                ? NULL

@@ -101,6 +101,9 @@ static bool check_combination(cv_options *options, GError **error)
     if (options->run && !options->request.argv[0])
         return misuse(error,
                       "no program to run; write callviz run [OPTION...] -- PROGRAM [ARG...]");
+    if (!options->run && g_strcmp0(options->inputs[0], "run") == 0 &&
+        !g_file_test("run", G_FILE_TEST_IS_REGULAR))
+        return misuse(error, "run must be the first word: callviz run [OPTION...] -- PROGRAM");
     if (!options->run && (options->request.collector || options->request.duration > 0))
         return misuse(error, "--with and --duration belong to callviz run, with run as first word");
     return check_comparison(options, error);
@@ -124,6 +127,6 @@ bool cv_options_parse(cv_options *options, int argc, char **argv, GError **error
 void cv_options_finish(cv_options *options)
 {
     for (size_t i = 0; i < cv_option_count; i++)
-        if (cv_option_table[i].parse == cv_parse_list)
+        if (cv_option_table[i].parse == cv_parse_list || cv_option_table[i].parse == cv_parse_globs)
             g_free(*(char ***)(void *)((char *)options + cv_option_table[i].field));
 }

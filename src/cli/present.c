@@ -34,9 +34,19 @@ static void write_data(GString *out, cv_writer writer, cv_report report, const c
     double node_share = MAX(options->pruning.node_percent, 0) / 100;
     double arc_share = MAX(options->pruning.edge_percent, 0) / 100;
     g_autoptr(cv_graph) pruned = NULL;
-    if ((node_share > 0 || arc_share > 0) && !report.comparison) {
-        report.graph = report.newest = pruned = cv_graph_copy(report.graph);
+    g_autofree cv_change *arc_changes = NULL;
+    cv_comparison comparison;
+    if (node_share > 0 || arc_share > 0)
+        report.graph = pruned = cv_graph_copy(report.graph);
+    if (pruned && report.comparison) {
+        comparison = *report.comparison;
+        comparison.graph = pruned;
+        comparison.arcs = arc_changes =
+            cv_comparison_apply_thresholds(report.comparison, pruned, node_share, arc_share);
+        report.comparison = &comparison;
+    } else if (pruned) {
         cv_graph_apply_thresholds(pruned, node_share, arc_share);
+        report.newest = pruned;
     }
     if (writer == CV_WRITE_JSON)
         cv_write_json(out, &report);

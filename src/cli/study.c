@@ -182,8 +182,14 @@ cv_report cv_study_report(const cv_study *study)
         title = newest->profile->title;
     if (!title)
         title = study->comparison ? "Before and after" : "Call graph";
-    return (cv_report){study->comparison ? study->comparison->graph : newest, study->comparison,
-                       newest, title, study->options->appearance.full_names};
+    return (cv_report){
+        .graph = study->comparison ? study->comparison->graph : newest,
+        .comparison = study->comparison,
+        .newest = newest,
+        .title = title,
+        .full_names = study->options->appearance.full_names,
+        .metric_was_chosen = study->options->selection.metric != NULL,
+    };
 }
 
 static GPtrArray *simplify_all(const GPtrArray *graphs)

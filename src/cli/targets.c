@@ -91,6 +91,20 @@ static cv_target target_for(const cv_options *options, const char *path)
     return target;
 }
 
+/* A saved profile holds all that its inputs did, so a running sum may replace itself. */
+static bool spares_inputs(const cv_target *target, const cv_options *options, GError **error)
+{
+    bool is_input = g_file_test(target->path, G_FILE_TEST_IS_REGULAR) &&
+                    (is_among(target->path, options->inputs) ||
+                     is_among(target->path, options->comparison.baseline) ||
+                     is_among(target->path, options->comparison.baseline_executables));
+    if (!is_input || target->writer == CV_WRITE_JSON)
+        return true;
+    g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+                "%s: this is an input, and would be lost; give -o another name", target->path);
+    return false;
+}
+
 static void clear_target(void *data)
 {
     cv_target *target = data;
@@ -106,7 +120,8 @@ GArray *cv_targets_plan(const cv_options *options, GError **error)
     for (size_t i = 0; !options->list_functions && i < MAX(count, 1); i++) {
         cv_target target = target_for(options, count ? options->output.paths[i] : NULL);
         g_array_append_val(targets, target);
-        if (target.path && !cv_destination_check(target.path, error))
+        if (target.path &&
+            !(spares_inputs(&target, options, error) && cv_destination_check(target.path, error)))
             return NULL;
     }
     return g_steal_pointer(&targets);

@@ -74,10 +74,19 @@ static cv_words scaled(double value, scale by)
     return words("%s%s", three_digits(value / by.divisor).text, value > 0 ? by.prefix : "");
 }
 
+static bool is_counted_noun(const char *unit)
+{
+    static const char *const nouns[] = {"cycles",  "instructions", "bytes",
+                                        "samples", "calls",        NULL};
+    return g_strv_contains(nouns, unit);
+}
+
 cv_words cv_format_cost(double cost, const char *unit)
 {
     scale by = scale_for(cost, unit);
     g_autofree char *name = cv_printable(by.unit, 24);
+    if (cost == 1 && is_counted_noun(name))
+        name[strlen(name) - 1] = '\0';
     return words("%s %s", scaled(cost, by).text, name);
 }
 
@@ -159,9 +168,7 @@ char *cv_printable(const char *text, size_t most)
 
 const char *cv_cost_noun(const cv_metric *metric)
 {
-    static const char *const own_nouns[] = {"cycles", "instructions", "bytes", "samples", "calls"};
-    for (size_t i = 0; i < G_N_ELEMENTS(own_nouns); i++)
-        if (strcmp(metric->unit, own_nouns[i]) == 0)
-            return own_nouns[i];
+    if (is_counted_noun(metric->unit))
+        return metric->unit;
     return strcmp(metric->unit, "seconds") == 0 ? "time" : "cost";
 }

@@ -246,15 +246,6 @@ static void put_document(writer w, const GArray *warnings)
     g_string_append(w.out, "}\n");
 }
 
-/* The diagnosis mentions the other metrics unless the user chose one. */
-static bool offers_other_metrics(const cv_graph *graph)
-{
-    for (unsigned i = 0; i < graph->warnings->len; i++)
-        if (strcmp(g_array_index(graph->warnings, cv_warning, i).code, "other-metrics") == 0)
-            return true;
-    return false;
-}
-
 void cv_write_json(GString *out, const cv_report *report)
 {
     const cv_graph *graph = report->graph;
@@ -264,7 +255,7 @@ void cv_write_json(GString *out, const cv_report *report)
         return;
     }
     g_autoptr(cv_sorted_profile) sorted =
-        cv_sorted_profile_create(graph, offers_other_metrics(graph));
+        cv_sorted_profile_create(graph, !report->metric_was_chosen);
     g_autoptr(cv_graph) whole = cv_graph_create(&sorted->profile, &(cv_selection){0}, NULL);
     put_document((writer){.out = out, .graph = whole, .is_whole = true}, graph->warnings);
 }

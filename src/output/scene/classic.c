@@ -26,12 +26,19 @@ static void add_wrapped(GArray *lines, cv_line style, const char *name)
     cv_lines_add(lines, style, "%s", name);
 }
 
+/* gmon.out has only the one module, and in folded stacks a Python file stands for its module. */
+static const char *module_of(const cv_profile *profile, const cv_function *function)
+{
+    if (strcmp(profile->format, "gmon") == 0)
+        return NULL;
+    return function->module || strcmp(profile->format, "collapse") != 0 ? function->module
+                                                                        : function->file;
+}
+
 static void add_name(const cv_stage *stage, cv_box *box, cv_line style)
 {
     const cv_function *function = cv_graph_function(stage->graph, box->function);
-    /* gprof's own report names no module, and gmon.out has only the one. */
-    bool has_modules = strcmp(stage->graph->profile->format, "gmon") != 0;
-    const char *above[] = {function->process, has_modules ? function->module : NULL};
+    const char *above[] = {function->process, module_of(stage->graph->profile, function)};
     for (size_t i = 0; i < G_N_ELEMENTS(above); i++) {
         g_autofree char *file = above[i] ? g_path_get_basename(above[i]) : NULL;
         g_autofree char *text = file ? cv_printable(file, 200) : NULL;
@@ -49,20 +56,25 @@ static void add_name(const cv_stage *stage, cv_box *box, cv_line style)
         cv_lines_add(box->lines, style, "%s", box->name);
 }
 
+static void add_cost(const cv_stage *stage, cv_box *box, cv_line style, unsigned label)
+{
+    const cv_vertex *vertex = &stage->graph->vertices[box->function];
+    bool is_self = label & (CV_LABEL_SELF_COST | CV_LABEL_SELF_SHARE);
+    double cost = is_self ? vertex->self : vertex->total;
+    if (label & (CV_LABEL_SELF_COST | CV_LABEL_TOTAL_COST))
+        cv_lines_add(box->lines, style, is_self ? "(%s)" : "%s",
+                     cv_stage_cost(stage, cost, "%.7g").text);
+    else
+        cv_lines_add(box->lines, style, is_self ? "(%.2f%%)" : "%.2f%%",
+                     100 * cv_graph_share(stage->graph, cost));
+}
+
 static void add_costs(const cv_stage *stage, cv_box *box, cv_line style)
 {
-    const cv_graph *graph = stage->graph;
-    const cv_vertex *vertex = &graph->vertices[box->function];
-    unsigned labels = stage->appearance->labels;
-    labels = labels ? labels : CV_LABEL_TOTAL_SHARE | CV_LABEL_SELF_SHARE;
-    if (labels & CV_LABEL_TOTAL_COST)
-        cv_lines_add(box->lines, style, "%s", cv_stage_cost(stage, vertex->total, "%.7g").text);
-    if (labels & CV_LABEL_TOTAL_SHARE)
-        cv_lines_add(box->lines, style, "%.2f%%", 100 * cv_graph_share(graph, vertex->total));
-    if (labels & CV_LABEL_SELF_COST)
-        cv_lines_add(box->lines, style, "(%s)", cv_stage_cost(stage, vertex->self, "%.7g").text);
-    if (labels & CV_LABEL_SELF_SHARE)
-        cv_lines_add(box->lines, style, "(%.2f%%)", 100 * cv_graph_share(graph, vertex->self));
+    static const unsigned usual[4] = {CV_LABEL_TOTAL_SHARE, CV_LABEL_SELF_SHARE};
+    const unsigned *order = stage->appearance->labels ? stage->appearance->label_order : usual;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual) && order[i]; i++)
+        add_cost(stage, box, style, order[i]);
 }
 
 static void add_changes(const cv_stage *stage, cv_box *box, cv_line style)
@@ -98,7 +110,8 @@ static void add_box(const cv_stage *stage, cv_box *box)
     else if (stage->graph->total > 0)
         add_costs(stage, box, style);
     if (stage->appearance->show_samples && stage->graph->metric->sampled)
-        cv_lines_add(box->lines, style, "%.0f samples", vertex->samples);
+        cv_lines_add(box->lines, style, "%.0f sample%s", vertex->samples,
+                     round(vertex->samples) == 1 ? "" : "s");
     if (vertex->calls != CV_UNKNOWN)
         cv_lines_add(box->lines, style, "%" PRIu64 "×", vertex->calls);
     GString *figures = g_string_new(NULL);

@@ -35,12 +35,9 @@ static int compare_changes(const void *left, const void *right, void *data)
 
 static bool passes_threshold(const cv_report *report, cv_id f, double share)
 {
-    const cv_comparison *comparison = report->comparison;
-    if (!comparison)
-        return report->graph->vertices[f].total >= share * report->graph->total * (1 - 1e-12);
-    const cv_function_change *change = &comparison->functions[f];
-    double whole = comparison->options.shares ? 1 : comparison->whole.before;
-    return MAX(size_of(&change->self), size_of(&change->total)) >= share * whole;
+    if (report->comparison)
+        return cv_comparison_reaches(report->comparison, f, share);
+    return report->graph->vertices[f].total >= share * report->graph->total * (1 - 1e-12);
 }
 
 /* Half of Wilson's 95% interval, which holds up for small counts too. */
@@ -89,8 +86,9 @@ static void write_footer(GString *out, const cv_report *report, const cv_id *sho
         has_recursion |= vertex->calls_itself || vertex->cycle != CV_NONE;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s of %s functions shown", cv_format_exact(count).text,
-                    cv_format_exact(graph->function_count).text);
+    g_string_printf(text, "%s of %s function%s shown", cv_format_exact(count).text,
+                    cv_format_exact(graph->function_count).text,
+                    graph->function_count == 1 ? "" : "s");
     if (report->comparison)
         g_string_append(text, ", by the size of their change");
     else if (graph->total > 0 && count < graph->function_count)
