@@ -67,7 +67,8 @@ static bool run_program(cv_study *study, const GArray *targets, GError **error)
 
 static bool analyse(cv_study *study, GError **error)
 {
-    g_autoptr(cv_progress) progress = cv_progress_start(study->options->quiet, "reading");
+    G_GNUC_UNUSED g_autoptr(cv_progress) progress =
+        cv_progress_start(study->options->quiet, "reading");
     cv_prepare_heap();
     return cv_study_analyse(study, error);
 }

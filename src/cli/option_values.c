@@ -152,8 +152,8 @@ const char *cv_parse_page(const char *value, void *field)
 {
     /* The text areas inside usual margins, and a 16:9 slide under its title. */
     static const char *const sizes[] = {"170x229mm", "165x229mm", "310x150mm"};
-    int choice = choose(value, "a4 letter slide");
-    cv_text text = cv_text_of(choice < 0 ? value : sizes[choice]);
+    size_t choice = (size_t)choose(value, "a4 letter slide");
+    cv_text text = cv_text_of(choice < G_N_ELEMENTS(sizes) ? sizes[choice] : value);
     double width = 0, height = 0;
     if (!cv_scan_number(&text, &width) || !cv_scan_literal(&text, "x") ||
         !cv_scan_number(&text, &height) || !cv_text_is(text, "mm") || MIN(width, height) < 10 ||

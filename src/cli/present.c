@@ -41,8 +41,9 @@ static void write_data(GString *out, cv_writer writer, cv_report report, const c
     if (pruned && report.comparison) {
         comparison = *report.comparison;
         comparison.graph = pruned;
-        comparison.arcs = arc_changes =
+        arc_changes =
             cv_comparison_apply_thresholds(report.comparison, pruned, node_share, arc_share);
+        comparison.arcs = arc_changes;
         report.comparison = &comparison;
     } else if (pruned) {
         cv_graph_apply_thresholds(pruned, node_share, arc_share);
@@ -104,7 +105,8 @@ static GBytes *make_output(cv_picture *picture, const cv_target *target, GError 
 static GPtrArray *make_outputs(const cv_study *study, const GArray *targets, cv_renderer *renderer,
                                GError **error)
 {
-    g_autoptr(cv_progress) progress = cv_progress_start(study->options->quiet, "drawing");
+    G_GNUC_UNUSED g_autoptr(cv_progress) progress =
+        cv_progress_start(study->options->quiet, "drawing");
     GPtrArray *outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     cv_picture picture = {.study = study, .renderer = renderer};
     for (unsigned i = 0; outputs && i < targets->len; i++) {

@@ -109,7 +109,7 @@ void cv_write_top(GString *out, const cv_report *report, const cv_pruning *pruni
 {
     const cv_graph *graph = report->graph;
     g_autofree cv_id *ranked = cv_graph_rank(graph);
-    if (report->comparison && ranked)
+    if (report->comparison && graph->function_count)
         qsort_r(ranked, graph->function_count, sizeof *ranked, compare_changes,
                 report->comparison->functions);
     uint32_t count = 0, most = pruning->max_nodes ? pruning->max_nodes : UINT32_MAX;
