@@ -60,6 +60,16 @@ static uint64_t stack_needed(const char *mangled, size_t length)
     return 512 * (uint64_t)length + 64 * templates * references;
 }
 
+/* Whether a pack expansion is as plain as `const Args&...`, which leaves nothing to search. */
+static bool is_plain_pack(const char *pattern)
+{
+    pattern += strspn(pattern, "ORKP");
+    if (*pattern++ != 'T')
+        return false;
+    pattern += strspn(pattern, "0123456789");
+    return pattern[0] == '_' && pattern[1] != 'I';
+}
+
 /* To expand a parameter pack, libiberty first searches for it, and follows every back-reference
  * anew. That can take exponential time and print nothing, so the limit on output cannot stop it. */
 static bool may_stall(const char *mangled)
@@ -69,7 +79,8 @@ static bool may_stall(const char *mangled)
     for (const char *c = mangled; *c; c++) {
         back_references +=
             *c == 'S' && (c[1] == '_' || g_ascii_isdigit(c[1]) || g_ascii_isupper(c[1]));
-        has_pack |= (*c == 'D' && c[1] == 'p') || (*c == 's' && c[1] && strchr("pPZ", c[1]));
+        has_pack |= (*c == 'D' && c[1] == 'p' && !is_plain_pack(c + 2)) ||
+                    (*c == 's' && c[1] && strchr("pPZ", c[1]));
     }
     return has_pack && back_references > FEW_BACK_REFERENCES;
 }
