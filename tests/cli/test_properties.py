@@ -197,9 +197,26 @@ def test_the_seeds_give_every_kind_of_cycle():
     assert sum(bool(cycle_costs(stacks_for(seed))) for seed in SEEDS) >= 10
 
 
+@pytest.mark.parametrize("seed", SEEDS[:10])
+@pytest.mark.parametrize("kind", ["edges", "counts"])
+def test_filters_without_stacks_neither_lose_nor_invent_cost(seed, kind):
+    source = INPUTS[kind](seed)
+    whole = profile(stdin=source)
+    name = random.Random(seed).choice(sorted({b for _, b in whole.edges()} - {"main"}))
+    kept, rest, hidden = (
+        profile(option, f"^{name}$", stdin=source) for option in ("--focus", "--ignore", "--hide")
+    )
+    inside, outside = column(kept, "self"), column(rest, "self")
+    for f, cost in column(whole, "self").items():
+        assert inside.get(f, 0) + outside.get(f, 0) == approx(cost), f
+    assert inside[name] == approx(whole.function(name)["self"])
+    assert name not in hidden.names() + rest.names()
+    assert kept["total"] == rest["total"] == hidden["total"] == whole["total"]
+
+
 @pytest.mark.parametrize("seed", SEEDS[:6])
 @pytest.mark.parametrize("kind", INPUTS)
-@pytest.mark.parametrize("options", [[], ["--focus", "main"]])
+@pytest.mark.parametrize("options", [[], ["-n5", "-e2"], ["--hide", "f[0-9]$"], ["-z", "main"]])
 def test_a_saved_profile_gives_what_its_source_did(seed, kind, options):
     source = INPUTS[kind](seed)
     saved = profile(*options, stdin=source)

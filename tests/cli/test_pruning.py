@@ -145,7 +145,8 @@ def test_zero_thresholds_give_the_whole_graph(kind, seed):
     text, selves, edges = sample(kind, seed)
     picture = Picture("-n0", "-e0", stdin=text)
     assert set(picture.boxes) == set(selves)
-    assert {(a, b) for a, b in picture.arrows if a != b} == {(a, b) for a, b in edges if a != b}
+    recursive = {name for name, box in picture.boxes.items() if re.search(r"↻(?!\d)", box.lines[0])}
+    assert set(picture.arrows) | {(name, name) for name in recursive} == edges
     assert not any(arrow.dashed for arrow in picture.arrows.values())
 
 
@@ -236,7 +237,7 @@ def test_static_functions_of_one_name_show_their_files():
 def check_fits_a4(path):
     svg = ElementTree.fromstring(callviz("--fit=a4", "-Tsvg", path).stdout)
     width, height = (float(svg.get(side).removesuffix("pt")) for side in ("width", "height"))
-    assert height <= 229 / 25.4 * 72
+    assert width <= 170 / 25.4 * 72 and height <= 229 / 25.4 * 72
     scale = float(re.search(r"scale\(([\d.]+)", svg.find("{*}g").get("transform"))[1])
     scale *= width / float(svg.get("viewBox").split()[2])
     assert min(float(text.get("font-size")) for text in svg.iterfind(".//{*}text")) * scale >= 7
