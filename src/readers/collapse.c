@@ -42,6 +42,7 @@ static bool is_remark(cv_text line)
 static cv_probe_result looks_folded(cv_text head)
 {
     unsigned stacks = 0, nested = 0, others = 0, titles = 0;
+    bool is_unfinished = !cv_text_ends_with(head, "\n") && !cv_text_ends_with(head, "\r");
     cv_text text;
     while (stacks + others + titles < PROBED_LINES && cv_scan_line(&head, &text)) {
         folded_line line;
@@ -60,6 +61,9 @@ static cv_probe_result looks_folded(cv_text head)
         return CV_PROBE_YES;
     if (nested > 0)
         return stacks >= others && titles <= 5 ? CV_PROBE_MAYBE : CV_PROBE_NO;
+    /* The start of almost any format's first line ends in a number somewhere. */
+    if (stacks == 1 && is_unfinished)
+        return CV_PROBE_NO;
     return stacks > titles && others == 0 ? CV_PROBE_MAYBE : CV_PROBE_NO;
 }
 

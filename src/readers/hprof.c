@@ -295,6 +295,9 @@ static void read_line(parser *p, cv_text line)
         read_frame(p, line);
     } else if (p->table != NO_TABLE) {
         read_table_line(p, line);
+    } else if (cv_input_line_is_unfinished(p->reading->input) &&
+               (cv_text_starts_with(line, "CPU") || cv_text_starts_with(line, "SITES"))) {
+        cv_reading_cut_short(p->reading, "inside a table's title");
     }
 }
 

@@ -145,6 +145,19 @@ def test_encodings_and_line_ends_change_nothing(sample):
         assert facts(piped(sample, variant)) == facts(whole(sample)), name
 
 
+@pytest.mark.parametrize(
+    ("sample", "last_words"),
+    [
+        ("perf/srcline.perf", b"demo  41"),
+        ("dtrace/mixed.dtrace", b"matched 2"),
+        ("hprof/times.hprof", b"CPU TIME (ms) BEG"),
+    ],
+)
+def test_a_cut_heading_is_not_taken_for_data(sample, last_words):
+    data = (DATA / sample).read_bytes()
+    assert not read_silently(sample, data[: data.index(last_words) + len(last_words)])
+
+
 def test_a_pipe_may_bring_a_byte_at_a_time():
     data = gzip.compress("\ufeffmain;\U0001d453 3\r\nmain 4\r\n".encode("utf-16-le"))
     # A pipe in packet mode gives each write to a read of its own.
