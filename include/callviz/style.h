@@ -6,10 +6,7 @@
 
 typedef uint32_t cv_color; /* 0xRRGGBB */
 
-enum {
-    CV_MAX_STEPS = 12,
-    CV_CHANGE_STEPS = 3
-};
+enum { CV_MAX_STEPS = 12, CV_CHANGE_STEPS = 3 };
 
 typedef struct {
     double values[CV_MAX_STEPS];

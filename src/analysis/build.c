@@ -4,9 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    THREADS_LISTED = 12
-};
+enum { THREADS_LISTED = 12 };
 
 static const cv_metric *choose_metric(const cv_profile *profile, const char *name, GError **error)
 {

@@ -169,14 +169,18 @@ bool cv_graphs_filter(cv_graph *const *graphs, size_t count, const cv_filters *f
         char **texts;
         match_kind kind;
     } kinds[FILTER_KINDS] = {
-        {"--focus", filters->focus, BY_EXPRESSION}, {"--ignore", filters->ignore, BY_EXPRESSION},
-        {"--hide", filters->hide, BY_EXPRESSION},   {"--hide-module", filters->hide_module, BY_MODULE},
-        {"--root", filters->roots, BY_GLOB},        {"--leaf", filters->leaves, BY_GLOB},
+        {"--focus", filters->focus, BY_EXPRESSION},
+        {"--ignore", filters->ignore, BY_EXPRESSION},
+        {"--hide", filters->hide, BY_EXPRESSION},
+        {"--hide-module", filters->hide_module, BY_MODULE},
+        {"--root", filters->roots, BY_GLOB},
+        {"--leaf", filters->leaves, BY_GLOB},
     };
     /* All patterns are matched first, so that one filter cannot make another's a mistake. */
     g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (size_t k = 0; k < FILTER_KINDS; k++) {
-        GPtrArray *found = mark(graphs, count, kinds[k].option, kinds[k].texts, kinds[k].kind, error);
+        GPtrArray *found =
+            mark(graphs, count, kinds[k].option, kinds[k].texts, kinds[k].kind, error);
         if (!found)
             return false;
         g_ptr_array_add(marks, found);

@@ -2,9 +2,7 @@
 #include "analysis/flow.h"
 
 /* Measured arcs lead round cycles, so shares there are found by repetition. */
-enum {
-    MOST_PASSES = 200
-};
+enum { MOST_PASSES = 200 };
 
 static void focus_tree(cv_graph *graph, const bool *marked, bool keep_marked)
 {

@@ -7,9 +7,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum {
-    MATCH_LIMIT = 5000000
-};
+enum { MATCH_LIMIT = 5000000 };
 
 struct cv_pattern {
     char *description;

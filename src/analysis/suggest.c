@@ -2,10 +2,7 @@
 #include "analysis/graph.h"
 #include "callviz/names.h"
 
-enum {
-    SUGGESTIONS = 4,
-    LONGEST = 80
-};
+enum { SUGGESTIONS = 4, LONGEST = 80 };
 
 typedef struct {
     char *names[SUGGESTIONS];

@@ -4,11 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef enum {
-    PROFILE,
-    EXECUTABLE,
-    PERF_DATA
-} file_kind;
+typedef enum { PROFILE, EXECUTABLE, PERF_DATA } file_kind;
 
 typedef struct {
     const char *path;

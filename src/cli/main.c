@@ -7,11 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum {
-    STATUS_FAILED = 1,
-    STATUS_USAGE = 2,
-    STATUS_REGRESSION = 3
-};
+enum { STATUS_FAILED = 1, STATUS_USAGE = 2, STATUS_REGRESSION = 3 };
 
 static bool print(const char *text, GError **error)
 {

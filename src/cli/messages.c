@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum {
-    LONGEST_MESSAGE = 2000
-};
+enum { LONGEST_MESSAGE = 2000 };
 
 void cv_say(const char *format, ...)
 {

@@ -3,9 +3,7 @@
 
 #include <getopt.h>
 
-enum {
-    FIRST_LONG_CODE = 256
-};
+enum { FIRST_LONG_CODE = 256 };
 
 G_GNUC_PRINTF(2, 3) static bool misuse(GError **error, const char *format, ...)
 {

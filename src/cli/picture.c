@@ -4,21 +4,9 @@
 #define A4_AREA 313000.0 /* of its text, in square points */
 #define NEAR_MISS 0.8
 
-enum {
-    DEFAULT_BUDGET = 40,
-    HOT_KERNEL_FUNCTIONS = 5
-};
-enum {
-    FEWEST_ON_A_PAGE = 7,
-    MOST_ON_A_PAGE = 48,
-    MOST_ON_A_POSTER = 200,
-    MOST_MISSES = 4
-};
-enum {
-    CLASSIC_DPI = 96,
-    REPORT_DPI = 144,
-    PAGE_DPI = 200
-};
+enum { DEFAULT_BUDGET = 40, HOT_KERNEL_FUNCTIONS = 5 };
+enum { FEWEST_ON_A_PAGE = 7, MOST_ON_A_PAGE = 48, MOST_ON_A_POSTER = 200, MOST_MISSES = 4 };
+enum { CLASSIC_DPI = 96, REPORT_DPI = 144, PAGE_DPI = 200 };
 
 cv_pruning cv_pruning_from(const cv_options *options, const cv_graph *graph)
 {

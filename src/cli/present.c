@@ -8,10 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum {
-    DIGEST_ROWS = 10,
-    TREE_ROWS_PER_NODE = 3
-};
+enum { DIGEST_ROWS = 10, TREE_ROWS_PER_NODE = 3 };
 
 /* `descriptor` is negative for a file. */
 static cv_terminal describe_terminal(int descriptor)

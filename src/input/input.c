@@ -6,10 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum {
-    PEEK_SIZE = 64 << 10,
-    READ_SIZE = 128 << 10
-};
+enum { PEEK_SIZE = 64 << 10, READ_SIZE = 128 << 10 };
 
 struct cv_input {
     char *name;

@@ -5,9 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum {
-    DECODER_BUFFER = 128 << 10
-};
+enum { DECODER_BUFFER = 128 << 10 };
 
 struct cv_source {
     size_t (*read)(cv_source *source, char *buffer, size_t size, GError **error);

@@ -1,9 +1,7 @@
 #include "callviz/model.h"
 
 /* A thousand inputs with the same fault should not give a thousand lines. */
-enum {
-    MAX_WARNINGS_PER_CODE = 5
-};
+enum { MAX_WARNINGS_PER_CODE = 5 };
 
 static void clear_warning(void *data)
 {

@@ -4,11 +4,7 @@
 #include <math.h>
 
 /* Past these sizes Graphviz's thorough layout takes many seconds. */
-enum {
-    MANY_BOXES = 150,
-    MANY_ARROWS = 300,
-    VERY_MANY_ARROWS = 800
-};
+enum { MANY_BOXES = 150, MANY_ARROWS = 300, VERY_MANY_ARROWS = 800 };
 
 /* Graphviz expands backslashes once in a label and twice in a tooltip, and entities in both. */
 static void put_quoted(GString *out, const char *text, const char *backslash, const char *newline)

@@ -4,10 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-    THREADS_NAMED = 4,
-    LONGEST_NAME = 32
-};
+enum { THREADS_NAMED = 4, LONGEST_NAME = 32 };
 
 static const char *source_name(const char *format)
 {

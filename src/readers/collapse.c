@@ -4,9 +4,7 @@
 
 #include <math.h>
 
-enum {
-    PROBED_LINES = 50
-};
+enum { PROBED_LINES = 50 };
 
 typedef struct {
     cv_reading *reading;

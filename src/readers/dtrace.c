@@ -2,9 +2,7 @@
 #include "readers/perf/frames.h"
 #include "readers/perf/text_cache.h"
 
-enum {
-    PROBED_LINES = 400
-};
+enum { PROBED_LINES = 400 };
 
 typedef struct {
     cv_reading *reading;
@@ -98,10 +96,7 @@ static void add_frame(dtrace_reader *reader, cv_text text, size_t indent)
 /* DTrace indents a stack by 14 columns, and other keys by 2. */
 static void read_line(dtrace_reader *reader, cv_text line)
 {
-    enum {
-        KEY_INDENT = 2,
-        FRAME_INDENT = 14
-    };
+    enum { KEY_INDENT = 2, FRAME_INDENT = 14 };
     cv_text text = cv_text_trim(line);
     size_t indent = line.length - text.length;
     uint64_t value;

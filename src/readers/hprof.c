@@ -1,13 +1,7 @@
 /* The text output of Java's HPROF agent: numbered stack traces, then tables that rank them. */
 #include "readers/reader.h"
 
-typedef enum {
-    CPU_SAMPLES,
-    CPU_TIME,
-    MONITOR_TIME,
-    SITES,
-    NO_TABLE
-} table_kind;
+typedef enum { CPU_SAMPLES, CPU_TIME, MONITOR_TIME, SITES, NO_TABLE } table_kind;
 
 static const char *const table_titles[] = {"CPU SAMPLES", "CPU TIME (ms)", "MONITOR TIME", "SITES"};
 

@@ -1,9 +1,7 @@
 /* What happens around every reader: reports of lost input, and one validation. */
 #include "readers/reader.h"
 
-enum {
-    SKIPPED_LINES_NAMED = 3
-};
+enum { SKIPPED_LINES_NAMED = 3 };
 
 void cv_reading_skip_line(cv_reading *reading, const char *cause)
 {

@@ -3,17 +3,9 @@
 
 #include <expat.h>
 
-enum {
-    FEED_SIZE = 1 << 20,
-    RECORD_DEPTH = 3,
-    FIELD_DEPTH = 4
-};
+enum { FEED_SIZE = 1 << 20, RECORD_DEPTH = 3, FIELD_DEPTH = 4 };
 
-typedef enum {
-    NOT_PLACED,
-    BEING_PLACED,
-    PLACED
-} placement;
+typedef enum { NOT_PLACED, BEING_PLACED, PLACED } placement;
 
 /* An object or a node. Both draw their ids from one series, in which 0 stands for none. */
 typedef struct {

@@ -49,9 +49,7 @@ typedef struct {
     int messages; /* holds its standard error */
 } cv_tool;
 
-enum {
-    CV_TOOL_CHANNEL = 3
-};
+enum { CV_TOOL_CHANNEL = 3 };
 
 /* `channel`, unless it is -1, becomes the tool's descriptor CV_TOOL_CHANNEL. */
 bool cv_tool_start(cv_tool *tool, const char *const *argv, bool pipe_output, int channel,

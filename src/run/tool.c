@@ -7,9 +7,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-enum {
-    MAX_SUMMARY = 400
-};
+enum { MAX_SUMMARY = 400 };
 
 static void set_apart(G_GNUC_UNUSED void *data)
 {

@@ -2,23 +2,11 @@
 #include "callviz/input.h"
 #include "callviz/style.h"
 
-enum {
-    LONGEST_FILE = 1 << 20
-};
+enum { LONGEST_FILE = 1 << 20 };
 
 extern const cv_embedded_file cv_theme_files[];
 
-typedef enum {
-    BASE,
-    FONT,
-    FLAG,
-    NUMBER,
-    COLOR,
-    COLORS,
-    CHANGE_COLORS,
-    STEPS,
-    HSL
-} value_kind;
+typedef enum { BASE, FONT, FLAG, NUMBER, COLOR, COLORS, CHANGE_COLORS, STEPS, HSL } value_kind;
 
 typedef struct {
     const char *group, *name;

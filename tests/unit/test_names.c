@@ -173,9 +173,7 @@ typedef struct {
     uint32_t line; /* makes it one line of the function */
 } shown;
 
-enum {
-    MOST_SHOWN = 4
-};
+enum { MOST_SHOWN = 4 };
 
 /* Functions that are shown together. */
 static const shown together[][MOST_SHOWN] = {

@@ -6,9 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    LONGEST_NAME = 120
-};
+enum { LONGEST_NAME = 120 };
 
 typedef struct {
     char *expression;    /* NULL for the whole */

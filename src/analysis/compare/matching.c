@@ -7,12 +7,7 @@
 
 #include <stdlib.h>
 
-typedef enum {
-    HINT_NEIGHBOURS,
-    HINT_CHIEF_CALLER,
-    HINT_LINE,
-    HINT_COUNT
-} hint;
+typedef enum { HINT_NEIGHBOURS, HINT_CHIEF_CALLER, HINT_LINE, HINT_COUNT } hint;
 
 /* Strings are interned, so their addresses serve. */
 typedef struct {

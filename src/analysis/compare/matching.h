@@ -4,11 +4,7 @@
 
 #include "callviz/analysis.h"
 
-enum {
-    CV_BEFORE,
-    CV_AFTER,
-    CV_SIDES
-};
+enum { CV_BEFORE, CV_AFTER, CV_SIDES };
 
 /* Adds both graphs' present functions to `joined`: one for each pair, and one for each that has no
  * partner. The compiler's copies of a function count as one. `maps` receive, for g_free, each

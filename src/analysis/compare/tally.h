@@ -13,9 +13,7 @@ typedef struct {
 } cv_layout;
 
 /* A side's costs stand in one array, so that they can all be treated alike. */
-enum {
-    CV_WHOLE_SLOT
-};
+enum { CV_WHOLE_SLOT };
 
 static inline size_t cv_self_slot(cv_id function)
 {

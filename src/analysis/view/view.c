@@ -4,11 +4,7 @@
 #include <stdlib.h>
 
 /* A tidy picture keeps a few lesser callers if it is small, and otherwise only notable ones. */
-enum {
-    FEW_EDGES = 5,
-    FEW_NODES = 10,
-    SPARSE_EDGES = 3
-};
+enum { FEW_EDGES = 5, FEW_NODES = 10, SPARSE_EDGES = 3 };
 #define NOTABLE_EDGE 0.02
 #define HEAVY_EDGE 0.05
 

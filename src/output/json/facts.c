@@ -61,10 +61,7 @@ typedef struct {
     size_t size;
 } table;
 
-typedef enum {
-    IDS,
-    COUNTS
-} member_type;
+typedef enum { IDS, COUNTS } member_type;
 
 /* One member of every item, as a list. */
 static void put_members(GString *out, const char *key, table from, size_t offset, member_type type)

@@ -9,9 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MAX_LINKS = 40
-};
+enum { MAX_LINKS = 40 };
 
 /* What a path leads to. */
 typedef struct {

@@ -12,9 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum {
-    CHANNEL = STDERR_FILENO + 1
-};
+enum { CHANNEL = STDERR_FILENO + 1 };
 
 /* Sends (POLLOUT) or receives (POLLIN) exactly `size` bytes. */
 static int transfer(int channel, short direction, char *bytes, size_t size, gint64 deadline)

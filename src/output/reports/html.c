@@ -1,10 +1,7 @@
 /* -Thtml: page/page.html with its {{slots}} filled. */
 #include "output/reports/html_data.h"
 
-enum {
-    LONGEST_TITLE = 200,
-    LONGEST_NOTE = 1000
-};
+enum { LONGEST_TITLE = 200, LONGEST_NOTE = 1000 };
 
 extern const cv_embedded_file cv_page_files[];
 

@@ -9,10 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    LONGEST_TEXT = 4000,
-    MOST_FRAMES = 100000
-};
+enum { LONGEST_TEXT = 4000, MOST_FRAMES = 100000 };
 
 typedef struct {
     GString *out;

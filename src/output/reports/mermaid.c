@@ -2,11 +2,7 @@
 
 #include <stdlib.h>
 
-enum {
-    MOST_BOXES = 40,
-    MOST_ARROWS = 80,
-    LONGEST_NAME = 48
-};
+enum { MOST_BOXES = 40, MOST_ARROWS = 80, LONGEST_NAME = 48 };
 
 typedef struct {
     GString *out;

@@ -3,9 +3,7 @@
 
 #include <inttypes.h>
 
-enum {
-    WRAP_COLUMNS = 32
-};
+enum { WRAP_COLUMNS = 32 };
 
 static double font_size(const cv_theme *theme, double heat)
 {

@@ -1,11 +1,7 @@
 /* The title, the summary, the colour key, and a legend for the marks that the picture uses. */
 #include "output/scene/stage.h"
 
-enum {
-    CYCLES_LISTED = 3,
-    WARNINGS_LISTED = 4,
-    LONGEST_WARNING = 300
-};
+enum { CYCLES_LISTED = 3, WARNINGS_LISTED = 4, LONGEST_WARNING = 300 };
 
 static void add_swatch(const cv_stage *stage, cv_color fill, char *text)
 {

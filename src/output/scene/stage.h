@@ -8,9 +8,7 @@
 #include <math.h>
 
 /* Graphviz cannot read back, or lay out, much longer names. */
-enum {
-    CV_LONGEST_NAME = 1000
-};
+enum { CV_LONGEST_NAME = 1000 };
 
 typedef struct {
     cv_scene *scene;

@@ -1,10 +1,7 @@
 #include "output/terminal/columns.h"
 #include "callviz/names.h"
 
-enum {
-    GAP = 2,
-    ROOM_FOR_A_NAME = 24
-};
+enum { GAP = 2, ROOM_FOR_A_NAME = 24 };
 
 typedef struct {
     const char *cells[CV_MAX_COLUMNS];

@@ -4,16 +4,9 @@
 
 #include "callviz/output.h"
 
-enum {
-    CV_MAX_COLUMNS = 8
-};
+enum { CV_MAX_COLUMNS = 8 };
 
-typedef enum {
-    CV_PLAIN,
-    CV_WARM,
-    CV_HOT,
-    CV_COOL
-} cv_tint;
+typedef enum { CV_PLAIN, CV_WARM, CV_HOT, CV_COOL } cv_tint;
 
 typedef struct {
     const char *heading; /* NULL leaves the column out */

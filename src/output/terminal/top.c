@@ -4,15 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    SELF_SHARE,
-    MARGIN,
-    SELF,
-    TOTAL_SHARE,
-    TOTAL,
-    CALLS,
-    CALLS_BEFORE
-};
+enum { SELF_SHARE, MARGIN, SELF, TOTAL_SHARE, TOTAL, CALLS, CALLS_BEFORE };
 
 static double size_of(const cv_change *change)
 {

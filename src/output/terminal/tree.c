@@ -5,15 +5,8 @@
 #include <math.h>
 
 /* Deeper rows give their depth as a number, so that a long chain does not fill the screen. */
-enum {
-    DEEPEST_INDENT = 40
-};
-enum {
-    TOTAL_SHARE,
-    TOTAL,
-    SELF_SHARE,
-    CALLS
-};
+enum { DEEPEST_INDENT = 40 };
+enum { TOTAL_SHARE, TOTAL, SELF_SHARE, CALLS };
 
 typedef struct {
     cv_id function, branch; /* `branch` is CV_NONE without stacks */

@@ -3,9 +3,7 @@
 
 #include <elf.h>
 
-enum {
-    LONGEST_CALL = 7
-};
+enum { LONGEST_CALL = 7 };
 
 /* The last few bytes before `address`. */
 typedef struct {

@@ -3,9 +3,7 @@
 
 #include <elf.h>
 
-enum {
-    SMALLEST_PAGE = 4096
-};
+enum { SMALLEST_PAGE = 4096 };
 
 /* glibc before 2.27 wrote the run-time addresses of a position-independent program. */
 static uint64_t find_load_bias(const cv_gmon_file *file, const cv_executable *executable,

@@ -1,10 +1,6 @@
 #include "records.h"
 
-enum {
-    TAG_HISTOGRAM,
-    TAG_ARC,
-    TAG_BLOCKS
-};
+enum { TAG_HISTOGRAM, TAG_ARC, TAG_BLOCKS };
 
 enum {
     TAGGED_HEADER_SIZE = 20,

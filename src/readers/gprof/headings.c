@@ -1,9 +1,7 @@
 /* The lines above gprof's tables, which give the unit, the sampling period and the whole cost. */
 #include "readers/gprof/rows.h"
 
-enum {
-    MAX_WORDS = 24
-};
+enum { MAX_WORDS = 24 };
 
 typedef struct {
     cv_text word[MAX_WORDS];

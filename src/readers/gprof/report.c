@@ -2,9 +2,7 @@
 
 /* Every row looks up an index, and for most reports a plain array that stays in the cache will do.
  */
-enum {
-    LOW_INDICES = 1 << 16
-};
+enum { LOW_INDICES = 1 << 16 };
 
 void cv_gprof_report_init(cv_gprof_report *report)
 {

@@ -5,10 +5,7 @@
 
 #include "readers/json/shapes.h"
 
-enum {
-    CV_JSON_SAVED = 1,
-    CV_JSON_EVENTS
-};
+enum { CV_JSON_SAVED = 1, CV_JSON_EVENTS };
 
 typedef struct {
     const char *name, *file, *module, *process;

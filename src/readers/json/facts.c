@@ -16,10 +16,7 @@ static double cost_at(const GArray *list, uint32_t index)
     return index < cv_json_length(list) ? cv_json_or_zero(g_array_index(list, double, index)) : 0;
 }
 
-typedef enum {
-    REQUIRED,
-    OPTIONAL
-} presence;
+typedef enum { REQUIRED, OPTIONAL } presence;
 
 static bool are_ids(const GArray *list, uint32_t length, uint32_t id_count, presence need)
 {

@@ -3,10 +3,7 @@
 #include <math.h>
 #include <yajl/yajl_parse.h>
 
-enum {
-    DEEPEST_SHAPE = 8,
-    SMALLEST_FEED = 65536
-};
+enum { DEEPEST_SHAPE = 8, SMALLEST_FEED = 65536 };
 
 /* An open object or list. */
 typedef struct {

@@ -24,9 +24,7 @@ typedef enum {
 typedef struct cv_json_shape cv_json_shape;
 
 /* One table may serve two formats. A fault counts only against the format that has the field. */
-enum {
-    CV_JSON_DIALECTS = 2
-};
+enum { CV_JSON_DIALECTS = 2 };
 
 typedef struct {
     const char *key; /* NULL ends a table */

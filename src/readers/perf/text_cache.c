@@ -1,9 +1,6 @@
 #include "readers/perf/text_cache.h"
 
-enum {
-    CAPACITY = 8 << 20,
-    MAX_ENTRIES = 100000
-};
+enum { CAPACITY = 8 << 20, MAX_ENTRIES = 100000 };
 
 /* The text follows it, unaligned. */
 typedef struct {

@@ -1,17 +1,8 @@
 #include "readers/pprof/message.h"
 
-enum {
-    WIRE_VARINT = 0,
-    WIRE_FIXED64 = 1,
-    WIRE_DELIMITED = 2,
-    WIRE_FIXED32 = 5
-};
+enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_DELIMITED = 2, WIRE_FIXED32 = 5 };
 
-typedef enum {
-    SCAN_DONE,
-    SCAN_CUT,
-    SCAN_BAD
-} scan_result;
+typedef enum { SCAN_DONE, SCAN_CUT, SCAN_BAD } scan_result;
 
 typedef struct {
     uint64_t id;

@@ -18,34 +18,13 @@ enum {
     PPROF_DEFAULT_SAMPLE_TYPE = 14,
     PPROF_LAST_FIELD = 15,
 };
-enum {
-    PPROF_ID = 1
-}; /* of a mapping, a location and a function */
-enum {
-    PPROF_TYPE_NAME = 1,
-    PPROF_TYPE_UNIT = 2
-};
-enum {
-    PPROF_SAMPLE_LOCATION = 1,
-    PPROF_SAMPLE_VALUE = 2,
-    PPROF_SAMPLE_LABEL = 3
-};
-enum {
-    PPROF_LABEL_KEY = 1,
-    PPROF_LABEL_STRING = 2,
-    PPROF_LABEL_NUMBER = 3
-};
-enum {
-    PPROF_MAPPING_FILE = 5
-};
-enum {
-    PPROF_LOCATION_MAPPING = 2,
-    PPROF_LOCATION_LINE = 4
-};
-enum {
-    PPROF_LINE_FUNCTION = 1,
-    PPROF_LINE_NUMBER = 2
-};
+enum { PPROF_ID = 1 }; /* of a mapping, a location and a function */
+enum { PPROF_TYPE_NAME = 1, PPROF_TYPE_UNIT = 2 };
+enum { PPROF_SAMPLE_LOCATION = 1, PPROF_SAMPLE_VALUE = 2, PPROF_SAMPLE_LABEL = 3 };
+enum { PPROF_LABEL_KEY = 1, PPROF_LABEL_STRING = 2, PPROF_LABEL_NUMBER = 3 };
+enum { PPROF_MAPPING_FILE = 5 };
+enum { PPROF_LOCATION_MAPPING = 2, PPROF_LOCATION_LINE = 4 };
+enum { PPROF_LINE_FUNCTION = 1, PPROF_LINE_NUMBER = 2 };
 enum {
     PPROF_FUNCTION_NAME = 2,
     PPROF_FUNCTION_SYSTEM_NAME = 3,

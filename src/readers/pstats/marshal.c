@@ -129,11 +129,7 @@ static bool take_sequence(cv_marshal *marshal, size_t *at, size_t size, cv_marsh
  * one of those flags was last set by Python 3.10. */
 static bool learn_code_layout(cv_marshal *marshal, size_t start)
 {
-    enum {
-        FEWEST_INTEGERS = 4,
-        MOST_INTEGERS = 6,
-        NO_FREE_VARIABLES = 0x40
-    };
+    enum { FEWEST_INTEGERS = 4, MOST_INTEGERS = 6, NO_FREE_VARIABLES = 0x40 };
     size_t at = start;
     uint64_t stack_size = 0, flags;
     while (stack_size == 0 && at - start < 4 * MOST_INTEGERS)

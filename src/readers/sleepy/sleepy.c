@@ -9,13 +9,7 @@
 #include "readers/reader.h"
 #include "readers/sleepy/archive.h"
 
-enum {
-    SYMBOLS,
-    CALLSTACKS,
-    THREADS,
-    STATS,
-    MEMBER_COUNT
-};
+enum { SYMBOLS, CALLSTACKS, THREADS, STATS, MEMBER_COUNT };
 static const char *const member_names[] = {"Symbols.txt", "Callstacks.txt", "Threads.txt",
                                            "Stats.txt"};
 
@@ -36,9 +30,7 @@ typedef struct {
 
 static cv_probe_result looks_like_sleepy(cv_text head)
 {
-    enum {
-        FIRST_NAME = 30
-    };
+    enum { FIRST_NAME = 30 };
     if (head.length < FIRST_NAME || !cv_text_starts_with(head, "PK\3\4"))
         return CV_PROBE_NO;
     cv_text name = cv_text_after(head, FIRST_NAME);

@@ -4,9 +4,7 @@
 
 #include "load_address.h"
 
-enum {
-    CV_MAX_LOG_EVENTS = 100000000
-};
+enum { CV_MAX_LOG_EVENTS = 100000000 };
 
 typedef struct {
     cv_id function, caller; /* indices of addresses; `caller` may be CV_NONE */

@@ -67,9 +67,7 @@ static const marker *find_marker(cv_text before)
 cv_log_line_kind cv_log_line_parse(cv_text text, cv_log_line *line)
 {
     /* An event ends its line, but output with no line end of its own may come first. */
-    enum {
-        LONGEST_EVENT = 256
-    };
+    enum { LONGEST_EVENT = 256 };
     text = cv_text_trim(text);
     cv_log_line_kind kind = CV_LOG_OUTPUT;
     cv_text rest = cv_text_after(text, text.length - MIN(text.length, LONGEST_EVENT));

@@ -4,9 +4,7 @@
 
 #include <inttypes.h>
 
-enum {
-    MAX_NUMBER_BYTES = 10
-};
+enum { MAX_NUMBER_BYTES = 10 };
 
 /* Reading past the end sets `overrun` and gives zeros, so a record is checked once. */
 typedef struct {

@@ -244,9 +244,7 @@ static bool read_log(cv_reading *reading, GError **error)
 
 static cv_probe_result looks_like_log(cv_text head)
 {
-    enum {
-        CONVINCING = 3
-    };
+    enum { CONVINCING = 3 };
     int events = 0, others = 0;
     cv_log_line line;
     for (cv_text text; events < CONVINCING && cv_scan_line(&head, &text);) {

@@ -2,9 +2,7 @@
 
 #include <math.h>
 
-enum {
-    LONGEST_NUMBER = 64
-};
+enum { LONGEST_NUMBER = 64 };
 
 static bool scan_group_mark(cv_text *text, cv_xperf_mark decimal)
 {

@@ -4,11 +4,7 @@
 
 #include "callviz/input.h"
 
-typedef enum {
-    XPERF_POINT,
-    XPERF_COMMA,
-    XPERF_MARK_COUNT
-} cv_xperf_mark;
+typedef enum { XPERF_POINT, XPERF_COMMA, XPERF_MARK_COUNT } cv_xperf_mark;
 
 /* The readings of a cell, by which mark is the decimal one; NAN where it cannot be that. So "12"
  * has two equal readings, "0,5" has one, and "1,234" has two that differ. */

@@ -169,9 +169,7 @@ static bool split_header(cv_text line, char separator, GString *store, cv_xperf_
 
 bool cv_xperf_read_header(cv_text line, cv_xperf_layout *layout)
 {
-    enum {
-        LONGEST_HEADER = 4096
-    };
+    enum { LONGEST_HEADER = 4096 };
     if (line.length == 0 || line.length > LONGEST_HEADER)
         return false;
     /* Retyped titles have no-break spaces, wide or square brackets, and either sign for micro. */

@@ -37,9 +37,7 @@ static bool names_a_cost(cv_text line)
 
 static cv_probe_result looks_like_xperf(cv_text head)
 {
-    enum {
-        TITLE_LINES = 50
-    };
+    enum { TITLE_LINES = 50 };
     cv_xperf_layout layout;
     cv_text line;
     for (int i = 0; i < TITLE_LINES && cv_scan_line(&head, &line); i++)

@@ -12,9 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    MAX_FILE_NAME = 128
-};
+enum { MAX_FILE_NAME = 128 };
 
 void moncontrol(int on);
 

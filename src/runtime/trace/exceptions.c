@@ -11,10 +11,7 @@
 
 #define NEXT_FOR(which, function, code) ((__typeof__(&(function)))cv_tracer_next_for(which, code))
 
-enum {
-    ENCODING_LEB128 = 0x01,
-    ENCODING_OMITTED = 0xFF
-};
+enum { ENCODING_LEB128 = 0x01, ENCODING_OMITTED = 0xFF };
 
 CV_INTERPOSE void *__cxa_begin_catch(void *exception);
 

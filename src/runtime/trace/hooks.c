@@ -273,10 +273,7 @@ void cv_tracer_catch(bool (*is_inside_try)(uintptr_t site))
 
 int64_t cv_tracer_measure_hooks(void)
 {
-    enum {
-        ROUNDS = 12,
-        CALLS = 128
-    };
+    enum { ROUNDS = 12, CALLS = 128 };
     cv_recorder *scratch = cv_recorder_create();
     if (!scratch)
         return 0;

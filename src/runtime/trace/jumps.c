@@ -7,25 +7,14 @@
 /* glibc keeps the stack pointer in a jmp_buf XORed with a secret, and on x86-64 then rotated. Where
  * we cannot read it, the next hook finds out which calls have ended. */
 #if defined(__x86_64__) && defined(__LP64__)
-enum {
-    POSITION_SLOT = 6,
-    ROTATION = 17
-};
+enum { POSITION_SLOT = 6, ROTATION = 17 };
 #elif defined(__aarch64__) && !defined(__clang__)
-enum {
-    POSITION_SLOT = 13,
-    ROTATION = 0
-};
+enum { POSITION_SLOT = 13, ROTATION = 0 };
 #else
-enum {
-    POSITION_SLOT = -1,
-    ROTATION = 0
-};
+enum { POSITION_SLOT = -1, ROTATION = 0 };
 #endif
 
-enum {
-    WORD_BITS = 8 * sizeof(uintptr_t)
-};
+enum { WORD_BITS = 8 * sizeof(uintptr_t) };
 
 typedef void jump_function(struct __jmp_buf_tag *target, int value);
 

@@ -15,10 +15,7 @@
 /* Tells the programs that this one starts that a name without %p is in use. */
 #define TAKEN_VARIABLE "CALLVIZ_TRACE_TAKEN"
 
-enum {
-    IDLE_CHILD_NANOSECONDS = 10000000,
-    MAX_WAIT_MILLISECONDS = 10000
-};
+enum { IDLE_CHILD_NANOSECONDS = 10000000, MAX_WAIT_MILLISECONDS = 10000 };
 
 /* With a byte to spare, so that a name which was cut short is too long for the kernel too. */
 typedef char file_name[PATH_MAX + 1];

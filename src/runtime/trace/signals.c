@@ -11,11 +11,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-enum {
-    LAST_SIGNAL = 64,
-    SIGNAL_STACK_SIZE = 256 << 10,
-    GUARD_SIZE = 64 << 10
-};
+enum { LAST_SIGNAL = 64, SIGNAL_STACK_SIZE = 256 << 10, GUARD_SIZE = 64 << 10 };
 
 /* glibc's second name for sigaction, by which a static executable can still reach it. */
 int __sigaction(int number, const struct sigaction *action, struct sigaction *old);

@@ -10,9 +10,7 @@
 #include <unistd.h>
 
 /* Later threads share recorders, one after another, so that a server's trace stays bounded. */
-enum {
-    MAX_NAMED_THREADS = 256
-};
+enum { MAX_NAMED_THREADS = 256 };
 
 static cv_recorder *_Atomic recorders;
 static atomic_uint recorder_count;

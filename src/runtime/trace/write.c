@@ -10,10 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum {
-    MAX_RECORD = PATH_MAX + 512,
-    FLUSH_AT = 32 << 10
-};
+enum { MAX_RECORD = PATH_MAX + 512, FLUSH_AT = 32 << 10 };
 
 /* Static, as a signal stack is small. Only one thread saves at a time. */
 static struct {

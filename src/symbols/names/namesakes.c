@@ -14,9 +14,7 @@ enum {
     MAX_SCOPE = 56,
 };
 
-enum {
-    MAX_HINTS = 3
-};
+enum { MAX_HINTS = 3 };
 
 /* A brief form of arguments, shown after a part of the name. */
 typedef struct {
