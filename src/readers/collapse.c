@@ -40,7 +40,8 @@ static bool is_remark(cv_text line)
 static cv_probe_result looks_folded(cv_text head)
 {
     unsigned stacks = 0, nested = 0, others = 0, titles = 0;
-    bool is_unfinished = !cv_text_ends_with(head, "\n") && !cv_text_ends_with(head, "\r");
+    bool lacks_line_end = !cv_text_ends_with(head, "\n") && !cv_text_ends_with(head, "\r");
+    bool has_whole_stack = false;
     cv_text text;
     while (stacks + others + titles < PROBED_LINES && cv_scan_line(&head, &text)) {
         folded_line line;
@@ -48,6 +49,7 @@ static cv_probe_result looks_folded(cv_text head)
             continue;
         if (split_line(text, &line)) {
             stacks++;
+            has_whole_stack |= head.length > 0 || !lacks_line_end;
             nested += cv_text_find(line.frames, ";") != NULL;
         } else if (stacks == 0) {
             titles++;
@@ -60,9 +62,7 @@ static cv_probe_result looks_folded(cv_text head)
     if (nested > 0)
         return stacks >= others && titles <= 5 ? CV_PROBE_MAYBE : CV_PROBE_NO;
     /* The start of almost any format's first line ends in a number somewhere. */
-    if (stacks == 1 && is_unfinished)
-        return CV_PROBE_NO;
-    return stacks > titles && others == 0 ? CV_PROBE_MAYBE : CV_PROBE_NO;
+    return has_whole_stack && stacks > titles && others == 0 ? CV_PROBE_MAYBE : CV_PROBE_NO;
 }
 
 /* py-spy's "name (file:line)", or "name (file.py)" under its --nolineno. */
