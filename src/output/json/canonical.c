@@ -179,7 +179,7 @@ static void copy_edges(copying *c)
                                   e};
     }
     g_autofree cv_id *order = ids_in_order(items, count);
-    c->to->edges = g_new(cv_edge, count + 1);
+    c->to->edges = g_new0(cv_edge, count + 1);
     for (cv_id e = 0; e < count; e++)
         c->to->edges[e] = (cv_edge){items[e].keys[0], items[e].keys[1], items[e].keys[2],
                                     c->from->edges[order[e]].count};
@@ -200,7 +200,7 @@ static void copy_nodes(copying *c)
         if (c->kept_nodes[order[i]])
             order[count++] = order[i];
     g_autofree cv_id *places = cv_places_in(order, count, all);
-    c->to->nodes = g_new(cv_node, count + 1);
+    c->to->nodes = g_new0(cv_node, count + 1);
     c->to->node_count = count;
     for (cv_id n = 0; n < count; n++) {
         const cv_node *node = &c->from->nodes[order[n]];

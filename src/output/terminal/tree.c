@@ -45,7 +45,7 @@ static int compare_items(const void *left, const void *right, void *graph)
 
 static double weight_of(const outline *o, const item *next, const cv_change *change)
 {
-    if (!o->report->comparison)
+    if (!change)
         return cv_graph_share(o->graph, isnan(next->total) ? 0 : next->total);
     const cv_comparison *comparison = o->report->comparison;
     double whole =

@@ -124,7 +124,7 @@ static void note_wrong_type(parser *p, const cv_json_shape *wanted)
             p->element_fault = g_steal_pointer(&fault);
         return;
     }
-    unsigned dialect = p->depth ? p->frames[0].field->dialect : 0;
+    unsigned dialect = p->depth && p->frames[0].field ? p->frames[0].field->dialect : 0;
     for (unsigned i = 0; i < CV_JSON_DIALECTS; i++)
         if ((!dialect || dialect == i + 1) && !p->result->faults[i])
             cv_input_fail(input_here(p), &p->result->faults[i],
