@@ -1,6 +1,6 @@
 /* Folded stacks: "root;caller;leaf weight", a line for each stack. */
-#include "readers/perf/frames.h"
-#include "readers/perf/text_cache.h"
+#include "readers/frames.h"
+#include "readers/text_cache.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* DTrace's aggregations of stacks: indented frames, innermost first, and then a value. */
-#include "readers/perf/frames.h"
-#include "readers/perf/text_cache.h"
+#include "readers/frames.h"
+#include "readers/text_cache.h"
 
 enum { PROBED_LINES = 400 };
 

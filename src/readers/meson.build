@@ -1,4 +1,5 @@
-sources += files('axe.c', 'collapse.c', 'dtrace.c', 'hprof.c', 'reading.c', 'sysprof.c', 'table.c')
+sources += files('frames.c', 'reading.c', 'table.c', 'text_cache.c')
+sources += files('axe.c', 'collapse.c', 'dtrace.c', 'hprof.c', 'sysprof.c')
 
 subdir('callgrind')
 subdir('gmon')

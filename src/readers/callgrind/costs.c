@@ -1,7 +1,7 @@
 /* Cost lines, and the calls that some of them belong to. */
 #include "readers/callgrind/callgrind.h"
 
-#include "readers/perf/frames.h"
+#include "readers/frames.h"
 
 bool cv_cg_scan_number(cv_text *text, uint64_t *value)
 {

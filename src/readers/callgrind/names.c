@@ -1,7 +1,7 @@
 /* Names, their numbered aliases, and the functions that they make up. */
 #include "readers/callgrind/callgrind.h"
 
-#include "readers/perf/frames.h"
+#include "readers/frames.h"
 
 struct cv_cg_alias {
     uint64_t number;

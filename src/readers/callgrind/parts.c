@@ -1,7 +1,7 @@
 /* The header lines, which divide a file into parts and say what each should add up to. */
 #include "readers/callgrind/callgrind.h"
 
-#include "readers/perf/frames.h"
+#include "readers/frames.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "readers/perf/chain.h"
 
-#include "readers/perf/frames.h"
+#include "readers/frames.h"
 
 /* The kernel has the top of a 64-bit address space, but for the last pages. */
 #define KERNEL_START UINT64_C(0xffff000000000000)

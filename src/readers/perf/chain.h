@@ -2,8 +2,8 @@
 #ifndef CALLVIZ_READERS_PERF_CHAIN_H
 #define CALLVIZ_READERS_PERF_CHAIN_H
 
-#include "readers/perf/text_cache.h"
 #include "readers/reader.h"
+#include "readers/text_cache.h"
 
 typedef struct {
     cv_reading *reading;

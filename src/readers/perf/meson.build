@@ -1,1 +1,1 @@
-sources += files('chain.c', 'events.c', 'frames.c', 'perf.c', 'sample_line.c', 'text_cache.c')
+sources += files('chain.c', 'events.c', 'perf.c', 'sample_line.c')

@@ -1,7 +1,7 @@
 /* The text of `perf script`: a line for each sample, followed by a line for each of its frames. */
+#include "readers/frames.h"
 #include "readers/perf/chain.h"
 #include "readers/perf/events.h"
-#include "readers/perf/frames.h"
 #include "readers/perf/sample_line.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "readers/perf/sample_line.h"
 
-#include "readers/perf/frames.h"
+#include "readers/frames.h"
 
 /* perf pads each field to a width, which tells bare numbers apart. */
 enum {

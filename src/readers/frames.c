@@ -1,4 +1,4 @@
-#include "readers/perf/frames.h"
+#include "readers/frames.h"
 
 cv_id cv_frame_function(cv_reading *reading, const cv_frame *frame)
 {

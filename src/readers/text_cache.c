@@ -1,4 +1,4 @@
-#include "readers/perf/text_cache.h"
+#include "readers/text_cache.h"
 
 enum { CAPACITY = 8 << 20, MAX_ENTRIES = 100000 };
 
