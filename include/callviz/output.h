@@ -35,8 +35,12 @@ void cv_write_markdown(GString *out, const cv_report *report, const cv_scene *sc
 /* `svg` is the scene as Graphviz draws it. */
 void cv_write_html(GString *out, const cv_report *report, const cv_scene *scene, cv_text svg);
 
-/* Short texts, returned by value so that they can stand in a printf call: `cv_format_...().text`.
- */
+/* The functions, hottest first or by the size of their change, for g_free. */
+cv_id *cv_report_rank(const cv_report *report);
+/* In a comparison; NAN where either count is unknown. */
+double cv_calls_gained(const cv_report *report, cv_id function);
+
+/* Short texts, returned by value so that they can stand in a call: `cv_format_...().text`. */
 typedef struct {
     char text[96];
 } cv_words;

@@ -13,13 +13,6 @@ static cv_figure change_figure(const cv_comparison *comparison, const cv_change 
                        change->verdict};
 }
 
-static double calls_gained(const cv_report *report, cv_id f)
-{
-    uint64_t before = report->comparison->functions[f].calls_before;
-    uint64_t after = report->graph->vertices[f].calls;
-    return before == CV_UNKNOWN || after == CV_UNKNOWN ? NAN : (double)after - (double)before;
-}
-
 static cv_words count_or_query(uint64_t count)
 {
     return count == CV_UNKNOWN ? (cv_words){"?"} : cv_format_exact(count);
@@ -32,7 +25,7 @@ static cv_figure calls_figure(const cv_report *report, cv_id f)
     if (before == CV_UNKNOWN && after == CV_UNKNOWN)
         return (cv_figure){.key = NAN};
     cv_figure figure = {.text = count_or_query(after),
-                        .key = report->comparison ? calls_gained(report, f) : (double)after};
+                        .key = report->comparison ? cv_calls_gained(report, f) : (double)after};
     if (before != after)
         g_snprintf(figure.text.text, sizeof figure.text.text, "%s → %s",
                    count_or_query(before).text, count_or_query(after).text);
@@ -71,45 +64,6 @@ const char *cv_sheet_status(const cv_sheet *sheet, cv_id row)
     return change->added ? "new" : change->removed ? "removed" : "";
 }
 
-/* Coarse, so that the rounding in a long sum neither counts as a change nor breaks a tie. */
-static double size_of(const cv_change *change)
-{
-    double size = fabs(change->after - change->before);
-    return size > 1e-12 * change->before ? (float)size : 0;
-}
-
-static int larger_first(double a, double b)
-{
-    a = fmax(fabs(a), 0); /* an unknown one counts as nothing */
-    b = fmax(fabs(b), 0);
-    return (a < b) - (a > b);
-}
-
-static int by_change(const void *left, const void *right, void *data)
-{
-    const cv_report *report = data;
-    cv_id f = *(const cv_id *)left, g = *(const cv_id *)right;
-    const cv_function_change *a = &report->comparison->functions[f];
-    const cv_function_change *b = &report->comparison->functions[g];
-    int order = larger_first(size_of(&a->self), size_of(&b->self));
-    if (!order)
-        order = larger_first(size_of(&a->total), size_of(&b->total));
-    return order ? order : larger_first(calls_gained(report, f), calls_gained(report, g));
-}
-
-static cv_id *rank(const cv_report *report)
-{
-    cv_id *functions = cv_graph_rank(report->graph);
-    if (!report->comparison || !functions)
-        return functions;
-    /* This sort is stable, so functions that changed alike stay hottest first. */
-    GArray *ranked = g_array_new(FALSE, FALSE, sizeof(cv_id));
-    g_array_append_vals(ranked, functions, report->graph->function_count);
-    g_array_sort_with_data(ranked, by_change, (void *)report);
-    g_free(functions);
-    return (void *)g_array_free(ranked, FALSE);
-}
-
 static guint hash_identity(const void *key)
 {
     const cv_function *function = key;
@@ -140,7 +94,7 @@ cv_sheet *cv_sheet_create(const cv_report *report)
     const cv_graph *graph = report->graph;
     cv_sheet *sheet = g_new0(cv_sheet, 1);
     sheet->report = report;
-    sheet->functions = rank(report);
+    sheet->functions = cv_report_rank(report);
     sheet->row_count = graph->function_count;
     sheet->rows = g_new0(cv_id, graph->vertex_count + 1);
     sheet->by_identity = g_hash_table_new(hash_identity, is_same_function);

@@ -2,28 +2,8 @@
 #include "output/terminal/columns.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { SELF_SHARE, MARGIN, SELF, TOTAL_SHARE, TOTAL, CALLS, CALLS_BEFORE };
-
-static double size_of(const cv_change *change)
-{
-    return fabs(change->after - change->before);
-}
-
-static int compare_changes(const void *left, const void *right, void *data)
-{
-    const cv_function_change *changes = data;
-    const cv_function_change *a = &changes[*(const cv_id *)left],
-                             *b = &changes[*(const cv_id *)right];
-    if (size_of(&a->self) != size_of(&b->self))
-        return size_of(&a->self) > size_of(&b->self) ? -1 : 1;
-    if (size_of(&a->total) != size_of(&b->total))
-        return size_of(&a->total) > size_of(&b->total) ? -1 : 1;
-    if (a->self.after != b->self.after)
-        return a->self.after > b->self.after ? -1 : 1;
-    return (a > b) - (a < b);
-}
 
 static bool passes_threshold(const cv_report *report, cv_id f, double share)
 {
@@ -100,10 +80,7 @@ void cv_write_top(GString *out, const cv_report *report, const cv_pruning *pruni
                   const cv_terminal *terminal)
 {
     const cv_graph *graph = report->graph;
-    g_autofree cv_id *ranked = cv_graph_rank(graph);
-    if (report->comparison && graph->function_count)
-        qsort_r(ranked, graph->function_count, sizeof *ranked, compare_changes,
-                report->comparison->functions);
+    g_autofree cv_id *ranked = cv_report_rank(report);
     uint32_t count = 0, most = pruning->max_nodes ? pruning->max_nodes : UINT32_MAX;
     for (uint32_t i = 0; i < graph->function_count && count < most; i++) {
         /* In a flat profile no function may reach the threshold, and the table is still wanted. */
