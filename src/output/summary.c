@@ -27,7 +27,8 @@ static void describe_whole(GString *line, const cv_report *report)
     else
         g_string_append_printf(line, "No %s sampled", cv_cost_noun(metric));
 
-    bool is_plain = g_str_has_suffix(metric->name, " time");
+    /* A change ends in its percentage, which the metric's name cannot follow. */
+    bool is_plain = g_str_has_suffix(metric->name, " time") && !report->comparison;
     if (is_plain && graph->total > 0)
         g_string_append_printf(line, " %s",
                                strcmp(metric->name, "cpu time") == 0 ? "CPU" : metric->name);
