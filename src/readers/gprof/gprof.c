@@ -1,7 +1,5 @@
-/* gprof's text report: which table and which entry each line belongs to. */
-#include "readers/gprof/report.h"
-
-#include <math.h>
+/* gprof's text report: which table each line belongs to. */
+#include "readers/gprof/entry.h"
 
 typedef enum {
     IN_PREAMBLE,
@@ -11,19 +9,9 @@ typedef enum {
     IN_NAMES,
 } section;
 
-/* An arc row, held until it is clear whose caller or callee it names. */
-typedef struct {
-    cv_id symbol;
-    bool in_cycle;
-    double self;
-    uint64_t calls, all_calls, line;
-} held_row;
-
 /* How far the report at hand has come. */
 typedef struct {
     section section;
-    bool in_entry; /* past a primary row, and before its dashes */
-    cv_id entry;   /* that row's symbol; CV_NONE for a cycle as a whole */
     bool has_dashes, has_names, flat_follows_names;
     double flat_percent, flat_cost;
 } progress;
@@ -33,90 +21,18 @@ typedef struct {
     cv_gprof_report report;
     progress at;
     cv_gprof_heading heading; /* for the next table */
-    held_row *held;
-    uint32_t held_count, held_capacity;
+    cv_gprof_entry entry;
     GArray *strays; /* numbers of the lines of text since the last row */
     GString *plain_line;
     unsigned report_count;
     bool has_heading, cut;
 } parser;
 
-static void skip_line_at(parser *p, uint64_t line, const char *cause)
-{
-    cv_input *input = p->reading->input;
-    uint64_t current = cv_input_line_number(input);
-    cv_input_set_line_number(input, line);
-    cv_reading_skip_line(p->reading, cause);
-    cv_input_set_line_number(input, current);
-}
-
 static void cut_short(parser *p, const char *where)
 {
     if (!p->cut)
         cv_reading_cut_short(p->reading, where);
     p->cut = true;
-}
-
-static void drop_held_rows(parser *p)
-{
-    for (uint32_t i = 0; i < p->held_count; i++)
-        skip_line_at(p, p->held[i].line, "a caller or callee of no entry");
-    p->held_count = 0;
-}
-
-/* What a callee row says of a function that may turn out to have no entry. The figures beside a
- * cycle's member are the whole cycle's, except in the list of its members. */
-static void learn_from_callee_row(cv_gprof_symbol *callee, const held_row *row, bool is_member)
-{
-    callee->called |= row->calls > 0;
-    if (callee->has_self)
-        return;
-    if (is_member) {
-        callee->has_self = true;
-        callee->self = row->self;
-        callee->calls = row->calls;
-    } else if (!row->in_cycle && row->all_calls) {
-        callee->self += row->self;
-        callee->calls = row->all_calls;
-        callee->charged_calls = cv_count_add(callee->charged_calls, row->calls);
-    }
-}
-
-/* The first `count` held rows are the open entry's callees. */
-static void close_entry(parser *p, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        const held_row *row = &p->held[i];
-        bool whole_cycle = p->at.entry == CV_NONE;
-        learn_from_callee_row(&p->report.symbols[row->symbol], row, whole_cycle && !row->all_calls);
-        if (!whole_cycle)
-            cv_gprof_report_add_arc(&p->report, p->at.entry, row->symbol, row->calls);
-    }
-    p->held_count -= count;
-    if (count && p->held_count)
-        memmove(p->held, p->held + count, p->held_count * sizeof *p->held);
-    p->at.in_entry = false;
-}
-
-static void end_entry(parser *p)
-{
-    if (p->at.in_entry)
-        close_entry(p, p->held_count);
-    else
-        drop_held_rows(p);
-}
-
-/* Where the dashes were lost, the next entry's callers are the rows that add up to its calls. */
-static void split_entries(parser *p, const cv_gprof_row *next)
-{
-    uint64_t wanted = next->whole_cycle ? 0 : cv_count_add(next->calls, next->recursive_calls);
-    uint64_t found = 0;
-    uint32_t callees = p->held_count;
-    while (callees && found < wanted)
-        found = cv_count_add(found, p->held[--callees].calls);
-    if (found != wanted)
-        drop_held_rows(p);
-    close_entry(p, found == wanted ? callees : 0);
 }
 
 /* Whether there are functions that must have had an entry, and have none. */
@@ -147,13 +63,13 @@ static void check_flat_end(parser *p)
 static void finish_report(parser *p)
 {
     cv_gprof_report *report = &p->report;
-    bool open = p->at.in_entry ? p->at.has_dashes || report->entry_count == 1 : p->held_count > 0;
+    bool open =
+        p->entry.is_open ? p->at.has_dashes || report->entry_count == 1 : p->entry.held_count > 0;
     if (p->at.section == IN_GRAPH && open)
         cut_short(p, "inside an entry of the call graph");
     if (p->at.section == IN_FLAT)
         check_flat_end(p);
-    close_entry(p, p->at.in_entry ? p->held_count : 0);
-    p->held_count = 0;
+    cv_gprof_entry_end_report(&p->entry);
 
     cv_gprof_match_flat_rows(report);
     if (report->entry_count && !p->at.has_names && lacks_entries(report, true))
@@ -175,24 +91,20 @@ static void finish_report(parser *p)
 static void continue_table(parser *p)
 {
     for (guint i = 0; i < p->strays->len; i++)
-        skip_line_at(p, g_array_index(p->strays, uint64_t, i), "not a row of gprof's tables");
+        cv_gprof_skip_line_at(p->reading, g_array_index(p->strays, uint64_t, i),
+                              "not a row of gprof's tables");
     g_array_set_size(p->strays, 0);
 }
 
 static void enter_section(parser *p, section next, cv_gprof_heading *heading)
 {
-    end_entry(p);
+    cv_gprof_entry_end(&p->entry);
     g_array_set_size(p->strays, 0);
     p->at.section = next;
     if (heading) {
         *heading = p->heading;
         p->heading = (cv_gprof_heading){0};
     }
-}
-
-static double scaled(double cost, const cv_gprof_heading *heading)
-{
-    return heading->scale > 0 ? round(cost * heading->scale) : cost;
 }
 
 static void read_flat_row(parser *p, const cv_gprof_row *row)
@@ -208,7 +120,7 @@ static void read_flat_row(parser *p, const cv_gprof_row *row)
     } else if (p->strays->len) {
         continue_table(p);
     }
-    double self = scaled(row->self, &report->flat_heading);
+    double self = cv_gprof_scaled(row->self, &report->flat_heading);
     p->at.flat_percent += row->percent;
     p->at.flat_cost += self;
     report->flat_rows =
@@ -246,54 +158,6 @@ static inline bool reach_graph(parser *p, GError **error)
     return true;
 }
 
-static void read_arc_row(parser *p, const cv_gprof_row *row)
-{
-    /* Some tools list a cycle as a whole among the callees, beside its members. */
-    if (row->whole_cycle)
-        return;
-    cv_id symbol = cv_gprof_report_add_symbol(&p->report, row->index, row->label);
-    if (row->suppressed)
-        p->report.symbols[symbol].suppressed = true;
-    if (p->held_count == p->held_capacity)
-        p->held = cv_array_grow(p->held, p->held_capacity++, sizeof *p->held);
-    p->held[p->held_count++] = (held_row){
-        .symbol = symbol,
-        .in_cycle = row->in_cycle,
-        .self = scaled(row->self, &p->report.graph_heading),
-        .calls = row->calls,
-        .all_calls = row->all_calls,
-        .line = cv_input_line_number(p->reading->input),
-    };
-}
-
-static bool read_primary_row(parser *p, const cv_gprof_row *row, GError **error)
-{
-    cv_gprof_report *report = &p->report;
-    if (p->at.in_entry)
-        split_entries(p, row);
-    report->entry_count++;
-    p->at.in_entry = true;
-    p->at.entry = CV_NONE;
-    if (row->whole_cycle) {
-        p->held_count = 0;
-        return true;
-    }
-
-    cv_id id = p->at.entry = cv_gprof_report_add_symbol(report, row->index, row->label);
-    cv_gprof_symbol *symbol = &report->symbols[id];
-    if (symbol->has_entry)
-        return fail_as_mixed(p, error);
-    symbol->has_entry = symbol->has_self = true;
-    symbol->self = scaled(row->self, &report->graph_heading);
-    symbol->calls = row->calls;
-    if (row->recursive_calls)
-        cv_gprof_report_add_arc(report, id, id, cv_count_add(0, row->recursive_calls));
-    for (uint32_t i = 0; i < p->held_count; i++)
-        cv_gprof_report_add_arc(report, p->held[i].symbol, id, p->held[i].calls);
-    p->held_count = 0;
-    return true;
-}
-
 static bool in_table(const parser *p)
 {
     return p->at.section == IN_FLAT || p->at.section == IN_GRAPH;
@@ -325,14 +189,15 @@ static bool read_row(parser *p, cv_text line, const cv_gprof_row *row, GError **
     case CV_GPROF_ARC:
         if (!reach_graph(p, error))
             return false;
-        read_arc_row(p, row);
+        cv_gprof_entry_add_arc_row(&p->entry, row);
         break;
     case CV_GPROF_PRIMARY:
-        return reach_graph(p, error) && read_primary_row(p, row, error);
+        return reach_graph(p, error) &&
+               (cv_gprof_entry_open(&p->entry, row) || fail_as_mixed(p, error));
     case CV_GPROF_SEPARATOR:
     case CV_GPROF_NO_CALLER:
-        p->at.has_dashes |= p->at.in_entry && row->shape == CV_GPROF_SEPARATOR;
-        end_entry(p);
+        p->at.has_dashes |= p->entry.is_open && row->shape == CV_GPROF_SEPARATOR;
+        cv_gprof_entry_end(&p->entry);
         break;
     case CV_GPROF_FLAT:
         read_flat_row(p, row);
@@ -356,8 +221,7 @@ static bool read_row(parser *p, cv_text line, const cv_gprof_row *row, GError **
     return true;
 }
 
-/* Whether this is the row that takes the table to 100%, in a profile that has no calls to follow.
- */
+/* Whether this row takes the table to 100%, in a profile that has no calls to follow. */
 static bool ends_flat_profile(const parser *p, const cv_gprof_row *row)
 {
     return row->percent > 0 && row->calls == CV_UNKNOWN && p->at.flat_percent + row->percent > 99.9;
@@ -385,7 +249,7 @@ static bool within_limits(const parser *p, GError **error)
         return cv_input_fail(p->reading->input, error,
                              "more than %d functions, which is the limit; have gprof print fewer",
                              CV_MAX_FUNCTIONS);
-    if ((p->report.arc_count + p->held_count) / 2 > CV_MAX_EDGES)
+    if ((p->report.arc_count + p->entry.held_count) / 2 > CV_MAX_EDGES)
         return cv_input_fail(p->reading->input, error,
                              "more than %d edges, which is the limit; have gprof print fewer",
                              CV_MAX_EDGES);
@@ -439,10 +303,11 @@ static bool read_gprof(cv_reading *reading, GError **error)
     g_autoptr(GArray) strays = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GString) plain_line = g_string_new(NULL);
     parser p = {.reading = reading, .strays = strays, .plain_line = plain_line};
+    p.entry = (cv_gprof_entry){.reading = reading, .report = &p.report};
     cv_gprof_report_init(&p.report);
     bool ok = read_lines(&p, error) && check_result(&p, error);
     cv_gprof_report_finish(&p.report);
-    g_free(p.held);
+    g_free(p.entry.held);
     return ok;
 }
 

@@ -1,6 +1,8 @@
 /* The lines above gprof's tables, which give the unit, the sampling period and the whole cost. */
 #include "readers/gprof/rows.h"
 
+#include <math.h>
+
 enum { MAX_WORDS = 24 };
 
 typedef struct {
@@ -110,4 +112,9 @@ bool cv_gprof_parse_heading(cv_text line, cv_gprof_heading *heading)
            (is_title(&words) || parse_granularity(&words, heading) ||
             parse_period(&words, heading) || parse_flat_columns(&words, heading) ||
             parse_scale(&words, heading));
+}
+
+double cv_gprof_scaled(double cost, const cv_gprof_heading *heading)
+{
+    return heading->scale > 0 ? round(cost * heading->scale) : cost;
 }

@@ -60,4 +60,7 @@ typedef struct {
 /* Returns whether the line is one that gprof puts above a table, and notes what it says. */
 bool cv_gprof_parse_heading(cv_text line, cv_gprof_heading *heading);
 
+/* A figure from the table under this heading, in whole units. */
+double cv_gprof_scaled(double cost, const cv_gprof_heading *heading);
+
 #endif
