@@ -1,4 +1,4 @@
-sources += files('deflate.c', 'destination.c', 'graphviz.c', 'png.c', 'renderer.c', 'worker.c')
+sources += files('destination.c', 'graphviz.c', 'png.c', 'renderer.c', 'worker.c')
 
 # Old headers have no version number to test.
 if cc.compiles(

@@ -1,26 +1,16 @@
 #include "png.h"
-#include "deflate.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 #include <math.h>
-#include <zlib.h>
 
 enum {
     COLOR_RGB = 2,
     COLOR_RGBA = 6,
     FILTER_NONE = 0, /* flat colours pack best unfiltered */
     UNIT_METRE = 1,
+    CHUNK_SIZE = 1 << 16,
 };
-
-/* Rows that one thread encodes. */
-typedef struct {
-    cv_raster raster;
-    uint32_t background;
-    bool last;
-    size_t size; /* of its rows before packing */
-    uint32_t adler;
-    GBytes *packed;
-} strip;
 
 static bool is_opaque(uint32_t pixel)
 {
@@ -57,41 +47,33 @@ static inline uint32_t blend(uint32_t pixel, uint32_t background)
     return pixel;
 }
 
-/* In place: rows shrink, so writing never overtakes reading. Returns the new size. */
-static size_t pack_rgb(cv_raster raster, uint32_t background)
+/* These return the row's end. This one writes a byte past it. */
+static unsigned char *pack_rgb(const unsigned char *pixels, size_t width, uint32_t background,
+                               unsigned char *to)
 {
-    unsigned char *to = raster.pixels;
-    for (size_t y = 0; y < raster.height; y++) {
-        const unsigned char *row = raster.pixels + 4 * y * raster.width;
-        put_big_endian(to, FILTER_NONE << 24 | (blend(pixel_at(row, 0), background) & 0xFFFFFF));
-        to += 4;
-        for (size_t x = 1; x < raster.width; x++, to += 3)
-            put_big_endian(to, blend(pixel_at(row, x), background) << 8);
-    }
-    return (size_t)(to - raster.pixels);
+    for (size_t x = 0; x < width; x++, to += 3)
+        put_big_endian(to, blend(pixel_at(pixels, x), background) << 8);
+    return to;
 }
 
-static size_t pack_rgba(cv_raster raster, unsigned char *rows)
+static unsigned char *pack_rgba(const unsigned char *pixels, size_t width, unsigned char *to)
 {
-    unsigned char *to = rows;
-    for (size_t y = 0; y < raster.height; y++) {
-        *to++ = FILTER_NONE;
-        for (size_t x = 0; x < raster.width; x++) {
-            uint32_t pixel = pixel_at(raster.pixels, y * raster.width + x), alpha = pixel >> 24;
-            for (int shift = 16; shift >= 0; shift -= 8)
-                *to++ = (unsigned char)(alpha ? ((pixel >> shift & 0xFF) * 255 + alpha / 2) / alpha
-                                              : 0);
-            *to++ = (unsigned char)alpha;
-        }
+    for (size_t x = 0; x < width; x++) {
+        uint32_t pixel = pixel_at(pixels, x), alpha = pixel >> 24;
+        for (int shift = 16; shift >= 0; shift -= 8)
+            *to++ =
+                (unsigned char)(alpha ? ((pixel >> shift & 0xFF) * 255 + alpha / 2) / alpha : 0);
+        *to++ = (unsigned char)alpha;
     }
-    return (size_t)(to - rows);
+    return to;
 }
 
 static void write_chunk(FILE *out, const char *type, const void *data, size_t size)
 {
     unsigned char length[4], checksum[4];
     put_big_endian(length, (uint32_t)size);
-    put_big_endian(checksum, libdeflate_crc32(libdeflate_crc32(0, type, 4), data, size));
+    put_big_endian(checksum,
+                   crc32_gzip_refl(crc32_gzip_refl(0, (const void *)type, 4), data, size));
     fwrite(length, 1, sizeof length, out);
     fwrite(type, 1, 4, out);
     fwrite(data, 1, size, out);
@@ -113,56 +95,49 @@ static void write_header(FILE *out, cv_raster raster, bool opaque)
     write_chunk(out, "pHYs", density, sizeof density);
 }
 
-static void *encode_strip(void *data)
+/* Takes all of the stream's input, and writes each chunk that fills up. */
+static bool compress(struct isal_zstream *stream, unsigned char *chunk, FILE *out)
 {
-    strip *part = data;
-    cv_raster raster = part->raster;
-    g_autofree unsigned char *copy = is_opaque(part->background)
-                                         ? NULL
-                                         : g_malloc_n(raster.height, 4 * (size_t)raster.width + 1);
-    part->size = copy ? pack_rgba(raster, copy) : pack_rgb(raster, part->background);
-    const unsigned char *rows = copy ? copy : raster.pixels;
-    part->adler = libdeflate_adler32(1, rows, part->size);
-    part->packed = cv_deflate_piece(rows, part->size, part->last);
-    return NULL;
+    bool is_finished = false;
+    while (stream->avail_in || (stream->end_of_stream && !is_finished)) {
+        if (isal_deflate(stream) != COMP_OK)
+            return false;
+        is_finished = stream->internal_state.state == ZSTATE_END;
+        if (stream->avail_out == 0 || is_finished) {
+            write_chunk(out, "IDAT", chunk, CHUNK_SIZE - stream->avail_out);
+            stream->next_out = chunk;
+            stream->avail_out = CHUNK_SIZE;
+        }
+    }
+    return true;
 }
 
-/* Packing is the slowest step of a whole run, so two threads share it. The upper strip is the
- * smaller, as it costs half as much again to leave a stream open. */
-static void encode_strips(cv_raster raster, uint32_t background, strip *upper, strip *lower)
-{
-    *upper = *lower = (strip){.raster = raster, .background = background};
-    upper->raster.height = raster.height * 2 / 5;
-    lower->raster.height -= upper->raster.height;
-    lower->raster.pixels += 4 * (size_t)upper->raster.height * raster.width;
-    lower->last = true;
-    GThread *thread = g_thread_try_new("png", encode_strip, upper, NULL);
-    encode_strip(lower);
-    if (thread)
-        g_thread_join(thread);
-    else
-        encode_strip(upper);
-}
-
-/* The IDAT chunks together hold one zlib stream: a header, the strips and a checksum. */
 static bool write_pixels(FILE *out, cv_raster raster, uint32_t background)
 {
-    strip strips[2];
-    encode_strips(raster, background, &strips[0], &strips[1]);
-    bool complete = true;
-    uLong adler = 1;
-    write_chunk(out, "IDAT", "\x78\x01", 2);
-    for (size_t i = 0; i < G_N_ELEMENTS(strips); i++) {
-        g_autoptr(GBytes) packed = strips[i].packed;
-        complete = complete && packed;
-        if (packed)
-            write_chunk(out, "IDAT", g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
-        adler = adler32_combine(adler, strips[i].adler, (z_off_t)strips[i].size);
+    g_autofree struct isal_zstream *stream = g_new0(struct isal_zstream, 1);
+    g_autofree unsigned char *work = g_malloc(ISAL_DEF_LVL1_DEFAULT);
+    g_autofree unsigned char *chunk = g_malloc(CHUNK_SIZE);
+    g_autofree unsigned char *row = g_malloc(4 * (size_t)raster.width + 1);
+    isal_deflate_init(stream);
+    stream->level = 1;
+    stream->level_buf = work;
+    stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->next_out = chunk;
+    stream->avail_out = CHUNK_SIZE;
+    row[0] = FILTER_NONE;
+    for (size_t y = 0; y < raster.height; y++) {
+        const unsigned char *pixels = raster.pixels + 4 * y * raster.width;
+        const unsigned char *end = is_opaque(background)
+                                       ? pack_rgb(pixels, raster.width, background, row + 1)
+                                       : pack_rgba(pixels, raster.width, row + 1);
+        stream->next_in = row;
+        stream->avail_in = (uint32_t)(end - row);
+        stream->end_of_stream = y + 1 == raster.height;
+        if (!compress(stream, chunk, out))
+            return false;
     }
-    unsigned char checksum[4];
-    put_big_endian(checksum, (uint32_t)adler);
-    write_chunk(out, "IDAT", checksum, sizeof checksum);
-    return complete;
+    return true;
 }
 
 bool cv_png_write(cv_raster raster, FILE *out)

@@ -7,12 +7,12 @@
 #include <stdio.h>
 
 typedef struct {
-    unsigned char *pixels; /* cairo's ARGB32: native words, alpha premultiplied, no row padding */
+    /* cairo's ARGB32: native words, alpha premultiplied, no row padding. */
+    const unsigned char *pixels;
     uint32_t width, height;
     double dpi;
 } cv_raster;
 
-/* Overwrites the pixels, to save a second copy of a picture that may take 400 MB. */
 bool cv_png_write(cv_raster raster, FILE *out);
 
 #endif
