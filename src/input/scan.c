@@ -91,13 +91,27 @@ bool cv_scan_word(cv_text *text, cv_text *word)
     return true;
 }
 
+enum { LINE_PIECE = 256 };
+
+/* Searches piece by piece, as a text may be long and have only one kind of line end. */
+static size_t length_of_line(cv_text text)
+{
+    for (size_t done = 0; done < text.length; done += LINE_PIECE) {
+        const char *piece = text.start + done;
+        size_t length = MIN(LINE_PIECE, text.length - done);
+        const char *feed = memchr(piece, '\n', length);
+        const char *carriage = memchr(piece, '\r', feed ? (size_t)(feed - piece) : length);
+        if (carriage || feed)
+            return (size_t)((carriage ? carriage : feed) - text.start);
+    }
+    return text.length;
+}
+
 bool cv_scan_line(cv_text *text, cv_text *line)
 {
     if (text->length == 0)
         return false;
-    size_t length = 0;
-    while (length < text->length && text->start[length] != '\n' && text->start[length] != '\r')
-        length++;
+    size_t length = length_of_line(*text);
     *line = (cv_text){text->start, length};
     *text = cv_text_after(*text, length);
     while (cv_scan_literal(text, "\r") && cv_text_starts_with(*text, "\r\n"))
