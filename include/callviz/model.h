@@ -248,6 +248,9 @@ cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id
 cv_id cv_profile_add_node(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,
                           uint64_t calls);
 
+/* For an edge that is known not to be there yet. It spares the look-up. */
+cv_id cv_profile_add_new_edge(cv_profile *profile, cv_edge edge);
+
 /* Returns the node of the innermost of `frames`, which are root first. `depth` is at least 1. */
 cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *frames, size_t depth);
 

@@ -214,25 +214,45 @@ cv_id cv_profile_add_row(cv_profile *profile, cv_id thread, cv_id function, uint
     return profile->row_count++;
 }
 
+static inline cv_id find_edge(cv_profile *profile, const cv_edge *key, cv_index_search *search)
+{
+    cv_index *index = &profile->lookup->edge_index;
+    *search = cv_index_start(
+        index, cv_hash_numbers((uint64_t)key->caller << 32 | key->callee, key->thread));
+    for (cv_id id; (id = cv_index_next(index, search)) != CV_NONE;) {
+        const cv_edge *edge = &profile->edges[id];
+        if (edge->caller == key->caller && edge->callee == key->callee &&
+            edge->thread == key->thread)
+            return id;
+    }
+    return CV_NONE;
+}
+
+cv_id cv_profile_add_new_edge(cv_profile *profile, cv_edge edge)
+{
+    if (!within_limit(profile, profile->edge_count + 1, CV_MAX_EDGES, "edges"))
+        return 0;
+    profile->edges = cv_array_grow(profile->edges, profile->edge_count, sizeof edge);
+    profile->edges[profile->edge_count] = edge;
+    return profile->edge_count++;
+}
+
 cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id callee,
                           uint64_t count)
 {
+    /* An edge joins the index only when a later one is looked up. */
     cv_index *index = &profile->lookup->edge_index;
-    cv_index_search search =
-        cv_index_start(index, cv_hash_numbers((uint64_t)caller << 32 | callee, thread));
-    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
-        cv_edge *edge = &profile->edges[id];
-        if (edge->caller == caller && edge->callee == callee && edge->thread == thread) {
-            edge->count = cv_count_add(edge->count, count);
-            return id;
-        }
+    cv_index_search search;
+    while (index->count < profile->edge_count) {
+        find_edge(profile, &profile->edges[index->count], &search);
+        cv_index_insert(index, &search, index->count);
     }
-    if (!within_limit(profile, profile->edge_count + 1, CV_MAX_EDGES, "edges"))
-        return 0;
-    profile->edges = cv_array_grow(profile->edges, profile->edge_count, sizeof(cv_edge));
-    profile->edges[profile->edge_count] = (cv_edge){thread, caller, callee, count};
-    cv_index_insert(index, &search, profile->edge_count);
-    return profile->edge_count++;
+    cv_edge edge = {thread, caller, callee, count};
+    cv_id id = find_edge(profile, &edge, &search);
+    if (id == CV_NONE)
+        return cv_profile_add_new_edge(profile, edge);
+    profile->edges[id].count = cv_count_add(profile->edges[id].count, count);
+    return id;
 }
 
 cv_id cv_profile_add_node(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,

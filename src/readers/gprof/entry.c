@@ -85,6 +85,8 @@ void cv_gprof_entry_add_arc_row(cv_gprof_entry *entry, const cv_gprof_row *row)
     if (row->whole_cycle)
         return;
     cv_id symbol = cv_gprof_report_add_symbol(entry->report, row->index, row->label);
+    /* It is needed when the entry closes, and in a large report it is never in the cache. */
+    __builtin_prefetch(&entry->report->symbols[symbol]);
     if (row->suppressed)
         entry->report->symbols[symbol].suppressed = true;
     if (entry->held_count == entry->held_capacity)

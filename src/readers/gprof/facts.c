@@ -16,8 +16,10 @@ typedef struct {
 typedef struct {
     cv_gprof_report *report;
     cv_profile *profile;
-    cv_id *functions; /* by symbol; CV_NONE for the profiler's own */
-    GArray *repeats;  /* by function with ordinal 0: the ordinal of its next namesake */
+    cv_id *functions;             /* by symbol; CV_NONE for the profiler's own */
+    GArray *repeats;              /* by function with ordinal 0: the ordinal of its next namesake */
+    const cv_gprof_arc *next_arc; /* in the arcs by callee */
+    bool edges_are_new; /* no two symbols are one function, and the profile had no edges */
 } conversion;
 
 static cv_id add_named(cv_profile *profile, cv_text file, cv_text name, uint32_t ordinal)
@@ -102,6 +104,7 @@ static void add_functions(conversion *from, bool keep_lines)
     for (cv_id id = 0; id < from->report->symbol_count; id++) {
         const cv_gprof_symbol *symbol = &from->report->symbols[id];
         cv_gprof_place place = cv_gprof_parse_label(symbol->label);
+        from->edges_are_new &= !place.is_line;
         if (cv_gprof_is_overhead(symbol)) {
             from->functions[id] = CV_NONE;
         } else if (!place.is_line) {
@@ -197,19 +200,34 @@ static double self_cost(const cv_gprof_symbol *symbol)
     return symbol->self * (double)symbol->calls / (double)symbol->charged_calls;
 }
 
+/* For g_free. Each callee's arcs stand together, the last one read first. */
+static cv_gprof_arc *sort_arcs_by_callee(const cv_gprof_report *report)
+{
+    g_autofree uint32_t *ends = g_new(uint32_t, report->symbol_count);
+    uint32_t end = 0;
+    for (cv_id id = 0; id < report->symbol_count; id++)
+        ends[id] = end += report->symbols[id].arc_count;
+    cv_gprof_arc *sorted = g_new(cv_gprof_arc, report->arc_count + 1);
+    for (cv_id a = 0; a < report->arc_count; a++)
+        sorted[--ends[report->arcs[a].callee]] = report->arcs[a];
+    return sorted;
+}
+
 /* Returns the calls that the arcs bring, recursive ones apart. `seen` is scratch, by symbol. */
 static uint64_t add_edges_into(conversion *from, cv_id callee, cv_id *seen, uint64_t *recursive)
 {
     const cv_gprof_report *report = from->report;
     uint64_t calls = CV_UNKNOWN;
-    for (cv_id id = report->symbols[callee].last_arc; id != CV_NONE;
-         id = report->arcs[id].previous) {
-        const cv_gprof_arc *arc = &report->arcs[id];
+    for (uint32_t i = 0; i < report->symbols[callee].arc_count; i++) {
+        const cv_gprof_arc *arc = from->next_arc++;
         if (seen[arc->caller] == callee + 1 || from->functions[arc->caller] == CV_NONE)
             continue;
         seen[arc->caller] = callee + 1;
-        cv_profile_add_edge(from->profile, CV_NONE, from->functions[arc->caller],
-                            from->functions[callee], arc->count);
+        cv_edge edge = {CV_NONE, from->functions[arc->caller], from->functions[callee], arc->count};
+        if (from->edges_are_new)
+            cv_profile_add_new_edge(from->profile, edge);
+        else
+            cv_profile_add_edge(from->profile, edge.thread, edge.caller, edge.callee, edge.count);
         if (arc->caller == callee)
             *recursive = arc->count;
         else
@@ -257,7 +275,10 @@ void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
     g_autofree cv_id *functions = g_new0(cv_id, report->symbol_count);
     g_autofree cv_id *seen = g_new0(cv_id, report->symbol_count);
     g_autoptr(GArray) repeats = g_array_new(false, true, sizeof(uint32_t));
-    conversion from = {report, profile, functions, repeats};
+    g_autofree cv_gprof_arc *arcs = sort_arcs_by_callee(report);
+    g_clear_pointer(&report->arcs, g_free);
+    conversion from = {report, profile, functions, repeats, arcs, profile->edge_count == 0};
+
     double period = find_period(report);
     cv_metric *metric = add_metric(report, profile, period);
     sharpen_costs(report, period);

@@ -1,13 +1,12 @@
 #include "readers/gprof/report.h"
 
-/* Every row looks up an index, and for most reports a plain array that stays in the cache will do.
- */
-enum { LOW_INDICES = 1 << 16 };
+/* Every row looks up an index, and for most reports a plain array will do. */
+enum { LOW_INDICES = 1 << 18 };
 
 void cv_gprof_report_init(cv_gprof_report *report)
 {
     *report = (cv_gprof_report){
-        .by_low_index = g_new0(cv_id, LOW_INDICES),
+        .by_low_index = g_array_new(false, true, sizeof(cv_id)),
         .by_high_index = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(1 << 14),
     };
@@ -18,7 +17,7 @@ void cv_gprof_report_finish(cv_gprof_report *report)
     g_free(report->symbols);
     g_free(report->arcs);
     g_free(report->flat_rows);
-    g_free(report->by_low_index);
+    g_array_unref(report->by_low_index);
     g_hash_table_destroy(report->by_high_index);
     g_string_chunk_free(report->strings);
 }
@@ -39,8 +38,8 @@ cv_text cv_gprof_report_keep(cv_gprof_report *report, cv_text text)
 
 static cv_id find_symbol(const cv_gprof_report *report, cv_id index)
 {
-    if (index < LOW_INDICES)
-        return report->by_low_index[index] - 1;
+    if (index < report->by_low_index->len)
+        return g_array_index(report->by_low_index, cv_id, index) - 1;
     return GPOINTER_TO_UINT(g_hash_table_lookup(report->by_high_index, GUINT_TO_POINTER(index))) -
            1;
 }
@@ -50,15 +49,17 @@ cv_id cv_gprof_report_add_symbol(cv_gprof_report *report, cv_id index, cv_text l
     cv_id known = find_symbol(report, index), stored = report->symbol_count + 1;
     if (known != CV_NONE)
         return known;
+    if (index < LOW_INDICES && index >= report->by_low_index->len)
+        g_array_set_size(report->by_low_index, index + 1);
     if (index < LOW_INDICES)
-        report->by_low_index[index] = stored;
+        g_array_index(report->by_low_index, cv_id, index) = stored;
     else if (index != CV_NONE)
         g_hash_table_insert(report->by_high_index, GUINT_TO_POINTER(index),
                             GUINT_TO_POINTER(stored));
     report->symbols = cv_array_grow(report->symbols, report->symbol_count, sizeof *report->symbols);
     report->symbols[report->symbol_count] = (cv_gprof_symbol){
         .index = index,
-        .last_arc = CV_NONE,
+
         .label = cv_gprof_report_keep(report, label),
         .calls = CV_UNKNOWN,
     };
@@ -67,10 +68,9 @@ cv_id cv_gprof_report_add_symbol(cv_gprof_report *report, cv_id index, cv_text l
 
 void cv_gprof_report_add_arc(cv_gprof_report *report, cv_id caller, cv_id callee, uint64_t count)
 {
-    cv_id *last = &report->symbols[callee].last_arc;
+    report->symbols[callee].arc_count++;
     report->arcs = cv_array_grow(report->arcs, report->arc_count, sizeof *report->arcs);
-    report->arcs[report->arc_count] = (cv_gprof_arc){caller, *last, count};
-    *last = report->arc_count++;
+    report->arcs[report->arc_count++] = (cv_gprof_arc){caller, callee, count};
 }
 
 /* Consumes as much of `label` as `text` starts with, and returns whether that is all of it. Any run
@@ -133,7 +133,7 @@ bool cv_gprof_is_overhead(const cv_gprof_symbol *symbol)
         "mcount",   "mcount_internal", "mcount_private", "gprof_mcount",
         "fentry__", "gnu_mcount_nc",   "mcleanup",       "moncount",
     };
-    if (symbol->has_entry || symbol->last_arc != CV_NONE)
+    if (symbol->has_entry || symbol->arc_count)
         return false;
     cv_text name = cv_gprof_parse_label(symbol->label).name;
     while (cv_scan_literal(&name, "_") || cv_scan_literal(&name, "."))

@@ -8,22 +8,22 @@
 
 /* What gprof gives an index: a function, or with -l a source line. */
 typedef struct {
-    cv_id index;    /* CV_NONE if only the flat profile lists it */
-    cv_id last_arc; /* of those that lead here */
-    cv_text label;
-    const char *file; /* from the name index */
-    double self, percent;
-    uint64_t calls; /* as stated, so without recursive ones; CV_UNKNOWN if not stated */
+    cv_id index;        /* CV_NONE if only the flat profile lists it */
+    uint32_t arc_count; /* of those that lead here */
     bool has_entry, has_flat_row;
     bool has_self;   /* or else `self` is what callers were charged, for `charged_calls` */
     bool suppressed; /* its entry was left out on purpose */
     bool called;     /* some entry lists it as a callee */
+    double self, percent;
+    uint64_t calls; /* as stated, so without recursive ones; CV_UNKNOWN if not stated */
     uint64_t charged_calls;
+    cv_text label;
+    const char *file; /* from the name index */
 } cv_gprof_symbol;
 
 /* An arc is listed in the entries of both its ends, so most are here twice. */
 typedef struct {
-    cv_id caller, previous;
+    cv_id caller, callee;
     uint64_t count;
 } cv_gprof_arc;
 
@@ -42,7 +42,7 @@ typedef struct {
     uint32_t symbol_count, arc_count, flat_count, entry_count;
     cv_gprof_heading flat_heading, graph_heading;
     double unlisted_flat_cost; /* of the rows that a flat profile lacks, if it was cut short */
-    cv_id *by_low_index;       /* both give the symbol plus one */
+    GArray *by_low_index;      /* both give the symbol plus one */
     GHashTable *by_high_index;
     GStringChunk *strings;
 } cv_gprof_report;

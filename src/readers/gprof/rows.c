@@ -116,14 +116,13 @@ static inline bool strip_index(cv_gprof_row *row)
     if (label.length < 5)
         return false;
     const char *close = label.start + label.length - 1, *first = close;
-    while (first > label.start + 3 && cv_is_digit(first[-1]))
-        first--;
+    uint64_t number = 0;
+    for (uint64_t power = 1; first > label.start + 3 && cv_is_digit(first[-1]) && power < CV_NONE;
+         power *= 10)
+        number += power * (uint64_t)(*--first - '0');
     bool suppressed = *close == ')' && first[-1] == '(';
-    if (!(suppressed || (*close == ']' && first[-1] == '[')) || !cv_is_blank(first[-2]))
-        return false;
-    cv_text digits = cv_text_between(first, close);
-    uint64_t number;
-    if (!cv_scan_count(&digits, &number) || number >= CV_NONE)
+    if (!(suppressed || (*close == ']' && first[-1] == '[')) || !cv_is_blank(first[-2]) ||
+        first == close || number >= CV_NONE)
         return false;
     row->index = (cv_id)number;
     row->suppressed = suppressed;
