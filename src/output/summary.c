@@ -28,7 +28,8 @@ static void describe_whole(GString *line, const cv_report *report)
         g_string_append_printf(line, "No %s sampled", cv_cost_noun(metric));
 
     /* A change ends in its percentage, which the metric's name cannot follow. */
-    bool is_plain = g_str_has_suffix(metric->name, " time") && !report->comparison;
+    bool is_plain = g_str_has_suffix(metric->name, " time") &&
+                    strcmp(metric->unit, "seconds") == 0 && !report->comparison;
     if (is_plain && graph->total > 0)
         g_string_append_printf(line, " %s",
                                strcmp(metric->name, "cpu time") == 0 ? "CPU" : metric->name);
