@@ -89,6 +89,7 @@ typedef struct {
     GArray *legend; /* of cv_line: below the key */
     char *coverage; /* "19 of 98 functions shown, holding 69% of self time" */
     cv_box *boxes;
+    cv_id *box_order; /* in which to declare them: Graphviz starts its rows from that */
     cv_arrow *arrows;
     uint32_t box_count, arrow_count;
     bool squeezed;         /* narrowness matters more than straight arrows */

@@ -16,16 +16,18 @@ typedef struct {
     cv_id function;
     double hidden_below; /* cost in its callees that ends in no shown function */
     unsigned hot_rank;   /* 1 to 3 for the hot spots, or 0 */
+    bool stands_alone;   /* a root that leads to no shown function */
     bool on_heaviest_path;
 } cv_view_node;
 
 typedef struct {
-    cv_id from, to; /* nodes of the view */
-    cv_id arc;      /* the direct call in the graph, or CV_NONE */
-    uint64_t count; /* of direct calls, or CV_UNKNOWN */
-    double total;   /* direct and through hidden functions; NAN when unknown */
-    bool indirect;  /* a real part of it passes through hidden functions */
-    bool primary;   /* the way by which `to` hangs from a root */
+    cv_id from, to;     /* nodes of the view */
+    cv_id arc;          /* the direct call in the graph, or CV_NONE */
+    uint64_t count;     /* of direct calls, or CV_UNKNOWN */
+    double total;       /* direct and through hidden functions; NAN when unknown */
+    bool indirect;      /* a real part of it passes through hidden functions */
+    bool primary;       /* the way by which `to` hangs from a root */
+    bool attaches_root; /* `from` is a root that no primary edge leaves, and this is its heaviest */
     bool on_heaviest_path;
 } cv_view_edge;
 

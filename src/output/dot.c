@@ -194,7 +194,7 @@ void cv_write_dot(GString *out, const cv_scene *scene)
     if (scene->header->len)
         put_header(out, scene);
     for (cv_id b = 0; b < scene->box_count; b++)
-        put_box(out, scene, b);
+        put_box(out, scene, scene->box_order[b]);
     for (cv_id a = 0; a < scene->arrow_count; a++)
         put_arrow(out, scene, &scene->arrows[a]);
     g_string_append(out, "}\n");

@@ -1,6 +1,7 @@
 """What a pruned picture shows, read from its DOT, whose tooltips hold exact values."""
 
 import html
+import json
 import random
 import re
 from collections import Counter
@@ -26,6 +27,7 @@ class Part:
         self.name = tooltip.split("\n")[0]
         self.total = float(costs["total"]) if "total" in costs else None
         self.own = float(costs["self"]) if "self" in costs else None
+        self.color = re.search(r'color="([^"]*)"', attributes)[1]
         self.dashed = "style=dashed" in attributes
         self.lines = [
             html.unescape(re.sub("<[^>]*>", "", row))
@@ -92,6 +94,37 @@ def test_pruning_keeps_the_hottest_and_leaves_no_orphan(kind, seed):
             assert (arrow.total or 0) <= min(picture.boxes[a].total, picture.boxes[b].total)
             if a not in GROUPS and not (arrow.dashed and b in graphs.distances([a], edges)):
                 assert (a, b) in edges
+
+
+def test_a_light_root_keeps_its_heaviest_arrow():
+    stacks = [f"main;f{i} 80" for i in range(12)] + ["worker;f0 12", "worker;f1 3"]
+    arrows = Picture(stdin="\n".join(stacks) + "\n").arrow_totals()
+    assert {edge: cost for edge, cost in arrows.items() if "worker" in edge} == {
+        ("worker", "f0"): 12
+    }
+
+
+def test_a_root_with_no_arrow_says_where_its_cost_goes():
+    stacks = [f"main;f{i} 198" for i in range(5)] + [f"worker;g{i} 1" for i in range(10)]
+    picture = Picture(stdin="\n".join(stacks) + "\n")
+    assert "1.0% in hidden callees" in picture.boxes["worker"].lines
+
+
+def test_in_a_tie_the_heaviest_path_goes_to_the_costlier_function():
+    picture = Picture(stdin="main;a;x 4001\nmain;b;y 4000\nmain;c;b;y 1999\n")
+    red = {edge for edge, arrow in picture.arrows.items() if arrow.color == "#B8321A"}
+    assert red == {("main", "b"), ("b", "y")}
+
+
+@pytest.mark.parametrize(("direction", "axis"), [("TB", 0), ("LR", 1)])
+def test_a_wide_fan_opens_to_both_sides_of_the_heaviest_path(direction, axis):
+    text = "".join(f"main;f{i} {20 - i}\n" for i in range(9))
+    drawn = json.loads(callviz("-Tjson0", "--direction", direction, stdin=text).out)
+    places = {
+        node["tooltip"].split("&#10;")[0]: float(node["pos"].split(",")[axis])
+        for node in drawn["objects"]
+    }
+    assert sorted(set(places) - {"main"}, key=places.get)[4] == "f0"
 
 
 @pytest.mark.parametrize("budget", [1, 2, 3, 7, 40, 55])

@@ -20,8 +20,8 @@ static cv_id add_edge(edge_set *set, cv_id from, cv_id to)
         if (view->edges[id].from == from && view->edges[id].to == to)
             return id;
     view->edges = cv_array_grow(view->edges, view->edge_count, sizeof(cv_view_edge));
-    view->edges[view->edge_count] =
-        (cv_view_edge){from, to, CV_NONE, CV_UNKNOWN, 0, true, false, false};
+    view->edges[view->edge_count] = (cv_view_edge){
+        .from = from, .to = to, .arc = CV_NONE, .count = CV_UNKNOWN, .indirect = true};
     cv_index_insert(&set->index, &search, view->edge_count);
     return view->edge_count++;
 }
@@ -39,7 +39,7 @@ static void add_direct_edges(const cv_draft *draft, edge_set *set)
                 continue;
             cv_id id = add_edge(set, from, to);
             view->edges[id] =
-                (cv_view_edge){from, to, a, arc->count, arc->total, arc->indirect, false, false};
+                (cv_view_edge){from, to, a, arc->count, arc->total, .indirect = arc->indirect};
         }
     }
 }

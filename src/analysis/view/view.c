@@ -7,6 +7,8 @@
 enum { FEW_EDGES = 5, FEW_NODES = 10, SPARSE_EDGES = 3 };
 #define NOTABLE_EDGE 0.02
 #define HEAVY_EDGE 0.05
+/* Calls this close in cost look alike in their labels. */
+#define NEAR_TIE 0.995
 
 static double edge_cost(const cv_draft *draft, const cv_view_edge *edge)
 {
@@ -106,6 +108,44 @@ static void choose_primary_edges(const cv_draft *draft, edge_lists lists)
     }
 }
 
+/* A root whose callees all have heavier callers would stand alone. */
+static void attach_roots(const cv_draft *draft, edge_lists lists)
+{
+    cv_view *view = draft->view;
+    for (cv_id n = 0; n < view->node_count; n++) {
+        if (draft->root_of[view->nodes[n].function] != view->nodes[n].function)
+            continue;
+        cv_id heaviest = CV_NONE;
+        bool is_attached = false;
+        for (cv_id e = lists.first[n]; e != CV_NONE; e = lists.next[e]) {
+            is_attached |= view->edges[e].primary;
+            heaviest = view->edges[e].to == n ? heaviest : MIN(heaviest, e);
+        }
+        view->nodes[n].stands_alone = heaviest == CV_NONE;
+        if (!is_attached && heaviest != CV_NONE)
+            view->edges[heaviest].attaches_root = true;
+    }
+}
+
+/* The heaviest call that goes on from a node; in a tie, the one to the costlier function. */
+static cv_id heaviest_call(const cv_view *view, edge_lists lists, cv_id from)
+{
+    cv_id best = CV_NONE;
+    double least = 0, best_total = -1;
+    for (cv_id e = lists.first[from]; e != CV_NONE; e = lists.next[e]) {
+        const cv_view_edge *edge = &view->edges[e];
+        double total = view->graph->vertices[view->nodes[edge->to].function].total;
+        if (view->nodes[edge->to].on_heaviest_path || isnan(edge->total))
+            continue;
+        least = MAX(least, NEAR_TIE * edge->total);
+        if (edge->total >= least && total > best_total * (1 + 1e-9)) {
+            best = e;
+            best_total = total;
+        }
+    }
+    return best;
+}
+
 static void mark_heaviest_path(const cv_draft *draft, edge_lists lists)
 {
     cv_view *view = draft->view;
@@ -122,10 +162,7 @@ static void mark_heaviest_path(const cv_draft *draft, edge_lists lists)
     }
     while (at != CV_NONE) {
         view->nodes[at].on_heaviest_path = true;
-        cv_id e = lists.first[at];
-        while (e != CV_NONE &&
-               (view->nodes[view->edges[e].to].on_heaviest_path || isnan(view->edges[e].total)))
-            e = lists.next[e];
+        cv_id e = heaviest_call(view, lists, at);
         if (e == CV_NONE || view->edges[e].total <= vertices[view->nodes[at].function].self ||
             view->edges[e].total < NOTABLE_EDGE * draft->whole)
             return;
@@ -177,8 +214,8 @@ static void thin_edges(const cv_draft *draft)
     for (cv_id e = 0; e < view->edge_count; e++) {
         const cv_view_edge *edge = &view->edges[e];
         bool is_marked_recursion = edge->from == edge->to && draft->pruning->tidy;
-        bool is_needed = edge->primary || edge->on_heaviest_path || is_marked_recursion ||
-                         closes_cycle(draft, edge, positions, closed);
+        bool is_needed = edge->primary || edge->attaches_root || edge->on_heaviest_path ||
+                         is_marked_recursion || closes_cycle(draft, edge, positions, closed);
         if (is_needed || deserves_place(draft, edge, lesser)) {
             lesser += !is_needed;
             view->edges[count++] = *edge;
@@ -221,6 +258,7 @@ cv_view *cv_view_create(const cv_graph *graph, const cv_comparison *comparison,
     if (!pruning->thresholds_only) {
         edge_lists lists = list_edges(view);
         choose_primary_edges(&draft, lists);
+        attach_roots(&draft, lists);
         if (!comparison && graph->total > 0)
             mark_heaviest_path(&draft, lists);
         g_free(lists.first);

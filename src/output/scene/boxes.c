@@ -174,8 +174,9 @@ static void add_figures(const cv_stage *stage, cv_box *box, const cv_view_node *
     if (change && (change->added || change->removed))
         cv_lines_add(box->lines, tag, "%s", change->added ? "new" : "removed");
     small.italic = true;
-    if (!comparison && cv_graph_share(graph, node->hidden_below) >= HIDDEN_OF_WHOLE &&
-        node->hidden_below >= HIDDEN_OF_TOTAL * vertex->total)
+    if (!comparison &&
+        (node->stands_alone || cv_graph_share(graph, node->hidden_below) >= HIDDEN_OF_WHOLE) &&
+        node->hidden_below > 0 && node->hidden_below >= HIDDEN_OF_TOTAL * vertex->total)
         cv_lines_add(box->lines, small,
                      stage->appearance->compact ? "%s hidden below" : "%s in hidden callees",
                      cv_format_share(cv_graph_share(graph, node->hidden_below)).text);

@@ -249,6 +249,7 @@ void cv_scene_destroy(cv_scene *scene)
     g_free(scene->key_title.text);
     g_free(scene->coverage);
     g_free(scene->boxes);
+    g_free(scene->box_order);
     g_free(scene->arrows);
     g_free(scene);
 }

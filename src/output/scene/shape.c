@@ -1,6 +1,8 @@
 /* Which way the picture runs. DOT is written without a layout, so this rests on estimates. */
 #include "output/scene/stage.h"
 
+#include <stdlib.h>
+
 /* Without --fit, a picture is meant for a screen or the top of a page. */
 #define USUAL_ASPECT 1.25
 /* How much of a page's width a row's boxes can take, as rows never line up exactly. */
@@ -12,6 +14,7 @@
 #define WIDEST_COLUMN 140.0
 enum {
     GRID_COLUMNS = 5,
+    WIDE_FAN = 5,
     MOST_PASSES = 12,
     MOST_FOLDED_ROWS = 24,
     MOST_LOWERED = 6,
@@ -161,6 +164,49 @@ static double column_gap(const cv_stage *stage, const skeleton *tree, double wid
     return MAX(ROW_GAP, MIN(gap, spare / gaps));
 }
 
+static int compare_seats(const void *left, const void *right, void *data)
+{
+    const int *seats = data;
+    cv_id a = *(const cv_id *)left, b = *(const cv_id *)right;
+    return seats[a] != seats[b] ? seats[a] - seats[b] : (a > b) - (a < b);
+}
+
+/* The heaviest arrow runs straight, so a wide fan opens to both sides only if that one is in the
+ * middle. Arrows come heaviest first, and are seated left and right in turn. */
+static void order_boxes(cv_scene *scene, const skeleton *tree)
+{
+    g_autofree int *fans = g_new0(int, scene->box_count + 1);
+    g_autofree int *seated = g_new0(int, scene->box_count + 1);
+    g_autofree int *seats = g_new0(int, scene->box_count + 1);
+    const cv_arrow *end = scene->arrows + scene->arrow_count;
+    for (const cv_arrow *arrow = scene->arrows; arrow < end; arrow++)
+        fans[arrow->from] +=
+            arrow->primary && scene->boxes[arrow->from].on_heaviest_path && !scene->theme->classic;
+    for (const cv_arrow *arrow = scene->arrows; arrow < end; arrow++)
+        if (arrow->primary && fans[arrow->from] >= WIDE_FAN) {
+            int turn = seated[arrow->from]++;
+            seats[arrow->to] = turn % 2 ? -turn : turn;
+        }
+    scene->box_order = g_new(cv_id, scene->box_count + 1);
+    for (cv_id b = 0; b < scene->box_count; b++) {
+        scene->box_order[b] = b;
+        /* Graphviz turns the arrows of a cycle round as it meets them, so it must start at a root.
+         */
+        if (tree->way_in[b] == CV_NONE)
+            seats[b] = -(int)scene->box_count;
+    }
+    qsort_r(scene->box_order, scene->box_count, sizeof(cv_id), compare_seats, seats);
+}
+
+/* A box between two equal pulls may stop anywhere, even inside a neighbour's fan. */
+static void pull_towards_callees(cv_scene *scene, const skeleton *tree)
+{
+    for (cv_arrow *arrow = scene->arrows; arrow < scene->arrows + scene->arrow_count; arrow++)
+        if (arrow->primary && !arrow->on_heaviest_path &&
+            !scene->boxes[arrow->from].on_heaviest_path && tree->way_in[arrow->from] != CV_NONE)
+            arrow->weight += 2;
+}
+
 double cv_stage_shape(cv_stage *stage)
 {
     cv_scene *scene = stage->scene;
@@ -180,6 +226,9 @@ double cv_stage_shape(cv_stage *stage)
             way_in[arrow->to] = a;
     }
     measure_ranks(scene, &tree);
+    order_boxes(scene, &tree);
+    if (!stage->theme->classic)
+        pull_towards_callees(scene, &tree);
     size down = estimate(scene, &tree, false), across = estimate(scene, &tree, true);
     scene->direction = stage->appearance->direction;
     if (scene->direction == CV_DIRECTION_AUTO) {
