@@ -184,3 +184,30 @@ def test_the_idle_task_has_no_broken_stacks():
     busy = "app 7 2.0: 1000 cycles:\n\t401010 work (/app)\n\t401020 main (/app)\n\n"
     assert "truncated-stacks" not in profile(stdin=idle * 3 + busy).codes()
     assert "truncated-stacks" in profile(stdin=idle.replace("swapper 0", "app 7") + busy).codes()
+
+
+def sample(*frames):
+    return "app 7 1.0: 10 cycles:\n" + "".join(f"\t{frame}\n" for frame in frames) + "\n"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_clone_that_perf_calls_inlined_is_one_with_its_function(order):
+    main = "900 main+0x1 (/opt/app)"
+    samples = [
+        sample("100 step+0x1 (inlined)", "100 sort+0x1 (inlined)", main),
+        sample("200 step+0x1 (inlined)", "200 sort+0x1 (/opt/app)", main),
+        sample("300 copy+0x1 (inlined)", main),
+        sample("400 copy+0x1 (/opt/app)", main),
+        sample("500 copy+0x1 (/lib/libc.so)", main),
+    ]
+    result = profile(stdin="".join(samples[::order]))
+    assert {(f["module"], f["name"]): (f["self"], f["total"]) for f in result["functions"]} == {
+        ("app", "main"): (0, 50),
+        ("app", "sort"): (0, 20),
+        ("app", "step"): (20, 20),
+        (None, "copy"): (10, 10),
+        ("app", "copy"): (10, 10),
+        ("libc.so", "copy"): (10, 10),
+    }
+    assert (result["format"], result["samples"], result["period"]) == ("perf", 5, 10)
+    assert (len(result["tree"]), result["run"]) == (6, None)

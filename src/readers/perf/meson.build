@@ -1,1 +1,1 @@
-sources += files('chain.c', 'events.c', 'perf.c', 'sample_line.c')
+sources += files('chain.c', 'events.c', 'modules.c', 'perf.c', 'sample_line.c')

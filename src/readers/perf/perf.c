@@ -2,6 +2,7 @@
 #include "readers/frames.h"
 #include "readers/perf/chain.h"
 #include "readers/perf/events.h"
+#include "readers/perf/modules.h"
 #include "readers/perf/sample_line.h"
 
 enum {
@@ -319,6 +320,8 @@ static bool read_perf(cv_reading *reading, GError **error)
     cv_perf_chain_finish(&reader.chain);
     g_free(reader.command);
     g_free(reader.declared_event);
+    if (cv_reading_ok(reading))
+        cv_perf_settle_modules(reading->profile);
     if (reader.samples && !reader.located_samples)
         return cv_input_fail(reading->input, error,
                              "no sample says where it was taken; add `ip,sym,dso` to the fields "

@@ -1,0 +1,12 @@
+/* perf names no object for an inlined frame, and calls a frame inlined whenever DWARF and the
+ * symbol table name it differently, as for `f.isra.0`. Such a frame has no host to take one from. */
+#ifndef CALLVIZ_READERS_PERF_MODULES_H
+#define CALLVIZ_READERS_PERF_MODULES_H
+
+#include "callviz/model.h"
+
+/* Makes each function without a module one with its namesake, if only one module has that name.
+ * Ids and pointers into the profile do not survive this. */
+void cv_perf_settle_modules(cv_profile *profile);
+
+#endif
