@@ -211,3 +211,39 @@ def test_a_clone_that_perf_calls_inlined_is_one_with_its_function(order):
     }
     assert (result["format"], result["samples"], result["period"]) == ("perf", 5, 10)
     assert (len(result["tree"]), result["run"]) == (6, None)
+
+
+LATER_FIELDS = [
+    " insn: 48 01 c2",
+    " ilen: 3",
+    " ABI:2    AX:0x1    BX:0x0 ",
+    f"{0x1F000:16x}",
+    " 4K",
+]
+
+
+@pytest.mark.parametrize("fields", LATER_FIELDS)
+@pytest.mark.parametrize("time", ["1.0: ", ""])
+def test_fields_after_a_call_chain(time, fields):
+    result = profile(stdin=f"app 7 {time}{10:10} cycles:\n{STACK[:-1]}{fields}\n" * 3)
+    assert shares(result) == {"main": (0, 100), "crunch": (100, 100)}
+    assert (result["total"], result.codes()) == (30, {"few-samples"})
+
+
+@pytest.mark.parametrize("fields", LATER_FIELDS)
+def test_fields_after_the_object(fields):
+    line = "app 7 1.0: 10 cycles:  {:16x} f(int)+0x{:x} (/opt/a (2)/app){}\n"
+    result = profile(stdin="".join(line.format(0x401000 + i, i, fields) for i in range(3)))
+    assert [(f["module"], f["name"], f["self"]) for f in result["functions"]] == [
+        ("app", "f(int)", 30)
+    ]
+
+
+def test_offsets_into_objects():
+    text = "".join(sample(f"10{i} main+0x{i} (/opt/app+0x10{i})") for i in range(3))
+    assert [(f["module"], f["self"]) for f in profile(stdin=text)["functions"]] == [("app", 30)]
+
+
+def test_an_instruction_is_no_event():
+    result = profile(stdin=f" {0x401000:16x} main ilen: 1 insn: c3\n" * 3)
+    assert (result["metric"], result["total"], result.names()) == ("samples", 3, ["main"])

@@ -51,6 +51,7 @@ static bool parse_frame(cv_text text, frame_line *frame)
         return false;
     if (cv_take_bracketed(&text, &frame->object))
         frame->has_object = !cv_text_is(frame->object, "inlined");
+    cv_take_offset(&frame->object); /* from `-F +dsoff` */
     cv_take_offset(&text);
     frame->symbol = text;
     return true;

@@ -1,5 +1,5 @@
 /* perf names no object for an inlined frame, and calls a frame inlined whenever DWARF and the
- * symbol table name it differently, as for `f.isra.0`. Such a frame has no host to take one from. */
+ * symbol table name it differently, as for `f.isra.0`. Such a frame has no host to ask. */
 #ifndef CALLVIZ_READERS_PERF_MODULES_H
 #define CALLVIZ_READERS_PERF_MODULES_H
 

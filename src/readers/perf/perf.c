@@ -22,6 +22,7 @@ typedef struct {
     GString *opening; /* the current sample's line, which `sample` points into */
     cv_perf_sample_line sample;
     bool is_open, is_flat, after_blank;
+    bool in_chain;     /* the last line was a frame with its tab, or that frame's source position */
     cv_perf_mark mark; /* what this input's sample lines have been seen to hold */
     bool has_headings; /* false where -F leaves only the frames */
     cv_id thread;
@@ -76,7 +77,7 @@ static void record_sample(perf_reader *reader)
 
 static void drop_sample(perf_reader *reader)
 {
-    reader->is_open = reader->is_flat = false;
+    reader->is_open = reader->is_flat = reader->in_chain = false;
     cv_perf_chain_clear(&reader->chain);
 }
 
@@ -204,6 +205,11 @@ static void read_untabbed_line(perf_reader *reader, cv_text line)
         }
         if (line.start[0] == '|' || read_source_position(reader, line))
             return; /* the bar starts a line of `-F +srccode` */
+        /* Fields such as `insn` and `iregs` stand on the otherwise blank line after a chain. */
+        if (reader->in_chain && line.start[0] == ' ' && !cv_text_ends_with(line, ")")) {
+            close_sample(reader);
+            return;
+        }
     }
     if (sample.is_record)
         close_sample(reader);
@@ -255,6 +261,7 @@ static void read_lines(perf_reader *reader)
     for (cv_text line; cv_reading_next_line(reader->reading, &line);) {
         if (line.length == 0) {
             reader->after_blank |= !cv_input_line_is_unfinished(reader->reading->input);
+            reader->in_chain = false;
             continue;
         }
         if (is_broken_off(reader, line)) {
@@ -263,10 +270,12 @@ static void read_lines(perf_reader *reader)
             cv_reading_cut_short(reader->reading, "inside a sample");
             return;
         }
-        if (line.start[0] == '\t')
+        if (line.start[0] == '\t') {
             read_frame(reader, line);
-        else
+            reader->in_chain = true;
+        } else {
             read_untabbed_line(reader, line);
+        }
         reader->after_blank = false;
     }
     close_last_sample(reader);

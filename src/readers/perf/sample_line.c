@@ -114,6 +114,26 @@ static void parse_thread_and_period(cv_text text, cv_perf_sample_line *sample)
     parse_thread(text, sample);
 }
 
+/* Instruction bytes, registers and more may follow the object, which is a path or in brackets. */
+static cv_text without_later_fields(cv_text frame)
+{
+    if (frame.length == 0 || frame.start[frame.length - 1] == ')')
+        return frame;
+    const char *open = cv_text_find(frame, " (/");
+    open = open ? open : cv_text_find(frame, " ([");
+    size_t depth = 0;
+    for (const char *at = open; at && at < frame.start + frame.length; at++) {
+        depth += *at == '(';
+        if (*at == ')' && --depth == 0)
+            return cv_text_between(frame.start, at + 1);
+    }
+    static const char *const labels[] = {" ABI:", " ilen: ", " insn: "}; /* in perf's order */
+    for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
+        if (cv_text_find(frame, labels[i]))
+            return cv_text_between(frame.start, cv_text_find(frame, labels[i]));
+    return frame;
+}
+
 /* From the last padded address on: a tracepoint's details or a data address may come before it. */
 static cv_text find_frame(cv_text text)
 {
@@ -121,7 +141,7 @@ static cv_text find_frame(cv_text text)
     for (cv_text before = text, word; cv_scan_word(&text, &word); before = text)
         if (before.length - text.length >= ADDRESS_WIDTH && cv_is_hex_word(word))
             frame = (cv_text){word.start, word.length + text.length};
-    return frame;
+    return without_later_fields(frame);
 }
 
 static void parse_details(cv_text text, cv_perf_sample_line *sample)
@@ -170,7 +190,7 @@ static cv_perf_mark find_mark(cv_text text, cv_text *found)
             return CV_PERF_HAS_TIME;
         }
         int64_t tid;
-        if (!settled) {
+        if (!settled && !cv_text_is(word, "ilen:") && !cv_text_is(word, "insn:")) {
             *found = word;
             mark = CV_PERF_HAS_EVENT;
             settled = is_task(previous, &tid) || is_cpu(previous);
