@@ -1,6 +1,8 @@
 /* The text output of Java's HPROF agent: numbered stack traces, then tables that rank them. */
 #include "readers/reader.h"
 
+#include <math.h>
+
 typedef enum { CPU_SAMPLES, CPU_TIME, MONITOR_TIME, SITES, NO_TABLE } table_kind;
 
 static const char *const table_titles[] = {"CPU SAMPLES", "CPU TIME (ms)", "MONITOR TIME", "SITES"};
@@ -193,6 +195,10 @@ static void start_table(parser *p, table_kind table, cv_text line)
     } else {
         p->metric = add_metric(p, table == CPU_TIME ? "method time" : "monitor wait", "seconds");
     }
+    if (table == CPU_TIME)
+        cv_profile_warn(p->reading->profile, "missing-entries",
+                        "HPROF lists no trace that took less than a millisecond, so call counts "
+                        "are lower bounds; a smaller depth, with cutoff=0, loses fewer");
 }
 
 static bool read_title(parser *p, cv_text line)
@@ -222,7 +228,8 @@ static void add_cost(parser *p, cv_id ranked, double percent, double count)
 {
     cv_profile *profile = p->reading->profile;
     cv_id node = node_of(p, ranked);
-    double cost = p->table == CPU_SAMPLES ? count : p->stated * percent / 100;
+    /* The agent counts whole milliseconds, which undoes the rounding of a short run's shares. */
+    double cost = p->table == CPU_SAMPLES ? count : round(p->stated * percent * 10) / 1000;
     if (!cv_reading_ok(p->reading))
         return;
     p->listed += cost;
@@ -327,7 +334,7 @@ static bool finish(parser *p, GError **error)
         cv_profile_warn(profile, "truncated-stacks",
                         "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " traces stop at %u frames, "
                         "so their outer callers' totals are too low; record with a larger depth, "
-                        "as in -agentlib:hprof=cpu=samples,depth=200",
+                        "such as depth=200 among the agent's options",
                         p->at_depth_limit, p->ranked, p->deepest);
     return true;
 }
@@ -339,8 +346,18 @@ static bool is_binary(cv_text head)
            head.start[version_end] == '\0';
 }
 
+/* Its rows would pass for folded stacks, as signatures hold semicolons. */
+static bool is_old_format(cv_text head)
+{
+    return cv_text_starts_with(head, "count callee caller time");
+}
+
 static bool read_hprof(cv_reading *reading, GError **error)
 {
+    if (is_old_format(cv_input_peek(reading->input)))
+        return cv_input_fail(reading->input, error,
+                             "this is HPROF's old format, which has no traces; record with "
+                             "cpu=times in place of cpu=old");
     if (is_binary(cv_input_peek(reading->input)))
         return cv_input_fail(reading->input, error,
                              "this is binary HPROF, such as a heap dump; record text, with "
@@ -368,6 +385,8 @@ static bool read_hprof(cv_reading *reading, GError **error)
 /* People often strip the long header, so the records themselves count too. */
 static cv_probe_result probe_hprof(cv_text head)
 {
+    if (is_old_format(head))
+        return CV_PROBE_YES;
     for (cv_text line; cv_scan_line(&head, &line);) {
         guint id;
         line = cv_text_trim(line);

@@ -93,6 +93,17 @@ def test_bad_lines_are_reported_and_make_no_false_edge():
 def test_errors():
     assert "cpu=samples" in callviz(stdin=SAMPLES[: SAMPLES.index("CPU S")], status=1).err
     assert "binary" in callviz(stdin=b"JAVA PROFILE 1.0.2\0\0\0\0\x08", status=1).err
+    old = "count callee caller time\n" + "9 A.f(LA;)I A.main([Ljava/lang/String;)V 4\n" * 3
+    assert "cpu=old" in callviz(stdin=old, status=1).err
+
+
+def test_times_are_whole_milliseconds():
+    """Each row took 1 ms of 1,462, which is 0.0684%."""
+    head = TIMES[: TIMES.index("SITES")] + "CPU TIME (ms) BEGIN (total = 1462) Mon\n"
+    rows = [f"{i} 0.07% {i / 14.62:.2f}% 2 300001 demo.Tree.weigh\n" for i in range(1, 1463)]
+    p = profile(stdin=head + "".join(rows) + "CPU TIME (ms) END\n")
+    assert p["total"] == pytest.approx(1.462)
+    assert any("lower bounds" in w["message"] for w in p["warnings"])
 
 
 def test_corpus():
