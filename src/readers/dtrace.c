@@ -12,6 +12,8 @@ typedef struct {
     size_t indent;    /* of the innermost frame */
     GString *heading; /* a line that is a key, such as execname, if frames follow it */
     bool has_stacks;
+    bool has_number_keys; /* stacks are aggregated by pid or the like */
+    bool holds_number;    /* `heading` is a lone number: a key, or the count of an empty stack */
 } dtrace_reader;
 
 static bool is_value(cv_text text, uint64_t *value)
@@ -93,14 +95,40 @@ static void add_frame(dtrace_reader *reader, cv_text text, size_t indent)
         add_stack(reader, 0);
 }
 
+static void set_heading(dtrace_reader *reader, cv_text text)
+{
+    g_string_truncate(reader->heading, 0);
+    g_string_append_len(reader->heading, text.start, (gssize)text.length);
+}
+
+/* A key stands directly above its stack, and is narrower than a count unless it has 64 bits. All
+ * stacks have one or none has, so the first decides. `next` is the line below. */
+static void settle_number(dtrace_reader *reader, cv_text next)
+{
+    reader->holds_number = false;
+    reader->has_number_keys |= is_native_frame(cv_text_trim(next));
+    if (reader->has_number_keys)
+        return;
+    uint64_t value = g_ascii_strtoull(reader->heading->str, NULL, 10);
+    forget_stack(reader);
+    add_stack(reader, value);
+    forget_stack(reader);
+}
+
 /* DTrace indents a stack by 14 columns, and other keys by 2. */
 static void read_line(dtrace_reader *reader, cv_text line)
 {
-    enum { KEY_INDENT = 2, FRAME_INDENT = 14 };
+    enum { KEY_INDENT = 2, FRAME_INDENT = 14, KEY_WIDTH = 9 };
     cv_text text = cv_text_trim(line);
     size_t indent = line.length - text.length;
     uint64_t value;
-    if (is_value(text, &value)) {
+    bool is_number = is_value(text, &value);
+    bool may_be_key = reader->has_number_keys || !reader->has_stacks;
+    if (is_number && may_be_key && reader->frames->len == 0 && reader->heading->len == 0) {
+        set_heading(reader, text);
+        reader->has_number_keys |= line.length == KEY_WIDTH && indent > 0;
+        reader->holds_number = true;
+    } else if (is_number) {
         add_stack(reader, value);
         forget_stack(reader);
     } else if (is_native_frame(text) || indent == FRAME_INDENT ||
@@ -111,8 +139,7 @@ static void read_line(dtrace_reader *reader, cv_text line)
         cv_reading_skip_line(reader->reading, "a stack that does not end in a count");
         forget_stack(reader);
     } else if (indent == KEY_INDENT && !cv_text_find(text, " :") && !cv_is_digit(text.start[0])) {
-        g_string_truncate(reader->heading, 0);
-        g_string_append_len(reader->heading, text.start, (gssize)text.length);
+        set_heading(reader, text);
     } else if (reader->has_stacks && indent == 0 && !cv_text_starts_with(text, "CPU ") &&
                !cv_text_starts_with(text, "dtrace: ")) {
         cv_reading_skip_line(reader->reading, "neither a frame nor a count");
@@ -132,6 +159,8 @@ static bool read_dtrace(cv_reading *reading, GError **error)
     reader.metric->period = 1;
     bool is_cut = false;
     for (cv_text line; !is_cut && cv_reading_next_line(reading, &line);) {
+        if (reader.holds_number)
+            settle_number(&reader, line);
         if (line.length == 0)
             continue;
         /* A count is right-aligned, so a whole one shows by its column. */
@@ -141,6 +170,8 @@ static bool read_dtrace(cv_reading *reading, GError **error)
         if (!is_cut)
             read_line(&reader, line);
     }
+    if (reader.holds_number)
+        settle_number(&reader, cv_text_of(""));
     cv_text_cache_finish(&reader.functions);
     if (is_cut || frames->len)
         cv_reading_cut_short(reading, "inside a stack");

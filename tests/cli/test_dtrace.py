@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from support import DATA, callviz, corpus, profile
 
 SAMPLE = DATA / "dtrace" / "mixed.dtrace"
@@ -61,3 +62,22 @@ def test_corpus():
     path = corpus("dtrace/go.dtrace")
     counts = re.findall(r"^ +(\d+)$", path.read_text(), re.MULTILINE)
     assert profile(path)["total"] == sum(map(int, counts))
+
+
+def frames(*names):
+    return "".join(f"{'':14}app`{name}+0x1\n" for name in names)
+
+
+@pytest.mark.parametrize("width", [9, 17])
+def test_a_number_before_the_stack_is_a_key(width):
+    records = [(4100, frames("read", "main"), 2), (4200, "", 3), (4100, frames("main"), 5)]
+    text = "".join(f"{key:{width}}\n{stack}{count:17}\n" for key, stack, count in records)
+    result = profile(stdin=text)
+    selves = {f["name"]: f["self"] for f in result["functions"]}
+    assert selves == {"read": 2, "[no stack]": 3, "main": 5}
+    assert profile("--thread", "4100", stdin=text)["total"] == 7
+
+
+def test_an_empty_first_stack_is_no_key():
+    result = profile(stdin=f"\n{2:17}\n\n{frames('read', 'main')}{5:17}\n")
+    assert (result["total"], result.function("[no stack]")["self"]) == (7, 2)
