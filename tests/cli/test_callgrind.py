@@ -213,3 +213,29 @@ def test_corpus():
         assert result["total"] == int(path.read_text().split()[-1])
         assert result.codes() == set()
         assert all(f["self"] > 0 for f in result["functions"]), "a callee was not matched"
+
+
+def test_memchecks_tree_has_bytes_and_no_call_counts(tmp_path):
+    source = tmp_path / "heap.c"
+    source.write_text(
+        "#include <stdlib.h>\n"
+        "static void grab(void) { free(malloc(1000)); }\n"
+        "int main(void) { for (int i = 0; i < 3; i++) grab(); }\n"
+    )
+    program, tree = compile_program(tmp_path, [source], "-fno-builtin"), tmp_path / "tree"
+    options = ["-q", "--xtree-memory=full", f"--xtree-memory-file={tree}"]
+    subprocess.run([need("valgrind"), *options, program], check=True)
+    result = profile("--metric", "totB", tree)
+    grab = result.function("grab")
+    assert (result["unit"], grab["total"], grab["calls"]) == ("bytes", 3000, None)
+    assert grab["file"] is None
+    assert result.edges()["main", "grab"]["count"] is None
+    blocks = profile("--metric", "totBk", tree)
+    assert (blocks["unit"], blocks["total"]) == ("blocks", 3)
+
+
+def test_runs_that_xdebug_appended():
+    path = FOLDER / "xdebug.callgrind"
+    result = profile(stdin=f"\n==== NEW PROFILING FILE {'=' * 46}\n{path.read_text()}" * 2)
+    assert result["total"] == 2 * profile(path)["total"]
+    assert "skipped-lines" not in result.codes()

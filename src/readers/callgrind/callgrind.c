@@ -91,7 +91,8 @@ static bool read_keyed_line(cv_cg_reader *reader, cv_text line, GError **error)
         return cv_cg_read_header(reader, key, line, error);
     if (sign == '=' && (read_association(reader, key, line) || read_place(reader, key, line)))
         return true;
-    if (reader->part.event_count) /* else it is a title */
+    /* A title stands before the events, or between the runs that Xdebug appends to one file. */
+    if (reader->part.event_count && !cv_text_starts_with(line, "==== NEW PROFILING FILE"))
         cv_reading_skip_line(reader->reading, "not a line of the Callgrind format");
     return true;
 }
@@ -151,6 +152,16 @@ static void warn_of_signs(const cv_cg_reader *reader)
                         "positions; they were read as relative to the line before");
 }
 
+/* Tools that count no calls write "calls=0". So does Callgrind, for calls begun before a dump. */
+static void settle_counts(const cv_cg_reader *reader)
+{
+    cv_profile *profile = reader->reading->profile;
+    if (reader->has_counts || reader->dialect == CV_CG_VALGRIND)
+        return;
+    for (cv_id i = 0; i < profile->edge_count; i++)
+        profile->edges[i].count = CV_UNKNOWN;
+}
+
 static bool read_callgrind(cv_reading *reading, GError **error)
 {
     g_autoptr(GPtrArray) definitions = g_ptr_array_new_with_free_func(g_free);
@@ -160,6 +171,7 @@ static bool read_callgrind(cv_reading *reading, GError **error)
                            .function = CV_NONE};
     bool is_read = read_lines(&reader, error);
     cv_cg_settle_events(&reader);
+    settle_counts(&reader);
     warn_of_signs(&reader);
     cv_cg_names_finish(&reader.names);
     return is_read;

@@ -72,7 +72,7 @@ typedef struct {
 
     double costs[CV_MAX_METRICS];                       /* of the last cost line */
     double own[CV_MAX_METRICS], called[CV_MAX_METRICS]; /* not yet given to the profile */
-    bool has_levels, has_negative_costs, has_relative_costs;
+    bool has_counts, has_levels, has_negative_costs, has_relative_costs;
 } cv_cg_reader;
 
 /* names.c */

@@ -220,6 +220,7 @@ void cv_cg_read_call(cv_cg_reader *reader, cv_text text)
         return;
     }
     call->count = MIN(count.number, CV_UNKNOWN - 1);
+    reader->has_counts |= call->count > 0;
     uint64_t target[CV_CG_MAX_POSITIONS] = {0};
     call->line = scan_positions(reader, &text, target) ? line_among(reader, target) : 0;
     reader->borrows_header = text.length == 0; /* Xdebug adds a second position */

@@ -31,6 +31,7 @@ static bool find_unit(cv_text word, unit *found)
         {"sysCount calls", "calls", 1},
         {"cycles CEst", "cycles", 1},
         {"samples hits", "samples", 1},
+        {"blocks", "blocks", 1},
         {"B bytes memory MemorySize SpLoss1 SpLoss2", "bytes", 1},
         {"s sec seconds", "seconds", 1},
         {"ms msec milliseconds sysTime", "seconds", 1e3},
@@ -45,9 +46,11 @@ static bool find_unit(cv_text word, unit *found)
     return false;
 }
 
-/* "Nanoseconds", "Time_(10ns)" or "sysTime (elapsed ms)". */
+/* "Nanoseconds", "Time_(10ns)", "sysTime (elapsed ms)" or "total allocated Bytes". */
 static bool find_stated_unit(cv_text text, unit *found)
 {
+    if (cv_text_ends_with(text, " Bytes") || cv_text_ends_with(text, " Blocks"))
+        text = cv_text_of(cv_text_ends_with(text, " Bytes") ? "bytes" : "blocks");
     if (!cv_text_ends_with(text, ")"))
         return find_unit(text, found);
     size_t start = --text.length;

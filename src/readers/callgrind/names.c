@@ -54,9 +54,9 @@ static cv_cg_name make_name(cv_cg_reader *reader, cv_cg_name_kind kind, cv_text 
         demangled = cv_demangle(text);
         if (demangled)
             text = cv_text_of(demangled);
-        if (text.length == 0 || cv_text_is(text, "???"))
+        if (text.length == 0 || cv_text_is(text, "???") || cv_text_is(text, "UnknownFn???"))
             text = cv_text_of("[unknown]");
-    } else if (cv_text_is(text, "???")) {
+    } else if (cv_text_is(text, "???") || cv_text_is(text, "UnknownFile???")) {
         return name;
     } else if (kind == CV_CG_OBJECT) {
         text = cv_path_base(text);
