@@ -357,3 +357,23 @@ def test_pasted_flat_profile_without_a_last_line_end():
     p = profile(stdin=text.rstrip())
     assert p.function("main")["self"] == approx(0.2)
     assert "truncated-input" not in p.codes()
+
+
+@pytest.mark.parametrize("prefix", ["> ", "# ", "2024-01-01T10:00:00Z ", "   12\t"])
+def test_rows_behind_a_prefix_are_explained(prefix):
+    text = "".join(prefix + line for line in BRIEF.splitlines(keepends=True))
+    assert "other text before them" in callviz(stdin=text, status=1).err
+
+
+def test_recursive_calls_counted_with_the_rest():
+    p = profile(
+        stdin="index % time    self  children    called     name\n"
+        "                0.000    0.300      2/5      root [1]\n"
+        "                0.300    0.000      3/5      item [0]\n"
+        "[0]    75.00    0.300    0.000      5     item [0]\n"
+        f"{DASHES}"
+        "[1]    25.00    0.100    0.300      1     root [1]\n"
+        "                0.300    0.000      2/2      item [0]\n"
+        f"{DASHES}"
+    )
+    assert (p.function("item")["calls"], p.function("root")["total"]) == (5, approx(0.4))

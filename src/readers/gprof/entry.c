@@ -123,8 +123,13 @@ bool cv_gprof_entry_open(cv_gprof_entry *entry, const cv_gprof_row *row)
     symbol->calls = row->calls;
     if (row->recursive_calls)
         cv_gprof_report_add_arc(report, id, id, cv_count_add(0, row->recursive_calls));
-    for (uint32_t i = 0; i < entry->held_count; i++)
-        cv_gprof_report_add_arc(report, entry->held[i].symbol, id, entry->held[i].calls);
+    for (uint32_t i = 0; i < entry->held_count; i++) {
+        const cv_gprof_held_row *caller = &entry->held[i];
+        cv_gprof_report_add_arc(report, caller->symbol, id, caller->calls);
+        /* xsltproc counts recursive calls with the rest, where gprof writes them after a "+". */
+        if (caller->symbol == id && caller->all_calls == row->calls && caller->calls <= row->calls)
+            symbol->calls = row->calls - caller->calls;
+    }
     entry->held_count = 0;
     return true;
 }

@@ -25,7 +25,7 @@ typedef struct {
     GArray *strays; /* numbers of the lines of text since the last row */
     GString *plain_line;
     unsigned report_count;
-    bool has_heading, cut;
+    bool has_heading, has_rows, has_prefixed_rows, cut;
 } parser;
 
 static void cut_short(parser *p, const char *where)
@@ -70,6 +70,7 @@ static void finish_report(parser *p)
     if (p->at.section == IN_FLAT)
         check_flat_end(p);
     cv_gprof_entry_end_report(&p->entry);
+    p->has_rows |= report->flat_count || report->entry_count;
 
     cv_gprof_match_flat_rows(report);
     if (report->entry_count && !p->at.has_names && lacks_entries(report, true))
@@ -170,6 +171,16 @@ static void reach_names(parser *p)
     p->at.has_names = true;
 }
 
+/* Whether it is a row but for its first word, as in a quoted mail or a log. */
+static bool is_prefixed_row(cv_text line)
+{
+    cv_text prefix;
+    cv_gprof_row row;
+    cv_scan_word(&line, &prefix);
+    cv_gprof_parse_row(line, &row);
+    return row.shape == CV_GPROF_FLAT || row.shape == CV_GPROF_PRIMARY;
+}
+
 static void read_text(parser *p, cv_text line)
 {
     if (cv_gprof_parse_heading(line, &p->heading)) {
@@ -263,6 +274,8 @@ static bool read_lines(parser *p, GError **error)
         cv_gprof_row row;
         line = cv_gprof_plain_spaces(line, p->plain_line);
         cv_gprof_parse_row(line, &row);
+        if (p->at.section <= IN_HEADING)
+            p->has_prefixed_rows |= is_prefixed_row(line);
         if (cv_input_line_is_unfinished(p->reading->input) && may_be_cut(p, line, &row))
             cut_short(p, "in a line that has no line end and may be incomplete");
         else if (!read_row(p, line, &row, error) || !within_limits(p, error))
@@ -279,6 +292,10 @@ static bool read_lines(parser *p, GError **error)
 static bool check_result(const parser *p, GError **error)
 {
     cv_input *input = p->reading->input;
+    if (p->has_prefixed_rows && !p->has_rows)
+        return cv_input_fail(input, error,
+                             "gprof's rows have other text before them, such as quote marks, line "
+                             "numbers or time stamps; remove it");
     if (p->report_count > 1)
         cv_profile_warn(p->reading->profile, "several-reports",
                         "%s holds %u gprof reports, which were added up; split the file to see one",
@@ -317,6 +334,7 @@ static cv_probe_result probe_gprof(cv_text head)
     g_autoptr(GString) buffer = g_string_new(NULL);
     cv_gprof_heading heading = {0};
     unsigned headings = 0, rows = 0;
+    cv_text whole = head;
     for (cv_text line; cv_scan_line(&head, &line);) {
         cv_gprof_row row;
         line = cv_text_trim(cv_gprof_plain_spaces(line, buffer));
@@ -328,7 +346,8 @@ static cv_probe_result probe_gprof(cv_text head)
         if (counted_arc || (headings && headings + rows > 2))
             return CV_PROBE_YES;
     }
-    return headings || rows ? CV_PROBE_MAYBE : CV_PROBE_NO;
+    return headings || rows || cv_text_find(whole, "Each sample counts as") ? CV_PROBE_MAYBE
+                                                                            : CV_PROBE_NO;
 }
 
 const cv_reader cv_gprof_reader = {.name = "prof", .probe = probe_gprof, .read = read_gprof};
