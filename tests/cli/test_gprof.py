@@ -377,3 +377,30 @@ def test_recursive_calls_counted_with_the_rest():
         f"{DASHES}"
     )
     assert (p.function("item")["calls"], p.function("root")["total"]) == (5, approx(0.4))
+
+
+FLAT_HEADING = """Flat profile:
+
+Each sample counts as 0.01 seconds.
+  %   cumulative   self              self     total
+ time   seconds   seconds    calls  ms/call  ms/call  name
+"""
+
+
+def test_shared_samples_are_not_rounded_up():
+    """Four functions have half a sample each, which prints as 0.01."""
+    rows = [(80, 0.08, 0.08, "big"), (5, 0.09, 0.01, "a"), (5, 0.09, 0.01, "b")]
+    rows += [(5, 0.10, 0.01, "c"), (5, 0.10, 0.01, "d")]
+    text = "".join(f"{p:6.2f} {c:9.2f} {s:8.2f}        1  0.00  0.00  {f}\n" for p, c, s, f in rows)
+    p = profile(stdin=FLAT_HEADING + text)
+    assert column(p, "self") == approx({"big": 0.08} | dict.fromkeys("abcd", 0.005))
+    assert (p["total"], p["samples"]) == (approx(0.10), 10)
+
+
+@pytest.mark.parametrize("name", ["char const (&pass<3>(char const (&) [3])) [3]", "case (3)"])
+def test_a_name_may_end_like_an_index(name):
+    p = profile(stdin=re.sub(r"\bspin\b", name, BRIEF))
+    assert column(p, "self") == approx({name if f == "spin" else f: s for f, s in SELF.items()})
+    assert p.function(name)["calls"] == CALLS["spin"]
+    flat = FLAT_HEADING + f" 60.00  0.06  0.06  {name}\n 40.00  0.10  0.04  main\n"
+    assert column(profile(stdin=flat), "self") == approx({name: 0.06, "main": 0.04})

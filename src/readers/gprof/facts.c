@@ -157,35 +157,39 @@ static cv_metric *add_metric(const cv_gprof_report *report, cv_profile *profile,
     return metric;
 }
 
-/* Lines often share a sample, and the rounding of many halves adds up. */
-static bool lines_miss_the_whole(const cv_gprof_report *report)
-{
-    double sum = 0;
-    bool has_lines = false;
-    for (cv_id id = 0; id < report->symbol_count; id++) {
-        const cv_gprof_symbol *symbol = &report->symbols[id];
-        sum += symbol->self;
-        has_lines = has_lines || (symbol->self > 0 && cv_gprof_parse_label(symbol->label).is_line);
-    }
-    return has_lines && fabs(sum - report->graph_heading.total) > ROUNDING;
-}
-
-/* With a fast clock, a short run's costs all print as 0.00 or so; the percentages say more. */
-static void sharpen_costs(cv_gprof_report *report, double period)
+/* The whole that the flat profile's percentages are of; 0 if its costs need no sharpening. */
+static double whole_to_sharpen(const cv_gprof_report *report, double period)
 {
     const cv_gprof_heading *graph = &report->graph_heading;
-    if (period <= 0 || (period > ROUNDING && !lines_miss_the_whole(report)))
-        return;
-    double whole = graph->total;
-    if (graph->sample_share > 0 && whole < graph->sample_share * 100)
-        whole = period / graph->sample_share;
-    /* Past this, a hundredth of a percent is the coarser figure. */
-    if (whole <= 0 || whole >= 100)
-        return;
-    for (cv_id id = 0; id < report->symbol_count; id++) {
+    /* With a fast clock, a short run's costs all print as 0.00 or so. */
+    if (period > 0 && period <= ROUNDING)
+        return graph->sample_share > 0 && graph->total < graph->sample_share * 100
+                   ? period / graph->sample_share
+                   : graph->total;
+    /* Small functions and lines often share a sample, and the rounding of many halves adds up. */
+    bool misses = fabs(report->flat_cost - report->flat_cumulative) > ROUNDING;
+    return period > 0 && misses && report->unlisted_flat_cost == 0 ? report->flat_cumulative : 0;
+}
+
+/* The last place of the percentages, as a share. BSD's layout has one decimal. */
+static double percent_step(const cv_gprof_report *report)
+{
+    for (cv_id id = 0; id < report->symbol_count; id++)
+        if (fmod(round(100 * report->symbols[id].percent), 10) != 0)
+            return 1e-4;
+    return 1e-3;
+}
+
+/* Takes further digits from the percentages, where those are the finer figure. */
+static void sharpen_costs(cv_gprof_report *report, double period)
+{
+    double whole = whole_to_sharpen(report, period);
+    double slack = whole > 0 ? whole * percent_step(report) / 2 : ROUNDING;
+    for (cv_id id = 0; slack < ROUNDING && id < report->symbol_count; id++) {
         cv_gprof_symbol *symbol = &report->symbols[id];
-        double sharp = whole * symbol->percent / 100;
-        if (symbol->has_flat_row)
+        double sharp = whole * symbol->percent / 100, gap = fabs(sharp - symbol->self);
+        /* A wider gap is no rounding: gprof -E reduces the costs in entries only. */
+        if (symbol->has_flat_row && gap > slack && gap < 2 * ROUNDING)
             symbol->self = CLAMP(sharp, symbol->self - ROUNDING, symbol->self + ROUNDING);
     }
 }

@@ -13,7 +13,7 @@ typedef enum {
 typedef struct {
     section section;
     bool has_dashes, has_names, flat_follows_names;
-    double flat_percent, flat_cost;
+    double flat_percent;
 } progress;
 
 typedef struct {
@@ -57,7 +57,7 @@ static void check_flat_end(parser *p)
     if (percent <= 0 || percent >= 99 - MIN(0.05 * p->report.flat_count, 4))
         return;
     cut_short(p, "inside the flat profile, whose rows do not reach 100%");
-    p->report.unlisted_flat_cost = p->at.flat_cost * (100 / percent - 1);
+    p->report.unlisted_flat_cost = p->report.flat_cost * (100 / percent - 1);
 }
 
 static void finish_report(parser *p)
@@ -123,11 +123,14 @@ static void read_flat_row(parser *p, const cv_gprof_row *row)
     }
     double self = cv_gprof_scaled(row->self, &report->flat_heading);
     p->at.flat_percent += row->percent;
-    p->at.flat_cost += self;
+    report->flat_cost += self;
+    report->flat_cumulative = cv_gprof_scaled(row->cumulative, &report->flat_heading);
     report->flat_rows =
         cv_array_grow(report->flat_rows, report->flat_count, sizeof *report->flat_rows);
     report->flat_rows[report->flat_count++] = (cv_gprof_flat_row){
         .label = cv_gprof_report_keep(report, row->label),
+        .whole_label =
+            row->index == CV_NONE ? NULL : cv_gprof_report_keep(report, row->whole_label).start,
         .self = self,
         .percent = row->percent,
         .calls = row->calls,

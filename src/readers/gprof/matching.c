@@ -116,8 +116,25 @@ static void match_by_index(cv_gprof_report *report, bool even_without)
     report->flat_count = left;
 }
 
+/* A table gives indices to all its rows or to none. In one without, "[3]" ends the name of a C++
+ * function that returns a reference to an array. */
+static void restore_names(cv_gprof_report *report)
+{
+    cv_gprof_flat_row *rows = report->flat_rows;
+    uint32_t indexed = 0;
+    for (uint32_t i = 0; i < report->flat_count; i++)
+        indexed += rows[i].whole_label != NULL;
+    for (uint32_t i = 0; 2 * indexed <= report->flat_count && i < report->flat_count; i++)
+        if (rows[i].whole_label) {
+            rows[i].label = cv_text_of(rows[i].whole_label);
+            rows[i].index = CV_NONE;
+            rows[i].suppressed = false;
+        }
+}
+
 void cv_gprof_match_flat_rows(cv_gprof_report *report)
 {
+    restore_names(report);
     match_by_index(report, false);
     for (size_t i = 0; i < G_N_ELEMENTS(rounds) && report->flat_count && report->symbol_count; i++)
         match_round(report, &rounds[i]);

@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     cv_text label;
+    const char *whole_label; /* with what looked like an index; NULL if nothing did */
     double self, percent;
     uint64_t calls;
     cv_id index;
@@ -41,6 +42,7 @@ typedef struct {
     cv_gprof_flat_row *flat_rows;
     uint32_t symbol_count, arc_count, flat_count, entry_count;
     cv_gprof_heading flat_heading, graph_heading;
+    double flat_cost, flat_cumulative; /* the sum of its self column, and what it says that is */
     double unlisted_flat_cost; /* of the rows that a flat profile lacks, if it was cut short */
     GArray *by_low_index;      /* both give the symbol plus one */
     GHashTable *by_high_index;

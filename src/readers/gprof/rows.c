@@ -155,7 +155,7 @@ static inline void strip_cycle_mark(cv_gprof_row *row)
 
 bool cv_gprof_take_label(cv_text text, cv_gprof_row *row)
 {
-    row->label = text;
+    row->label = row->whole_label = text;
     if (!strip_index(row))
         return false;
     strip_cycle_mark(row);

@@ -22,6 +22,7 @@ typedef struct {
     uint64_t calls, recursive_calls; /* a+b; `calls` is CV_UNKNOWN where the column is blank */
     uint64_t all_calls;              /* a/b; 0 where there is none */
     cv_text label;                   /* the name and any location, less cycle mark and index */
+    cv_text whole_label;             /* with them */
     cv_id index;                     /* CV_NONE where there is none */
     bool suppressed;                 /* the index is in parentheses: the entry was left out */
     bool in_cycle, whole_cycle;
