@@ -247,3 +247,12 @@ def test_offsets_into_objects():
 def test_an_instruction_is_no_event():
     result = profile(stdin=f" {0x401000:16x} main ilen: 1 insn: c3\n" * 3)
     assert (result["metric"], result["total"], result.names()) == ("samples", 3, ["main"])
+
+
+@pytest.mark.parametrize(("second", "title"), [("solver", "solver"), ("sshd", "Call graph")])
+def test_the_title_is_the_one_command(second, title):
+    samples = [
+        f"{name} {tid} 1.000000: 1 cycles:\n\t 401000 main+0x1 (/bin/a)\n\n"
+        for name, tid in [("solver", 7), (second, 8)]
+    ]
+    assert f"<B>{title}</B>" in callviz(stdin="".join(samples)).out

@@ -218,6 +218,8 @@ static const shown together[][MOST_SHOWN] = {
     {{.name = "f", .label = "|f"},
      {.name = "f", .label = "|f #2"},
      {.name = "f", .label = "|f #3"}},
+    {{.name = "f(decltype(nullptr))", .label = "|f(nullptr_t)"},
+     {.name = "f(int)", .label = "|f(int)"}},
     {{.name = "f #2", .label = "|f #2"},
      {.name = "f", .label = "|f"},
      {.name = "f", .label = "|f #3"}},

@@ -211,7 +211,7 @@ static cv_gprof_arc *sort_arcs_by_callee(const cv_gprof_report *report)
     uint32_t end = 0;
     for (cv_id id = 0; id < report->symbol_count; id++)
         ends[id] = end += report->symbols[id].arc_count;
-    cv_gprof_arc *sorted = g_new(cv_gprof_arc, report->arc_count + 1);
+    cv_gprof_arc *sorted = g_new0(cv_gprof_arc, report->arc_count + 1);
     for (cv_id a = 0; a < report->arc_count; a++)
         sorted[--ends[report->arcs[a].callee]] = report->arcs[a];
     return sorted;

@@ -281,7 +281,8 @@ static void read_lines(perf_reader *reader)
     close_last_sample(reader);
 }
 
-/* The program is the word of perf's command line that a thread is named after. */
+/* The program is the word of perf's command line that a thread is named after, or else the one name
+ * that all threads have. */
 static void find_title(cv_profile *profile, cv_text command)
 {
     g_autoptr(GHashTable) comms = g_hash_table_new(g_str_hash, g_str_equal);
@@ -296,6 +297,8 @@ static void find_title(cv_profile *profile, cv_text command)
         if (g_hash_table_contains(comms, comm))
             profile->title = cv_profile_intern(profile, base);
     }
+    if (!profile->title && g_hash_table_size(comms) == 1)
+        profile->title = profile->threads[0].name;
 }
 
 static void diagnose(const perf_reader *reader)

@@ -83,8 +83,11 @@ void cv_name_append_brief(GString *out, cv_text types, bool qualified)
     for (const char *at = types.start; at < end; at++) {
         cv_text rest = cv_text_between(at, end);
         bool attached = out->len > word;
-        if (*at == '<' || (*at == '(' && attached) || cv_name_starts(rest, "[abi:") ||
-            cv_name_starts(rest, "(anonymous namespace)")) {
+        if (cv_name_starts(rest, "decltype(nullptr)")) {
+            g_string_append(out, "nullptr_t");
+            at += strlen("decltype(nullptr)") - 1;
+        } else if (*at == '<' || (*at == '(' && attached) || cv_name_starts(rest, "[abi:") ||
+                   cv_name_starts(rest, "(anonymous namespace)")) {
             at = MIN(cv_name_closing_bracket(at, end), end - 1);
         } else if (cv_name_starts(rest, "::") && !qualified) {
             g_string_truncate(out, word);
