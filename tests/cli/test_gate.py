@@ -80,6 +80,31 @@ def test_an_empty_profile_never_passes(side):
     assert f"the {side} profile is empty" in done.err
 
 
+@pytest.mark.parametrize("side", ["old", "new"])
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_profile_that_is_cut_short_never_passes(tmp_path, side, saved):
+    whole, cut = tmp_path / "whole", tmp_path / "cut"
+    start = "events: Ir\nsummary: 1000\nfn=main\n1 600\n"
+    whole.write_text(start + "fn=work\n2 400\n")
+    cut.write_text(start)
+    if saved:
+        cut.write_text(callviz("-Tjson", cut).out)
+    files = [cut, whole][:: 1 if side == "old" else -1]
+    done = callviz("-qTjson", "--compare", *files, "--fail-above=5", status=1)
+    assert f"cannot pass on part of a profile: {side} profile" in done.err
+    assert grown(done) == []
+
+
+def test_an_empty_run_cannot_hide_growth_in_the_spread(tmp_path):
+    def runs(name, *costs):
+        return [flat(tmp_path / f"{name}{i}", [("main", cost)]) for i, cost in enumerate(costs)]
+
+    baselines = [f"--baseline={path}" for path in runs("old", 100, 101, 99)]
+    gate = ["--repeats", "--fail-above=5", *baselines]
+    callviz(*gate, *runs("new", 200, 201, 199), status=3)
+    assert "new run 2 holds no Ir" in callviz(*gate, *runs("new", 200, 0, 199), status=1).err
+
+
 @pytest.mark.parametrize("rule", ["", "fast", "-5", "nan", "inf", "=5", "f=", "5x", "(=5"])
 def test_a_bad_rule_is_wrong_usage(builds, rule):
     assert "--fail-above" in callviz(*builds, f"--fail-above={rule}", status=2).err

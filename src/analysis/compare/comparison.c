@@ -148,6 +148,19 @@ static void join_warnings(cv_graph *graph, const join *j)
                         true);
 }
 
+/* One such run lowers the mean and widens the spread, so that any growth looks like noise. */
+static void warn_of_empty_runs(cv_graph *graph, const cv_side *side, const char *name)
+{
+    for (size_t r = 0; side->graph->total > 0 && r < side->run_count; r++) {
+        if (side->runs[r]->total > 0)
+            continue;
+        g_autofree char *text = g_strdup_printf(
+            "%s run %zu holds no %s, unlike the others; record it again, or leave it out", name,
+            r + 1, graph->metric->name);
+        cv_warnings_add(graph->warnings, "no-samples", text, true);
+    }
+}
+
 static cv_comparison *compare_tallies(join *j, cv_profile *profile,
                                       const cv_compare_options *options)
 {
@@ -195,6 +208,8 @@ cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
         j.tallies[CV_BEFORE] = cv_tally_of(before, j.maps[CV_BEFORE], &j.layout);
         j.tallies[CV_AFTER] = cv_tally_of(after, j.maps[CV_AFTER], &j.layout);
         comparison = compare_tallies(&j, g_steal_pointer(&profile), options);
+        warn_of_empty_runs(comparison->graph, before, "old");
+        warn_of_empty_runs(comparison->graph, after, "new");
     }
     for (int side = 0; side < CV_SIDES; side++) {
         g_free(j.maps[side]);

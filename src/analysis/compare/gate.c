@@ -180,10 +180,9 @@ static void judge_functions(const cv_gate *gate, cv_comparison *comparison, cons
                      &comparison->functions[ruled[i]].absolute_total, limits[ruled[i]]);
 }
 
-bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error)
+/* A profile that lacks part of its cost looks faster than it was. */
+static bool check_whole(const cv_comparison *comparison, GError **error)
 {
-    if (!gate->count)
-        return true;
     const cv_graph *graph = comparison->graph;
     if (comparison->whole.before == 0 || comparison->whole.after == 0) {
         g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
@@ -192,6 +191,26 @@ bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error)
                     comparison->whole.after == 0 ? "new" : "old", graph->metric->name);
         return false;
     }
+    for (unsigned i = 0; i < graph->warnings->len; i++) {
+        const cv_warning *warning = &g_array_index(graph->warnings, cv_warning, i);
+        if (g_str_equal(warning->code, "truncated-input") ||
+            g_str_equal(warning->code, "no-samples")) {
+            g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
+                        "--fail-above: the gate cannot pass on part of a profile: %s",
+                        warning->message);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error)
+{
+    if (!gate->count)
+        return true;
+    if (!check_whole(comparison, error))
+        return false;
+    const cv_graph *graph = comparison->graph;
     double whole_limit = INFINITY;
     g_autofree double *limits = g_new(double, graph->vertex_count + 1);
     for (cv_id f = 0; f < graph->vertex_count; f++)
