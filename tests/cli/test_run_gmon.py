@@ -47,6 +47,8 @@ def test_an_existing_gmon_out_is_untouched_wherever_the_program_goes(bench, prog
         (["abort"], 128 + signal.SIGABRT),
         (["overflow"], 128 + signal.SIGSEGV),
         (["raise", int(signal.SIGPIPE)], 128 + signal.SIGPIPE),
+        (["raise", int(signal.SIGIO)], 128 + signal.SIGIO),
+        (["raise", signal.SIGRTMIN + 1], 129 + signal.SIGRTMIN),
     ],
 )
 def test_every_ending_gives_a_profile_and_its_status(bench, prog, scenario, status):

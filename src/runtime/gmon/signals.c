@@ -4,10 +4,6 @@
 
 #include <stddef.h>
 
-static const int deadly[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGILL,  SIGTRAP,   SIGABRT,
-                             SIGBUS,  SIGFPE,  SIGUSR1, SIGSEGV, SIGUSR2,   SIGPIPE,
-                             SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGSYS};
-
 static bool watched[NSIG];
 static int requested_save;
 /* The program's handlers that are to run once, after which the kernel would put SIG_DFL back. */
@@ -130,11 +126,22 @@ static void provide_spare_stack(void)
         sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL);
 }
 
+/* SIGPROF is glibc's own. */
+static bool is_deadly(int number)
+{
+    static const int others[] = {SIGCHLD, SIGCONT, SIGURG,  SIGWINCH, SIGSTOP,
+                                 SIGTSTP, SIGTTIN, SIGTTOU, SIGKILL,  SIGPROF};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (number == others[i])
+            return false;
+    return true;
+}
+
 void cv_signals_watch(int save_signal)
 {
     requested_save = save_signal;
     provide_spare_stack();
-    for (size_t i = 0; i < sizeof deadly / sizeof *deadly; i++)
-        watch(deadly[i]);
-    watch(save_signal);
+    for (int number = 1; number < NSIG; number++)
+        if (is_deadly(number) || number == save_signal)
+            watch(number);
 }
