@@ -77,6 +77,7 @@ def test_a_log_of_entries_alone(builds):
         return read(builds["pie"], "".join(line for line in lines if "x 0x" not in line))
 
     assert counts(entries("callers")) == COUNTS
+    assert "has no exits" in entries("callers")["warnings"][0]["message"]
     bare = entries("bare")
     assert {f["name"]: f["calls"] for f in bare["functions"]} == {"main": 1, "twig": 3, "leaf": 7}
     assert not bare["calls"]
@@ -105,6 +106,8 @@ def test_runs_appended_to_one_log(builds):
         ([1700000000 * 10**6 + n for n in (0, 1, 251, 300)], "seconds", 250e-6),
         ([1700000000 * 10**9 + n for n in (0, 50, 301, 400)], "seconds", 251e-9),
         ([1700000000 * 10**3 + n for n in (0, 50, 301, 400)], "ticks", 251),
+        ([f"{1700000000 * 10**3 + n}.5" for n in (0, 50, 300, 400)], "seconds", 0.25),
+        ([f"{1700000000 * 10**6 + n}.5" for n in (0, 50, 300, 400)], "seconds", 250e-6),
         ([5, 10, 17, 20], "ticks", 7),
         ([1700000000] * 4, "calls", 1),
     ],

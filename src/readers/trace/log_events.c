@@ -107,21 +107,20 @@ static void read_line(log_scanner *scanner, cv_text text)
         add_event(scanner, &line);
 }
 
-/* Whole numbers show their unit only by being a date. A count of nanoseconds since the machine
- * started can look like milliseconds or microseconds since 1970, but never moves by so few. */
+/* Times show their unit by being a date. A count of nanoseconds since the machine started can look
+ * like milliseconds or microseconds since 1970, but is whole, and never moves by so few. */
 static double infer_unit(const log_scanner *scanner)
 {
     const double year_2000 = 946684800, year_2100 = 4102444800;
     static const double units[] = {1, 1e-3, 1e-6, 1e-9};
-    if (scanner->first_time.has_fraction)
-        return 1;
+    bool is_whole = !scanner->first_time.has_fraction;
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         double date = (double)scanner->first_time.whole * units[i];
-        bool may_be_nanoseconds = (i == 1 || i == 2) && scanner->smallest_step >= 20;
+        bool may_be_nanoseconds = is_whole && (i == 1 || i == 2) && scanner->smallest_step >= 20;
         if (date >= year_2000 && date < year_2100 && !may_be_nanoseconds)
             return units[i];
     }
-    return 0;
+    return is_whole ? 0 : 1;
 }
 
 static void settle_times(const log_scanner *scanner)

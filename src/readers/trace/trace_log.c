@@ -160,7 +160,11 @@ static bool is_balanced(const replay *r)
 
 static void warn_of_imbalance(const replay *r)
 {
-    if (r->missing_exits + r->stack->len > 0)
+    if (!r->log->has_exits)
+        cv_profile_warn(r->profile, "unbalanced-trace",
+                        "the log has no exits, so a call that comes from a library, as from qsort, "
+                        "may be charged to the wrong caller; log from __cyg_profile_func_exit too");
+    else if (r->missing_exits + r->stack->len > 0)
         cv_profile_warn(r->profile, "unbalanced-trace",
                         "%" PRIu64
                         " calls have no exit in the log (%u were running at its end), as "
