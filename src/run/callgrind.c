@@ -1,4 +1,5 @@
 /* Collecting with Valgrind's callgrind, which runs the program inside its own process. */
+#include "callviz/input.h"
 #include "collector.h"
 #include "process.h"
 
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #define PROFILE_PREFIX "callgrind."
+#define LOG_PREFIX "log."
 
 static void add_file_option(GStrvBuilder *command, const char *option, const cv_run *run,
                             const char *pattern)
@@ -39,9 +41,10 @@ static bool prepare(cv_run *run, GError **error)
     g_strv_builder_add_many(command, "valgrind", "--tool=callgrind", "--quiet",
                             "--trace-children=yes", "--dump-before=fork", "--dump-before=fork@*",
                             "--dump-before=vfork", "--dump-before=posix_spawn*",
-                            "--dump-before=execve", vgdb, NULL);
+                            "--dump-before=execve", "--dump-before=execveat",
+                            "--dump-before=fexecve", vgdb, NULL);
     add_file_option(command, "--callgrind-out-file=", run, PROFILE_PREFIX "%p");
-    add_file_option(command, "--log-file=", run, "log.%p");
+    add_file_option(command, "--log-file=", run, LOG_PREFIX "%p");
     g_strv_builder_add(command, "--");
     g_strv_builder_addv(command, (const char **)run->argv);
     g_strfreev(run->argv);
@@ -87,12 +90,42 @@ static bool awaits(G_GNUC_UNUSED const cv_run *run, pid_t process)
     return executable && strstr(executable, "/callgrind-");
 }
 
+/* As when a server has only waited since its last dump. */
+static bool counts_nothing(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    return file && cv_text_ends_with(
+                       (cv_text){g_mapped_file_get_contents(file), g_mapped_file_get_length(file)},
+                       "\ntotals: 0\n");
+}
+
+/* Every process opens a log as it starts. */
+static guint count_unsaved(const cv_run *run, const GPtrArray *files)
+{
+    g_autoptr(GHashTable) unsaved = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) logs = cv_folder_list(run->folder, LOG_PREFIX);
+    g_ptr_array_extend_and_steal(logs, cv_folder_list_empty(run->folder, LOG_PREFIX));
+    for (guint i = 0; i < logs->len; i++)
+        g_hash_table_add(unsaved, GINT_TO_POINTER(cv_folder_process_of(logs->pdata[i])));
+    for (guint i = 0; i < files->len; i++)
+        g_hash_table_remove(unsaved, GINT_TO_POINTER(cv_folder_process_of(files->pdata[i])));
+    return g_hash_table_size(unsaved);
+}
+
 static bool gather(cv_run *run, GError **error)
 {
-    g_ptr_array_extend_and_steal(run->inputs, cv_folder_list(run->folder, PROFILE_PREFIX));
-    if (run->inputs->len)
+    g_autoptr(GPtrArray) files = cv_folder_list(run->folder, PROFILE_PREFIX);
+    for (guint i = 0; i < files->len; i++)
+        if (!counts_nothing(files->pdata[i]))
+            g_ptr_array_add(run->inputs, g_strdup(files->pdata[i]));
+    if (run->inputs->len) {
+        cv_run_warn_unsaved(
+            run, count_unsaved(run, files),
+            "nothing can be saved after SIGKILL or a change of user; use --with perf");
         return true;
-    g_autofree char *path = g_strdup_printf("%s/log.%d", cv_folder_path(run->folder), run->process);
+    }
+    g_autofree char *path =
+        g_strdup_printf("%s/" LOG_PREFIX "%d", cv_folder_path(run->folder), run->process);
     int log = open(path, O_RDONLY | O_CLOEXEC);
     g_autofree char *said = cv_tool_summarise(log);
     if (log >= 0)

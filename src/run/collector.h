@@ -69,6 +69,8 @@ struct cv_run {
 void cv_run_warn(cv_run *run, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Warns if `seconds` is a notable part of the run's CPU time. */
 void cv_run_warn_missed(const cv_run *run, cv_profile *profile, double seconds, const char *why);
+/* Warns, unless `count` is 0, that so many processes started a profile and never saved it. */
+void cv_run_warn_unsaved(cv_run *run, guint count, const char *why);
 /* Tells the user now, for what would come too late after the run. */
 void cv_run_note(const cv_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Sets the error and returns false. */

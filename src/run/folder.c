@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdalign.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -114,7 +115,7 @@ static int compare_paths(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-GPtrArray *cv_folder_list(const cv_folder *folder, const char *prefix)
+static GPtrArray *list(const cv_folder *folder, const char *prefix, bool empty)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) listing = g_dir_open(folder->path, 0, NULL);
@@ -123,9 +124,24 @@ GPtrArray *cv_folder_list(const cv_folder *folder, const char *prefix)
             continue;
         g_autofree char *path = cv_folder_file(folder, name);
         struct stat status;
-        if (lstat(path, &status) == 0 && status.st_size > 0)
+        if (lstat(path, &status) == 0 && (status.st_size == 0) == empty)
             g_ptr_array_add(paths, g_steal_pointer(&path));
     }
     g_ptr_array_sort(paths, compare_paths);
     return paths;
+}
+
+GPtrArray *cv_folder_list(const cv_folder *folder, const char *prefix)
+{
+    return list(folder, prefix, false);
+}
+
+GPtrArray *cv_folder_list_empty(const cv_folder *folder, const char *prefix)
+{
+    return list(folder, prefix, true);
+}
+
+int cv_folder_process_of(const char *path)
+{
+    return (int)strtol(strchr(strrchr(path, '/'), '.') + 1, NULL, 10);
 }

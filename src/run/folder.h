@@ -15,5 +15,9 @@ const char *cv_folder_path(const cv_folder *folder);
 char *cv_folder_file(const cv_folder *folder, const char *name);
 /* The paths, in order, of the files whose names start with `prefix`. Empty files are left out. */
 GPtrArray *cv_folder_list(const cv_folder *folder, const char *prefix);
+/* The ones that it leaves out. */
+GPtrArray *cv_folder_list_empty(const cv_folder *folder, const char *prefix);
+/* The process id in a path whose last part starts as KIND.PID. */
+int cv_folder_process_of(const char *path);
 
 #endif

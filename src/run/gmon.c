@@ -137,8 +137,8 @@ static guint gather_saved(cv_run *run)
 static bool gather(cv_run *run, GError **error)
 {
     static const char *const why_unsaved =
-        "nothing can be saved after SIGKILL or a change of user, or when the disk or glibc's "
-        "table of calls is full; use --with perf";
+        "nothing can be saved after SIGKILL or a change of user, by a program that is deaf to "
+        "signals, or when the disk or glibc's table of calls is full; use --with perf";
     if (obstacle(run))
         return gather_plain(run, error);
     guint unsaved = gather_saved(run);
@@ -152,9 +152,7 @@ static bool gather(cv_run *run, GError **error)
                 error);
         return cv_run_fail_empty(run, "compile and link it with -pg, and without -static", error);
     }
-    if (unsaved)
-        cv_run_warn(run, "missed-processes", "%u of the processes left no profile: %s", unsaved,
-                    why_unsaved);
+    cv_run_warn_unsaved(run, unsaved, why_unsaved);
     if (plain->len)
         cv_run_warn(run, "missed-processes",
                     "%u of the processes ran without callviz's library and are left out; link "

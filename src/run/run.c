@@ -28,6 +28,12 @@ void cv_run_warn_missed(const cv_run *run, cv_profile *profile, double seconds, 
                         100 * seconds / used, seconds, used, why);
 }
 
+void cv_run_warn_unsaved(cv_run *run, guint count, const char *why)
+{
+    if (count)
+        cv_run_warn(run, "missed-processes", "%u of the processes left no profile: %s", count, why);
+}
+
 void cv_run_note(const cv_run *run, const char *format, ...)
 {
     if (run->request->quiet)

@@ -1,33 +1,49 @@
 /* Collecting from programs built with -finstrument-functions. */
 #include "collector.h"
 
+/* Given a folder, the tracer names its file so. The file is empty until it is saved. */
 #define SAVED_PREFIX "trace."
 
 static bool prepare(cv_run *run, GError **error)
 {
-    g_autofree char *pattern = cv_folder_file(run->folder, SAVED_PREFIX "%p");
-    cv_run_set_variable(run, "CALLVIZ_TRACE", pattern);
+    g_autofree char *folder = g_strconcat(cv_folder_path(run->folder), "/", NULL);
+    cv_run_set_variable(run, "CALLVIZ_TRACE", folder);
     return run->build.holds_tracer ||
            cv_run_preload(run, "runtime/trace/libcallviz-trace.so", "libcallviz-trace.so", error);
 }
 
+static bool awaits(const cv_run *run, pid_t process)
+{
+    g_autoptr(GPtrArray) unsaved = cv_folder_list_empty(run->folder, SAVED_PREFIX);
+    for (guint i = 0; i < unsaved->len; i++)
+        if (cv_folder_process_of(unsaved->pdata[i]) == process)
+            return true;
+    return cv_run_is_same_program(run, process);
+}
+
 static bool gather(cv_run *run, GError **error)
 {
+    static const char *const why_unsaved =
+        "nothing can be saved after SIGKILL or a change of user, by a program that is deaf to "
+        "signals, or on a full disk; use --with perf";
     g_ptr_array_extend_and_steal(run->inputs, cv_folder_list(run->folder, SAVED_PREFIX));
-    if (run->inputs->len)
+    g_autoptr(GPtrArray) unsaved = cv_folder_list_empty(run->folder, SAVED_PREFIX);
+    if (run->inputs->len) {
+        cv_run_warn_unsaved(run, unsaved->len, why_unsaved);
         return true;
+    }
+    if (unsaved->len)
+        return cv_run_fail_empty(run, why_unsaved, error);
     if (!run->build.calls_hooks && !run->build.holds_tracer)
         return cv_run_fail_empty(run, "compile it with -finstrument-functions", error);
-    return cv_run_fail_empty(run,
-                             "nothing can be saved before the first traced call, after SIGKILL or "
-                             "a change of user, or on a full disk; avoid those, or use --with perf",
-                             error);
+    return cv_run_fail_empty(
+        run, "check that it calls an instrumented function, and is not set-user-ID", error);
 }
 
 const cv_collector_steps cv_trace_steps = {
     .prepare = prepare,
     .save = cv_run_signal_save,
     .saved_prefix = SAVED_PREFIX,
-    .awaits = cv_run_is_same_program,
+    .awaits = awaits,
     .gather = gather,
 };

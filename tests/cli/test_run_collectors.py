@@ -30,6 +30,28 @@ def test_a_traced_program_is_saved_before_it_is_killed(bench):
     assert calls(result) == (100, 0, 0)
 
 
+@pytest.mark.parametrize(("flags", "options"), [([TRACED], []), ([], CALLGRIND)])
+def test_a_killed_child_is_reported(bench, flags, options):
+    result = bench.run(bench.build(*flags), "killed-worker", options=options)
+    assert calls(result) == (100, 0, 20)
+    assert "1 of the processes" in warning(result, "missed-processes")
+
+
+def test_a_traced_child_with_nothing_to_tell_is_not_missed(bench):
+    result = bench.run(bench.build(TRACED), "idle-child")
+    assert "missed-processes" not in result.codes()
+
+
+def test_a_traced_program_that_a_script_leaves_running_is_waited_for(bench):
+    # The program reads to the end of its input, which comes after callviz says that it waits.
+    text = '#!/bin/sh\nmkfifo up\nexec 3<&0\n"$1" drain <&3 >up &\nhead -n 1 up\n'
+    command = [bench.script("job", text), bench.build(TRACED)]
+    process = bench.start(*command, options=["--with", "trace"], stdin=subprocess.PIPE)
+    assert any("waiting for them" in line for line in process.stderr)
+    process.communicate(timeout=60)
+    assert calls(bench.result()) == (100, 0, 20)
+
+
 def test_ctrl_c_of_a_traced_program(bench):
     assert calls(bench.interrupt(bench.build(TRACED), "workers", status=130)) == (100, 10, 0)
 
@@ -153,9 +175,10 @@ def test_callgrind_counts_work_before_a_fork_once(bench):
     assert list(bench.work.iterdir()) == []
 
 
-def test_callgrind_follows_exec_and_keeps_the_status(bench):
+@pytest.mark.parametrize("form", ["execv", "fexecve", "execveat"])
+def test_callgrind_follows_exec_and_keeps_the_status(bench, form):
     prog = bench.build()
-    result = bench.run(prog, "exec", "execv", prog, "_exit", options=CALLGRIND, status=5)
+    result = bench.run(prog, "exec", form, prog, "_exit", options=CALLGRIND, status=5)
     assert calls(result) == (200, 0, 0)
 
 
@@ -167,4 +190,11 @@ def test_callgrind_keeps_dumps_from_both_sides_of_an_exec(bench):
 
 def test_callgrind_after_ctrl_c(bench):
     result = bench.interrupt(bench.build(), "serve", options=CALLGRIND, status=130)
+    assert calls(result) == (100, 0, 0)
+
+
+def test_callgrind_stops_an_idle_server(bench):
+    result = bench.interrupt(
+        bench.build(), "serve", number=signal.SIGTERM, send=os.kill, options=CALLGRIND, status=143
+    )
     assert calls(result) == (100, 0, 0)

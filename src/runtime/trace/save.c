@@ -22,7 +22,7 @@ typedef char file_name[PATH_MAX + 1];
 
 static file_name folder, pattern, name, temporary;
 static char *taken_flag;
-static bool name_is_taken, forked;
+static bool name_is_taken, forked, has_own_folder;
 static atomic_bool saving;
 
 void cv_tracer_append(char *string, size_t size, const char *more)
@@ -45,6 +45,9 @@ void cv_tracer_prepare_output(void)
 {
     const char *given = secure_getenv("CALLVIZ_TRACE");
     cv_tracer_append(pattern, sizeof pattern, given && *given ? given : DEFAULT_PATTERN);
+    has_own_folder = pattern[strlen(pattern) - 1] == '/';
+    if (has_own_folder)
+        cv_tracer_append(pattern, sizeof pattern, "trace.%p");
     if (*pattern != '/' && syscall(SYS_getcwd, folder, sizeof folder) > 0)
         cv_tracer_append(folder, sizeof folder, "/");
     if (strstr(pattern, "%p"))
@@ -54,21 +57,6 @@ void cv_tracer_prepare_output(void)
     taken_flag = getenv(TAKEN_VARIABLE);
     if ((!taken_flag || !*taken_flag) && putenv(variable) == 0)
         taken_flag = strchr(variable, '0');
-}
-
-void cv_tracer_claim_output(void)
-{
-    if (taken_flag && *taken_flag) {
-        name_is_taken = *taken_flag != '0';
-        *taken_flag = '1';
-    }
-}
-
-void cv_tracer_fork_output(void)
-{
-    forked = name_is_taken = cv_tracer_started();
-    saving = false;
-    *name = '\0';
 }
 
 static void expand_pattern(void)
@@ -117,6 +105,37 @@ static void choose_name(void)
         name[length] = '\0';
         append_suffix(image);
     }
+}
+
+/* The file stays empty if the process never gets to save, which shows that it is missing. */
+static void announce(void)
+{
+    if (!has_own_folder)
+        return;
+    int saved_errno = errno;
+    choose_name();
+    long descriptor = syscall(SYS_openat, AT_FDCWD, name, O_WRONLY | O_CLOEXEC | O_CREAT, 0666);
+    if (descriptor >= 0)
+        syscall(SYS_close, descriptor);
+    errno = saved_errno;
+}
+
+void cv_tracer_claim_output(void)
+{
+    if (taken_flag && *taken_flag) {
+        name_is_taken = *taken_flag != '0';
+        *taken_flag = '1';
+    }
+    announce();
+}
+
+void cv_tracer_fork_output(void)
+{
+    forked = name_is_taken = cv_tracer_started();
+    saving = false;
+    *name = '\0';
+    if (forked)
+        announce();
 }
 
 /* Hidden, so that a pattern which matches the traces never matches half of one. */
@@ -201,7 +220,10 @@ void cv_tracer_save(void)
     bool was_busy = cv_tracer_local.busy;
     cv_tracer_local.busy = true;
     int64_t start = cv_tracer_ticks();
-    if (!is_idle_child() && wait_for_turn()) {
+    if (is_idle_child()) {
+        if (has_own_folder)
+            unlink(name);
+    } else if (wait_for_turn()) {
         if (!*name)
             choose_name();
         int error = replace_file();

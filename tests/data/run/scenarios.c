@@ -122,6 +122,22 @@ static void *churn_in_threads(void)
     return churn(NULL);
 }
 
+static void kill_worker(void)
+{
+    int started[2];
+    pipe(started);
+    pid_t worker = fork();
+    if (worker == 0) {
+        REPEAT(10, in_child);
+        write(started[1], "!", 1);
+        for (;;)
+            pause();
+    }
+    read(started[0], &(char){0}, 1);
+    kill(worker, SIGKILL);
+    wait(NULL);
+}
+
 static unsigned long overflow(unsigned long depth)
 {
     volatile char frame[1000] = {0};
@@ -194,6 +210,13 @@ static void start_children(char **argv)
     if (IS("killed-child")) {
         if (fork() == 0)
             raise(SIGKILL);
+        wait(NULL);
+    }
+    if (IS("killed-worker"))
+        kill_worker();
+    if (IS("idle-child")) {
+        if (fork() == 0)
+            _exit(0);
         wait(NULL);
     }
     if (IS("system"))
@@ -276,6 +299,8 @@ static void use_resources(char **argv)
         say(fgets(line, sizeof line, stdin));
         exit(shut_down_in_order());
     }
+    if (IS("drain"))
+        say("ready"), getchar();
     if (IS("echo")) {
         for (int c; (c = getchar()) != EOF;)
             putchar(c);
