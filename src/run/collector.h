@@ -67,6 +67,9 @@ struct cv_run {
 };
 
 void cv_run_warn(cv_run *run, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* The CPU time that a profile of user time lacks. The system time serves only if the profile is not
+ * in seconds: the kernel estimates it from ticks, and on a busy machine may find none. */
+double cv_run_unseen_seconds(const cv_run *run, const cv_profile *profile);
 /* Warns if `seconds` is a notable part of the run's CPU time. */
 void cv_run_warn_missed(const cv_run *run, cv_profile *profile, double seconds, const char *why);
 /* Warns, unless `count` is 0, that so many processes started a profile and never saved it. */

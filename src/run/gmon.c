@@ -161,26 +161,13 @@ static bool gather(cv_run *run, GError **error)
     return true;
 }
 
-static double sum_column(const cv_column *column)
-{
-    double sum = 0;
-    for (uint32_t i = 0; i < column->length; i++)
-        sum += column->values[i];
-    return sum;
-}
-
 static void review(const cv_run *run, cv_profile *profile)
 {
-    const cv_metric *metric = profile->metrics[profile->default_metric];
-    if (strcmp(metric->unit, "seconds") != 0)
-        return;
-    double used = run->figures.user_seconds + run->figures.system_seconds;
-    double sampled = sum_column(&metric->row_self) + metric->omitted + metric->overhead;
     g_autofree char *why = g_strdup_printf(
         "-pg does not see shared libraries, its own call counting, other programs or the kernel "
         "(%.2f s); to see those, use --with perf",
         run->figures.system_seconds);
-    cv_run_warn_missed(run, profile, used - sampled, why);
+    cv_run_warn_missed(run, profile, cv_run_unseen_seconds(run, profile), why);
 }
 
 const cv_collector_steps cv_gmon_steps = {

@@ -173,7 +173,7 @@ static void review(const cv_run *run, cv_profile *profile)
 {
     const char *event = profile->metrics[profile->default_metric]->name;
     if (g_str_has_suffix(event, ":u") || g_str_has_suffix(event, ":uH"))
-        cv_run_warn_missed(run, profile, run->figures.system_seconds,
+        cv_run_warn_missed(run, profile, cv_run_unseen_seconds(run, profile),
                            "it was spent in the kernel; to see that too, run `sudo sysctl "
                            "kernel.perf_event_paranoid=1`");
 }

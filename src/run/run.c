@@ -19,6 +19,24 @@ void cv_run_warn(cv_run *run, const char *code, const char *format, ...)
     cv_warnings_add(run->warnings, code, message, false);
 }
 
+static double sum_column(const cv_column *column)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < column->length; i++)
+        sum += column->values[i];
+    return sum;
+}
+
+double cv_run_unseen_seconds(const cv_run *run, const cv_profile *profile)
+{
+    const cv_metric *metric = profile->metrics[profile->default_metric];
+    if (strcmp(metric->unit, "seconds") != 0)
+        return run->figures.system_seconds;
+    double sampled = sum_column(&metric->row_self) + sum_column(&metric->node_self) +
+                     metric->omitted + metric->overhead;
+    return run->figures.user_seconds + run->figures.system_seconds - sampled;
+}
+
 void cv_run_warn_missed(const cv_run *run, cv_profile *profile, double seconds, const char *why)
 {
     double used = run->figures.user_seconds + run->figures.system_seconds;
