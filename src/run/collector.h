@@ -62,6 +62,7 @@ struct cv_run {
     pid_t process;
     int fatal_signal; /* the one that ended the program, or 0 */
     cv_run_figures figures;
+    double queued_seconds; /* the program's first thread was ready to run, but had no processor */
     GPtrArray *inputs;
     GArray *warnings;
 };
@@ -96,8 +97,8 @@ bool cv_run_signal_save(cv_run *run, const GArray *family);
 /* An `awaits` step: whether the process runs the program's own executable. */
 bool cv_run_is_same_program(const cv_run *run, pid_t process);
 
-/* Starts the program and waits for it. Sets `process`, `fatal_signal` and `figures`. Sets `status`
- * only if the program could not start. */
+/* Starts the program and waits for it. Sets `process`, `fatal_signal` and the figures. Sets
+ * `status` only if the program could not start. */
 bool cv_run_supervise(cv_run *run, int *status, GError **error);
 
 /* Ends `perf record`, if it is running. */

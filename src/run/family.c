@@ -81,3 +81,12 @@ char *cv_family_executable(pid_t process)
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", process);
     return g_file_read_link(link, NULL);
 }
+
+double cv_family_queued_seconds(pid_t process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", process);
+    g_autofree char *text = NULL;
+    /* "RUNNING WAITING SLICES", in nanoseconds. */
+    const char *waiting = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
+    return waiting ? g_ascii_strtod(waiting, NULL) / 1e9 : 0;
+}

@@ -36,6 +36,8 @@ GArray *cv_family_list(const GArray *bystanders);
 bool cv_family_remove(GArray *processes, pid_t process);
 /* The path of the file that a process is running, or NULL. */
 char *cv_family_executable(pid_t process);
+/* How long its first thread has waited for a processor; 0 if the kernel does not say. */
+double cv_family_queued_seconds(pid_t process);
 
 /* An idle child in callviz's process group. A signal that reached it too went to the whole group,
  * as Ctrl-C does, and so must not be passed on to the program a second time. */

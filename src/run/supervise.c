@@ -61,11 +61,18 @@ static void account_for(watch *w, pid_t process, int status, const struct rusage
 
 static void reap(watch *w)
 {
-    int status;
-    struct rusage usage;
-    for (pid_t process; (process = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;)
-        if (!cv_family_remove(w->bystanders, process))
-            account_for(w, process, status, &usage);
+    /* A child is left in place at first, so that /proc still describes it. */
+    siginfo_t child;
+    while (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && child.si_pid) {
+        if (!w->ended && child.si_pid == w->run->process)
+            w->run->queued_seconds = cv_family_queued_seconds(child.si_pid);
+        int status;
+        struct rusage usage;
+        if (wait4(child.si_pid, &status, WNOHANG | __WALL, &usage) <= 0)
+            return;
+        if (!cv_family_remove(w->bystanders, child.si_pid))
+            account_for(w, child.si_pid, status, &usage);
+    }
 }
 
 /* `group_has_it` says that those in callviz's own process group were sent it already. */

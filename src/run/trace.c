@@ -40,10 +40,24 @@ static bool gather(cv_run *run, GError **error)
         run, "check that it calls an instrumented function, and is not set-user-ID", error);
 }
 
+/* The waits come in slices of milliseconds, each of which makes a small function look hot. */
+static void review(const cv_run *run, cv_profile *profile)
+{
+    const double least_seconds = 0.02, least_share = 0.1;
+    double wall = run->figures.wall_seconds;
+    if (run->queued_seconds >= MAX(least_seconds, least_share * wall))
+        cv_profile_warn(profile, "misattributed",
+                        "the program waited %.2f s of its %.2f s for a processor, and that is "
+                        "charged to whichever functions were running; trace it on a quieter "
+                        "machine, or use --with perf",
+                        run->queued_seconds, wall);
+}
+
 const cv_collector_steps cv_trace_steps = {
     .prepare = prepare,
     .save = cv_run_signal_save,
     .saved_prefix = SAVED_PREFIX,
     .awaits = awaits,
     .gather = gather,
+    .review = review,
 };

@@ -52,6 +52,17 @@ def test_a_traced_program_that_a_script_leaves_running_is_waited_for(bench):
     assert calls(bench.result()) == (100, 0, 20)
 
 
+@pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="the kernel does not say")
+def test_waiting_for_a_processor_is_reported(bench):
+    def share_a_processor():
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+    # Three busy threads on one processor each wait for two thirds of the time, or more.
+    options = {"options": ["--duration", "1"], "preexec_fn": share_a_processor}
+    result = bench.run(bench.build(TRACED), "threads", **options)
+    assert "for a processor" in warning(result, "misattributed")
+
+
 def test_ctrl_c_of_a_traced_program(bench):
     assert calls(bench.interrupt(bench.build(TRACED), "workers", status=130)) == (100, 10, 0)
 
