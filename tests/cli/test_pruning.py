@@ -288,3 +288,15 @@ def test_generated_profiles_fit_a4(tmp_path, kind):
     path = tmp_path / "profile"
     path.write_text(re.sub(r"\bf(\d+)\b", r"layout::Paragraph::break_line_\1", sample(kind, 0)[0]))
     check_fits_a4(path)
+
+
+def test_removed_functions_hang_from_their_old_callers(tmp_path):
+    for name in ("gone", "fresh"):
+        stacks = {("main",): 1000000, ("main", name): 4, ("main", name, name + "_too"): 3}
+        (tmp_path / name).write_text(graphs.as_callgrind(stacks)[0])
+    dot = callviz("--compare", tmp_path / "gone", tmp_path / "fresh").out
+    names = dict(re.findall(r'^(n\d+) \[.*?tooltip="(\w+)', dot, re.MULTILINE))
+    assert {(names[a], names[b]) for a, b in re.findall(r"(n\d+) -> (n\d+)", dot)} == {
+        *(("main", "gone"), ("gone", "gone_too")),
+        *(("main", "fresh"), ("fresh", "fresh_too")),
+    }

@@ -93,6 +93,28 @@ static void note_old_names(cv_comparison *comparison, const join *j)
     }
 }
 
+/* A call that is made no more puts its ends in no order, so a removed function could come before
+ * its callers and pass for a root. They go last, in their old order. */
+static void put_removed_last(cv_comparison *comparison, const join *j)
+{
+    cv_graph *graph = comparison->graph;
+    const cv_graph *before = j->graphs[CV_BEFORE];
+    g_autofree bool *waiting = g_new0(bool, graph->vertex_count + 1);
+    uint32_t placed = 0;
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        cv_id f = graph->order[i];
+        waiting[f] = comparison->functions[f].removed && graph->vertices[f].cycle == CV_NONE;
+        if (!waiting[f])
+            graph->order[placed++] = f;
+    }
+    for (uint32_t i = 0; i < before->function_count; i++) {
+        cv_id f = j->maps[CV_BEFORE][before->order[i]];
+        if (waiting[f])
+            graph->order[placed++] = f;
+        waiting[f] = false;
+    }
+}
+
 static void join_arcs(cv_comparison *comparison, join *j)
 {
     cv_graph *graph = comparison->graph;
@@ -111,6 +133,7 @@ static void join_arcs(cv_comparison *comparison, join *j)
         }
     }
     cv_graph_link(graph);
+    put_removed_last(comparison, j);
     cv_graph_sum_cycles(graph);
     cv_graph_cap_totals(graph);
     comparison->arcs = g_new(cv_change, graph->arc_count + 1);
