@@ -86,6 +86,10 @@ static bool check_comparison(cv_options *options, GError **error)
                       comparison->fail_above ? "fail-above"
                       : comparison->repeats  ? "repeats"
                                              : "compare-shares");
+    if (comparison->fail_above && options->list_functions)
+        return misuse(
+            error,
+            "--list-functions judges nothing, so --fail-above could never fail; leave one out");
     if (how->only_slower && how->only_faster)
         return misuse(error, "--compare-only-slower and --compare-only-faster exclude each other");
     return true;

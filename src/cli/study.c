@@ -1,5 +1,6 @@
 #include "cli/study.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 static GPtrArray *create_graph_list(void)
@@ -38,8 +39,45 @@ static bool add_profile(cv_study_side *side, cv_profile *profile)
     return profile != NULL;
 }
 
+static bool check_expressions(const char *option, char *const *expressions, GError **error)
+{
+    for (; expressions && *expressions; expressions++) {
+        g_autoptr(cv_pattern) pattern = cv_pattern_create(option, *expressions, error);
+        if (!pattern)
+            return false;
+    }
+    return true;
+}
+
+static bool check_files(char *const *paths, GError **error)
+{
+    for (; paths && *paths; paths++)
+        if (strcmp(*paths, "-") != 0 && access(*paths, R_OK) != 0) {
+            g_set_error(error, CV_ERROR, CV_ERROR_FAILED, "%s: cannot open it: %s", *paths,
+                        g_strerror(errno));
+            return false;
+        }
+    return true;
+}
+
+/* A slip that can be seen now should not cost a long run. */
+static bool check_ahead(const cv_options *options, GError **error)
+{
+    const cv_filters *filters = &options->filters;
+    return check_expressions("--focus", filters->focus, error) &&
+           check_expressions("--ignore", filters->ignore, error) &&
+           check_expressions("--hide", filters->hide, error) &&
+           check_expressions("--hide-module", filters->hide_module, error) &&
+           check_expressions("--thread", (char *[]){(char *)options->selection.thread, NULL},
+                             error) &&
+           check_files(options->comparison.baseline, error) &&
+           check_files(options->comparison.baseline_executables, error);
+}
+
 bool cv_study_collect(cv_study *study, GError **error)
 {
+    if (!check_ahead(study->options, error))
+        return false;
     cv_run_request request = study->options->request;
     request.quiet = study->options->quiet;
     /* -f is about the files on the command line, not those that the collector leaves. */

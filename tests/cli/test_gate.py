@@ -108,3 +108,9 @@ def test_an_empty_run_cannot_hide_growth_in_the_spread(tmp_path):
 @pytest.mark.parametrize("rule", ["", "fast", "-5", "nan", "inf", "=5", "f=", "5x", "(=5"])
 def test_a_bad_rule_is_wrong_usage(builds, rule):
     assert "--fail-above" in callviz(*builds, f"--fail-above={rule}", status=2).err
+
+
+def test_a_listing_cannot_stand_in_for_the_gate(builds):
+    assert (
+        "could never fail" in callviz(*builds, "--fail-above=5", "--list-functions=+", status=2).err
+    )

@@ -149,3 +149,18 @@ def test_a_moved_installation_finds_its_libraries(bench, flag):
     command = [program, *bench.arguments([bench.build(flag), "fork"], [])]
     subprocess.run(command, cwd=bench.work, env=bench.env, check=True)
     assert calls(bench.result()) == (100, 30, 20)
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--focus=(", "--focus"),
+        ("--thread=[", "--thread"),
+        ("--baseline=typo.json", "typo.json: cannot open it"),
+        ("--output=typo/hot.svg", "typo/hot.svg: cannot write"),
+    ],
+)
+def test_a_slip_is_found_before_the_program_runs(bench, option, cause):
+    command = ["run", option, "--", bench.build("-pg"), "system", "touch ran"]
+    assert cause in callviz(*command, cwd=bench.work, env=bench.env, status=125).err
+    assert not (bench.work / "ran").exists()
