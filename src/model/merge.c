@@ -176,10 +176,9 @@ static void merge_run(cv_run_figures *sum, const cv_run_figures *run)
     sum->peak_rss_bytes = MAX(sum->peak_rss_bytes, run->peak_rss_bytes);
 }
 
-bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error)
+/* Each metric of `into` has its counterpart in `from`. */
+static void add_profile(cv_profile *into, cv_profile *from)
 {
-    if (!keep_common_metrics(into, from, error))
-        return false;
     /* A file is part of a function's identity, so either both sides know it or neither does. */
     if (into->locator != from->locator) {
         cv_profile_locate_all(into);
@@ -205,6 +204,13 @@ bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error)
         const cv_warning *warning = &g_array_index(from->warnings, cv_warning, i);
         cv_warnings_add(into->warnings, warning->code, warning->message, warning->derived);
     }
+}
+
+bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error)
+{
+    if (!keep_common_metrics(into, from, error))
+        return false;
+    add_profile(into, from);
     if (!into->error)
         return true;
     g_propagate_error(error, g_error_copy(into->error));
@@ -222,6 +228,6 @@ cv_profile *cv_profile_copy(cv_profile *profile)
         cv_profile_add_metric(copy, cv_text_of(profile->metrics[i]->name),
                               cv_text_of(profile->metrics[i]->unit));
     copy->default_metric = profile->default_metric;
-    cv_profile_merge(copy, profile, NULL);
+    add_profile(copy, profile);
     return copy;
 }

@@ -123,6 +123,12 @@ def test_a_cut_drops_the_unfinished_sample():
         assert "truncated-input" in result.codes()
 
 
+def test_a_cut_inside_the_only_sample_is_an_error():
+    frames = ["10 sort+0x1 (inlined)", "20 run+0x1 (/opt/app)", "30 sort+0x1 (/opt/app)"]
+    text = sample(*frames).rstrip() + "\n\t  40 ma"
+    assert "the file is whole" in callviz(stdin=text, status=1).err
+
+
 def test_a_stack_without_its_first_line_is_not_joined_to_another():
     good = "demo 1 1.0: 5 cycles:\n" + STACK
     result = profile(stdin=good + "de%$#\n" + STACK + good)
