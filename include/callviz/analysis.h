@@ -28,14 +28,14 @@ typedef struct {
     bool calls_itself;
     bool entry;  /* a program's or a thread's first function */
     bool pinned; /* the user asked for it by name */
-} cv_vertex;
+} cv_node;
 
 typedef struct {
     cv_id caller, callee;
     uint64_t count; /* or CV_UNKNOWN */
     double total;   /* NAN where it cannot be known, as on an estimated recursive call */
     bool indirect;  /* it passes through functions that were hidden */
-} cv_arc;
+} cv_edge;
 
 typedef struct {
     double total;
@@ -56,20 +56,20 @@ typedef struct {
     double samples;  /* behind the whole; NAN when unknown */
     bool estimated;  /* totals come from call counts */
     bool filtered;   /* it is no longer all that the profile holds for this metric */
-    bool trimmed;    /* functions or arcs were dropped, so totals cannot be worked out again */
+    bool trimmed;    /* functions or edges were dropped, so totals cannot be worked out again */
     double unrooted; /* the cost of stacks that broke off before reaching an entry */
 
-    cv_vertex *vertices; /* by function id */
-    cv_arc *arcs;        /* in order of caller; both ends are present */
-    cv_branch *tree;     /* NULL without stacks */
+    cv_node *nodes; /* by function id */
+    cv_edge *edges; /* in order of caller; both ends are present */
+    cv_frame *tree; /* NULL without stacks */
     cv_cycle *cycles;
     cv_thread_share *threads; /* costliest first */
-    uint32_t vertex_count, arc_count, branch_count, cycle_count, thread_count;
+    uint32_t node_count, edge_count, frame_count, cycle_count, thread_count;
 
-    /* Function f calls through arcs[first_out[f]] up to first_out[f + 1], and is called through
-     * arcs[in_arcs[i]] for i from first_in[f] up to first_in[f + 1]. */
+    /* Function f calls through edges[first_out[f]] up to first_out[f + 1], and is called through
+     * edges[in_edges[i]] for i from first_in[f] up to first_in[f + 1]. */
     uint32_t *first_out, *first_in;
-    cv_id *in_arcs;
+    cv_id *in_edges;
     /* The present functions, callers first. A cycle's members stand together, entries first. */
     cv_id *order;
     uint32_t function_count;
@@ -125,8 +125,8 @@ bool cv_glob_matches_name(const char *glob, const char *name);
 void cv_graph_fail_unmatched(const cv_graph *graph, const char *option, const char *pattern,
                              GError **error);
 
-/* Drops functions and arcs whose totals are under these shares. No other number changes. */
-void cv_graph_apply_thresholds(cv_graph *graph, double node_share, double arc_share);
+/* Drops functions and edges whose totals are under these shares. No other number changes. */
+void cv_graph_apply_thresholds(cv_graph *graph, double node_share, double edge_share);
 
 /* A copy made for drawing: the kernel is one function but for its `hot_kernel` hottest, the
  * start-up frames are gone, and what reaches no entry hangs under "caller unknown". */

@@ -39,11 +39,11 @@ typedef struct {
 } cv_side;
 
 typedef struct {
-    /* Both sides' functions and arcs, in a profile of its own, with the new side's numbers (the
-     * mean, for repeated runs) and no tree. A removed function or arc costs 0. */
+    /* Both sides' functions and edges, in a profile of its own, with the new side's numbers (the
+     * mean, for repeated runs) and no tree. A removed function or edge costs 0. */
     cv_graph *graph;
     cv_function_change *functions; /* by function id in `graph` */
-    cv_change *arcs;               /* by arc in `graph`; NAN costs where unknown */
+    cv_change *edges;              /* by edge in `graph`; NAN costs where unknown */
     cv_change whole;               /* always absolute */
     cv_compare_options options;
     char *noise_note;               /* one sentence on how change was told from noise */
@@ -59,10 +59,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_comparison, cv_comparison_destroy)
 /* Whether a function's self cost or total changed by at least this share of the old whole. */
 bool cv_comparison_reaches(const cv_comparison *comparison, cv_id function, double share);
 
-/* Drops from `copy`, a copy of the comparison's graph, the functions and arcs that changed by less
- * than these shares. Returns the changes of the arcs that are left, for g_free. */
+/* Drops from `copy`, a copy of the comparison's graph, the functions and edges that changed by less
+ * than these shares. Returns the changes of the edges that are left, for g_free. */
 cv_change *cv_comparison_apply_thresholds(const cv_comparison *comparison, cv_graph *copy,
-                                          double node_share, double arc_share);
+                                          double node_share, double edge_share);
 
 /* Rules on how much may grow. */
 typedef struct cv_gate cv_gate;

@@ -1,8 +1,8 @@
 /* The profile: the facts that readers report, before any total is worked out.
  *
- * Facts come in three tables, each keyed by thread: rows (a function's own cost), edges, and the
- * nodes of a call tree. Every metric has columns of costs over those tables. A reader with stacks
- * fills the tree; one without fills rows and edges.
+ * Facts come in three tables, each keyed by thread: flat (a function's own cost), edges, and the
+ * frames of a call tree. Every metric has columns of costs over those tables. A reader with stacks
+ * fills the tree; one without fills flat and edges.
  *
  * The builder's failures are sticky: past a limit, or given a negative or non-finite cost, it sets
  * `error` and goes on returning usable ids, so a reader checks once for each line or record. */
@@ -116,18 +116,18 @@ typedef struct {
 typedef struct {
     cv_id thread, function;
     uint64_t calls; /* needed only where edges do not add up to it; see cv_profile_settle_calls */
-} cv_row;
+} cv_flat_entry;
 
 typedef struct {
     cv_id thread, caller, callee;
     uint64_t count;
-} cv_edge;
+} cv_profile_edge;
 
 typedef struct {
-    cv_id thread, parent, function; /* `parent` is an earlier node, or CV_NONE */
+    cv_id thread, parent, function; /* `parent` is an earlier frame, or CV_NONE */
     uint32_t depth;                 /* 1 for a root */
     uint64_t calls;
-} cv_node;
+} cv_profile_frame;
 
 /* Values by table index; those past `length` are zero. */
 typedef struct {
@@ -140,11 +140,11 @@ static inline double cv_column_get(const cv_column *column, cv_id index)
     return index < column->length ? column->values[index] : 0;
 }
 
-/* Where the totals of rows and edges come from. Those of the tree are always measured. */
+/* Where the totals of flat and edges come from. Those of the tree are always measured. */
 typedef enum {
     CV_TOTALS_FROM_COUNTS, /* estimated from call counts */
     CV_TOTALS_FROM_EDGES,  /* edges have costs; a function's total is its own plus its callees' */
-    CV_TOTALS_GIVEN,       /* edges and rows both have totals */
+    CV_TOTALS_GIVEN,       /* edges and flat both have totals */
 } cv_totals_source;
 
 typedef struct {
@@ -156,7 +156,7 @@ typedef struct {
     double period;        /* the cost of one sample, or 0 where that is not constant */
     double omitted;       /* cost that belongs to the whole but to no listed function */
     double overhead;      /* the profiler's own cost, which is no part of the whole */
-    cv_column row_self, row_samples, row_total, edge_total, node_self, node_samples;
+    cv_column flat_self, flat_samples, flat_total, edge_total, frame_self, frame_samples;
 } cv_metric;
 
 typedef struct {
@@ -171,13 +171,13 @@ typedef struct {
     uint64_t peak_rss_bytes;
 } cv_run_figures;
 
-/* A node of the call tree, with the chosen threads added up. */
+/* A frame of the call tree, with the chosen threads added up. */
 typedef struct {
-    cv_id parent, function; /* `parent` is an earlier branch, or CV_NONE */
+    cv_id parent, function; /* `parent` is an earlier frame, or CV_NONE */
     double self, total, samples;
     uint64_t calls;
     bool indirect;
-} cv_branch;
+} cv_frame;
 
 typedef struct {
     double outermost;
@@ -195,9 +195,9 @@ typedef struct {
 typedef struct {
     cv_function_mark *functions; /* by function; NULL if there are no marks at all */
     cv_call_mark *calls;
-    cv_branch *tree;
+    cv_frame *tree;
     double *cycle_totals;
-    uint32_t call_count, branch_count, cycle_count;
+    uint32_t call_count, frame_count, cycle_count;
     double samples, unrooted;
     bool trimmed;
 } cv_marks;
@@ -215,10 +215,10 @@ typedef struct {
     cv_function *functions;
     cv_thread *threads;
     cv_metric **metrics;
-    cv_row *rows;
-    cv_edge *edges;
-    cv_node *nodes;
-    uint32_t function_count, thread_count, metric_count, row_count, edge_count, node_count;
+    cv_flat_entry *flat;
+    cv_profile_edge *edges;
+    cv_profile_frame *frames;
+    uint32_t function_count, thread_count, metric_count, flat_count, edge_count, frame_count;
     cv_id default_metric; /* the one shown without --metric */
 
     GArray *warnings; /* of cv_warning */
@@ -242,19 +242,19 @@ cv_id cv_profile_add_thread(cv_profile *profile, cv_text name, int64_t id);
 cv_metric *cv_profile_add_metric(cv_profile *profile, cv_text name, cv_text unit);
 
 /* These also add to the item's call count, unless given CV_UNKNOWN. */
-cv_id cv_profile_add_row(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls);
+cv_id cv_profile_add_flat(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls);
 cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id callee,
                           uint64_t count);
-cv_id cv_profile_add_node(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,
-                          uint64_t calls);
+cv_id cv_profile_add_frame(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,
+                           uint64_t calls);
 
 /* For an edge that is known not to be there yet. It spares the look-up. */
-cv_id cv_profile_add_new_edge(cv_profile *profile, cv_edge edge);
+cv_id cv_profile_add_new_edge(cv_profile *profile, cv_profile_edge edge);
 
-/* Returns the node of the innermost of `frames`, which are root first. `depth` is at least 1. */
+/* Returns the frame of the innermost of `frames`, which are root first. `depth` is at least 1. */
 cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *frames, size_t depth);
 
-/* Adds to one of a metric's columns: `cv_profile_add_cost(p, &metric->node_self, node, 0.25)`. */
+/* Adds to one of a metric's columns: `cv_profile_add_cost(p, &metric->frame_self, frame, 0.25)`. */
 void cv_profile_add_cost(cv_profile *profile, cv_column *column, cv_id index, double cost);
 
 /* Adds a warning, "what happened; what to do", unless the same one is there already. */
@@ -265,8 +265,8 @@ void cv_profile_warn(cv_profile *profile, const char *code, const char *format, 
 const cv_function *cv_profile_locate(cv_profile *profile, cv_id function);
 void cv_profile_locate_all(cv_profile *profile);
 
-/* Readers give a row all the calls that its function received. This leaves only those that no edge
- * or node accounts for, so that the three tables, and two profiles, can simply be added. */
+/* Readers give a entry all the calls that its function received. This leaves only those that no
+ * edge or frame accounts for, so that the three tables, and two profiles, can simply be added. */
 void cv_profile_settle_calls(cv_profile *profile);
 
 /* Whether two metrics measure the same thing, as perf's cpu-clock and gprof's cpu time do. */

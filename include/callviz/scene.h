@@ -60,7 +60,7 @@ typedef struct {
     double least_width; /* in points */
     bool filled, dashed, on_heaviest_path;
     const cv_function *identity; /* `function` itself, as ids differ from graph to graph */
-} cv_box;
+} cv_scene_node;
 
 typedef struct {
     cv_id from, to; /* boxes */
@@ -72,7 +72,7 @@ typedef struct {
     unsigned weight; /* 1 to 100: how much it matters that it be short and straight */
     bool dashed, on_heaviest_path;
     bool primary; /* the way by which its target hangs from a root */
-} cv_arrow;
+} cv_scene_edge;
 
 typedef struct {
     cv_line label;
@@ -88,10 +88,10 @@ typedef struct {
     GArray *key;    /* of cv_swatch */
     GArray *legend; /* of cv_line: below the key */
     char *coverage; /* "19 of 98 functions shown, holding 69% of self time" */
-    cv_box *boxes;
-    cv_id *box_order; /* in which to declare them: Graphviz starts its rows from that */
-    cv_arrow *arrows;
-    uint32_t box_count, arrow_count;
+    cv_scene_node *nodes;
+    cv_id *node_order; /* in which to declare them: Graphviz starts its rows from that */
+    cv_scene_edge *edges;
+    uint32_t node_count, edge_count;
     bool squeezed;         /* narrowness matters more than straight arrows */
     unsigned grid_columns; /* for boxes with no arrows at all; otherwise 0 */
     double rank_gap;       /* between rows or columns, in points */

@@ -5,11 +5,11 @@
 #include "callviz/compare.h"
 
 typedef struct {
-    double node_share, arc_share; /* thresholds, from 0 to 1 */
-    uint32_t max_nodes;           /* 0 for no budget */
-    bool tidy;                    /* leave out the lesser callers that would tangle the picture */
-    bool sparse;                  /* with `tidy`: leave out all but the very heaviest of them */
-    bool thresholds_only;         /* as gprof2dot prunes: nothing is kept or joined up besides */
+    double node_share, edge_share; /* thresholds, from 0 to 1 */
+    uint32_t max_nodes;            /* 0 for no budget */
+    bool tidy;                     /* leave out the lesser callers that would tangle the picture */
+    bool sparse;                   /* with `tidy`: leave out all but the very heaviest of them */
+    bool thresholds_only;          /* as gprof2dot prunes: nothing is kept or joined up besides */
 } cv_pruning;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     cv_id from, to;     /* nodes of the view */
-    cv_id arc;          /* the direct call in the graph, or CV_NONE */
+    cv_id direct;       /* the direct call in the graph, or CV_NONE */
     uint64_t count;     /* of direct calls, or CV_UNKNOWN */
     double total;       /* direct and through hidden functions; NAN when unknown */
     bool indirect;      /* a real part of it passes through hidden functions */

@@ -72,22 +72,22 @@ static bool choose_threads(const cv_profile *profile, const char *expression, bo
     return false;
 }
 
-/* Returns whether the rows hold any cost. */
-static bool add_rows(cv_graph *graph, const bool *threads)
+/* Returns whether the flat entries hold any cost. */
+static bool add_flat(cv_graph *graph, const bool *threads)
 {
     const cv_metric *metric = graph->metric;
     bool any_cost = false;
-    for (cv_id r = 0; r < graph->profile->row_count; r++) {
-        const cv_row *row = &graph->profile->rows[r];
-        if (!cv_thread_is_chosen(threads, row->thread))
+    for (cv_id r = 0; r < graph->profile->flat_count; r++) {
+        const cv_flat_entry *entry = &graph->profile->flat[r];
+        if (!cv_thread_is_chosen(threads, entry->thread))
             continue;
-        cv_vertex *vertex = &graph->vertices[row->function];
-        vertex->present = true;
-        vertex->self += cv_column_get(&metric->row_self, r);
-        vertex->samples += cv_column_get(&metric->row_samples, r);
-        vertex->total += cv_column_get(&metric->row_total, r);
-        vertex->calls = cv_count_add(vertex->calls, row->calls);
-        any_cost |= vertex->self > 0;
+        cv_node *node = &graph->nodes[entry->function];
+        node->present = true;
+        node->self += cv_column_get(&metric->flat_self, r);
+        node->samples += cv_column_get(&metric->flat_samples, r);
+        node->total += cv_column_get(&metric->flat_total, r);
+        node->calls = cv_count_add(node->calls, entry->calls);
+        any_cost |= node->self > 0;
     }
     return any_cost;
 }
@@ -96,23 +96,23 @@ static void add_edges(cv_graph *graph, const bool *threads)
 {
     const cv_profile *profile = graph->profile;
     /* Without threads the edges are distinct already, and need no second index. */
-    cv_arc_set set = {.arcs = profile->thread_count ? NULL : g_new(cv_arc, profile->edge_count)};
+    cv_edge_set set = {.edges = profile->thread_count ? NULL : g_new(cv_edge, profile->edge_count)};
     for (cv_id e = 0; e < profile->edge_count; e++) {
-        const cv_edge *edge = &profile->edges[e];
+        const cv_profile_edge *edge = &profile->edges[e];
         if (!cv_thread_is_chosen(threads, edge->thread))
             continue;
         cv_id a = e;
         if (profile->thread_count)
-            a = cv_arc_set_add(&set, edge->caller, edge->callee);
+            a = cv_edge_set_add(&set, edge->caller, edge->callee);
         else
-            set.arcs[set.count++] = (cv_arc){edge->caller, edge->callee, CV_UNKNOWN, 0, false};
-        set.arcs[a].count = cv_count_add(set.arcs[a].count, edge->count);
-        set.arcs[a].total += cv_column_get(&graph->metric->edge_total, e);
-        cv_vertex *callee = &graph->vertices[edge->callee];
+            set.edges[set.count++] = (cv_edge){edge->caller, edge->callee, CV_UNKNOWN, 0, false};
+        set.edges[a].count = cv_count_add(set.edges[a].count, edge->count);
+        set.edges[a].total += cv_column_get(&graph->metric->edge_total, e);
+        cv_node *callee = &graph->nodes[edge->callee];
         callee->calls = cv_count_add(callee->calls, edge->count);
-        callee->present = graph->vertices[edge->caller].present = true;
+        callee->present = graph->nodes[edge->caller].present = true;
     }
-    cv_graph_take_arcs(graph, &set);
+    cv_graph_take_edges(graph, &set);
 }
 
 static void add_tree(cv_graph *graph, const bool *threads)
@@ -120,32 +120,32 @@ static void add_tree(cv_graph *graph, const bool *threads)
     const cv_profile *profile = graph->profile;
     const cv_metric *metric = graph->metric;
     /* Stacks that only another metric saw are no part of this graph. */
-    g_autofree bool *wanted = g_new0(bool, profile->node_count);
-    for (cv_id n = profile->node_count; n-- > 0;) {
-        const cv_node *node = &profile->nodes[n];
-        wanted[n] |= profile->metric_count == 1 || cv_column_get(&metric->node_self, n) > 0 ||
-                     cv_column_get(&metric->node_samples, n) > 0;
-        wanted[n] &= cv_thread_is_chosen(threads, node->thread);
-        if (wanted[n] && node->parent != CV_NONE)
-            wanted[node->parent] = true;
+    g_autofree bool *wanted = g_new0(bool, profile->frame_count);
+    for (cv_id n = profile->frame_count; n-- > 0;) {
+        const cv_profile_frame *frame = &profile->frames[n];
+        wanted[n] |= profile->metric_count == 1 || cv_column_get(&metric->frame_self, n) > 0 ||
+                     cv_column_get(&metric->frame_samples, n) > 0;
+        wanted[n] &= cv_thread_is_chosen(threads, frame->thread);
+        if (wanted[n] && frame->parent != CV_NONE)
+            wanted[frame->parent] = true;
     }
-    g_autofree cv_id *branch_of = g_new(cv_id, profile->node_count);
-    cv_branch_set set = {0};
-    for (cv_id n = 0; n < profile->node_count; n++) {
-        const cv_node *node = &profile->nodes[n];
-        cv_branch branch = {.function = node->function,
-                            .self = cv_column_get(&metric->node_self, n),
-                            .samples = cv_column_get(&metric->node_samples, n),
-                            .calls = node->calls};
+    g_autofree cv_id *frame_of = g_new(cv_id, profile->frame_count);
+    cv_frame_set set = {0};
+    for (cv_id n = 0; n < profile->frame_count; n++) {
+        const cv_profile_frame *given = &profile->frames[n];
+        cv_frame frame = {.function = given->function,
+                          .self = cv_column_get(&metric->frame_self, n),
+                          .samples = cv_column_get(&metric->frame_samples, n),
+                          .calls = given->calls};
         if (wanted[n])
-            branch_of[n] = cv_branch_set_add(
-                &set, node->parent == CV_NONE ? CV_NONE : branch_of[node->parent], &branch);
+            frame_of[n] = cv_frame_set_add(
+                &set, given->parent == CV_NONE ? CV_NONE : frame_of[given->parent], &frame);
     }
     cv_graph_take_tree(graph, &set);
     cv_graph_add_tree_totals(graph);
 }
 
-static void total_the_rows(cv_graph *graph)
+static void total_the_flat(cv_graph *graph)
 {
     if (graph->metric->totals == CV_TOTALS_FROM_COUNTS) {
         cv_graph_estimate_totals(graph);
@@ -155,30 +155,30 @@ static void total_the_rows(cv_graph *graph)
     graph->estimated = graph->metric->given_estimates;
     if (!graph->estimated)
         cv_graph_order_cycles_by_cost(graph);
-    for (cv_id f = 0; graph->estimated && f < graph->vertex_count; f++)
-        graph->vertices[f].estimated = true;
+    for (cv_id f = 0; graph->estimated && f < graph->node_count; f++)
+        graph->nodes[f].estimated = true;
 }
 
 static void forget_tree(cv_graph *graph)
 {
     g_clear_pointer(&graph->tree, g_free);
-    graph->branch_count = 0;
+    graph->frame_count = 0;
 }
 
 static void add_costs(cv_graph *graph, const bool *threads, bool call_ratios)
 {
-    bool rows_have_cost = add_rows(graph, threads);
+    bool flat_has_cost = add_flat(graph, threads);
     add_edges(graph, threads);
-    if (rows_have_cost || !graph->profile->node_count) {
-        total_the_rows(graph);
+    if (flat_has_cost || !graph->profile->frame_count) {
+        total_the_flat(graph);
     } else {
-        for (cv_id a = 0; a < graph->arc_count; a++)
-            graph->arcs[a].total = NAN;
+        for (cv_id a = 0; a < graph->edge_count; a++)
+            graph->edges[a].total = NAN;
     }
-    if (graph->profile->node_count)
+    if (graph->profile->frame_count)
         add_tree(graph, threads);
     /* In a sum of inputs with and without stacks, the tree holds only part of the cost. */
-    if (graph->tree && rows_have_cost) {
+    if (graph->tree && flat_has_cost) {
         forget_tree(graph);
         cv_graph_sum_cycles(graph);
     }
@@ -202,12 +202,12 @@ static void measure_threads(cv_graph *graph, const bool *threads)
 {
     const cv_profile *profile = graph->profile;
     cv_thread_share *shares = graph->threads = g_new0(cv_thread_share, profile->thread_count + 1);
-    for (cv_id r = 0; r < profile->row_count; r++)
-        shares[MIN(profile->rows[r].thread, profile->thread_count)].cost +=
-            cv_column_get(&graph->metric->row_self, r);
-    for (cv_id n = 0; n < profile->node_count; n++)
-        shares[MIN(profile->nodes[n].thread, profile->thread_count)].cost +=
-            cv_column_get(&graph->metric->node_self, n);
+    for (cv_id r = 0; r < profile->flat_count; r++)
+        shares[MIN(profile->flat[r].thread, profile->thread_count)].cost +=
+            cv_column_get(&graph->metric->flat_self, r);
+    for (cv_id n = 0; n < profile->frame_count; n++)
+        shares[MIN(profile->frames[n].thread, profile->thread_count)].cost +=
+            cv_column_get(&graph->metric->frame_self, n);
     for (cv_id t = 0; t < profile->thread_count; t++)
         if (shares[t].cost > 0 && cv_thread_is_chosen(threads, t))
             shares[graph->thread_count++] = (cv_thread_share){t, shares[t].cost};
@@ -219,9 +219,9 @@ static void measure_whole(cv_graph *graph, bool all_threads)
     const cv_metric *metric = graph->metric;
     graph->total = graph->omitted = all_threads ? metric->omitted : 0;
     graph->samples = metric->period > 0 ? round(graph->omitted / metric->period) : 0;
-    for (cv_id f = 0; f < graph->vertex_count; f++) {
-        graph->total += graph->vertices[f].self;
-        graph->samples += graph->vertices[f].samples;
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        graph->total += graph->nodes[f].self;
+        graph->samples += graph->nodes[f].samples;
     }
     if (!metric->sampled)
         graph->samples = NAN;

@@ -8,7 +8,7 @@
 typedef struct {
     cv_graph *graph;
     uint32_t *number, *lowest; /* number: 0 before the visit, FINISHED once in a component */
-    uint32_t *next_arc;
+    uint32_t *next_edge;
     cv_id *path, *open;
     uint32_t path_length, open_count, visits;
     uint32_t unplaced; /* components finish callees first, so `order` is filled from its end */
@@ -17,7 +17,7 @@ typedef struct {
 static void enter(search *s, cv_id f)
 {
     s->number[f] = s->lowest[f] = ++s->visits;
-    s->next_arc[f] = s->graph->first_out[f];
+    s->next_edge[f] = s->graph->first_out[f];
     s->path[s->path_length++] = s->open[s->open_count++] = f;
 }
 
@@ -29,7 +29,7 @@ static void close_component(search *s, cv_id first)
     for (cv_id member = CV_NONE; member != first; size++) {
         member = s->open[--s->open_count];
         s->number[member] = FINISHED;
-        graph->vertices[member].cycle = cycle;
+        graph->nodes[member].cycle = cycle;
         graph->order[--s->unplaced] = member;
     }
     if (cycle != CV_NONE) {
@@ -43,14 +43,14 @@ static void search_from(search *s, cv_id start)
     enter(s, start);
     while (s->path_length) {
         cv_id f = s->path[s->path_length - 1];
-        if (s->next_arc[f] < s->graph->first_out[f + 1]) {
-            const cv_arc *arc = &s->graph->arcs[s->next_arc[f]++];
-            if (!cv_arc_was_taken(arc))
+        if (s->next_edge[f] < s->graph->first_out[f + 1]) {
+            const cv_edge *edge = &s->graph->edges[s->next_edge[f]++];
+            if (!cv_edge_was_taken(edge))
                 continue;
-            if (!s->number[arc->callee])
-                enter(s, arc->callee);
+            if (!s->number[edge->callee])
+                enter(s, edge->callee);
             else
-                s->lowest[f] = MIN(s->lowest[f], s->number[arc->callee]);
+                s->lowest[f] = MIN(s->lowest[f], s->number[edge->callee]);
             continue;
         }
         s->path_length--;
@@ -66,19 +66,19 @@ static void search_from(search *s, cv_id start)
 static bool is_cycle_entry(const cv_graph *graph, cv_id f)
 {
     for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++) {
-        const cv_arc *arc = &graph->arcs[graph->in_arcs[i]];
-        if (cv_arc_was_taken(arc) && graph->vertices[arc->caller].cycle != graph->vertices[f].cycle)
+        const cv_edge *edge = &graph->edges[graph->in_edges[i]];
+        if (cv_edge_was_taken(edge) && graph->nodes[edge->caller].cycle != graph->nodes[f].cycle)
             return true;
     }
-    return graph->vertices[f].outermost > 0;
+    return graph->nodes[f].outermost > 0;
 }
 
 static double entry_likelihood(const cv_graph *graph, cv_id f)
 {
     if (cv_is_main(cv_graph_function(graph, f)->name))
         return INFINITY;
-    const cv_vertex *vertex = &graph->vertices[f];
-    return vertex->calls == CV_UNKNOWN ? 0 : -(double)vertex->calls;
+    const cv_node *node = &graph->nodes[f];
+    return node->calls == CV_UNKNOWN ? 0 : -(double)node->calls;
 }
 
 /* For a cycle that nothing calls: main, or else the member called least often. */
@@ -123,10 +123,10 @@ static void walk_cycle(const cv_graph *graph, const cv_id *members, uint32_t siz
         }
         cv_id f = queue[i];
         for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
-            const cv_arc *arc = &graph->arcs[a];
-            if (depths[arc->callee] == CV_NONE && cv_arc_was_taken(arc)) {
-                depths[arc->callee] = depths[f] + 1;
-                queue[length++] = arc->callee;
+            const cv_edge *edge = &graph->edges[a];
+            if (depths[edge->callee] == CV_NONE && cv_edge_was_taken(edge)) {
+                depths[edge->callee] = depths[f] + 1;
+                queue[length++] = edge->callee;
             }
         }
     }
@@ -135,9 +135,9 @@ static void walk_cycle(const cv_graph *graph, const cv_id *members, uint32_t siz
 /* Returns the depths, and writes the breadth-first order to `order`. */
 static uint32_t *walk_cycles(const cv_graph *graph, cv_id *order)
 {
-    uint32_t *depths = g_new0(uint32_t, graph->vertex_count + 1);
+    uint32_t *depths = g_new0(uint32_t, graph->node_count + 1);
     for (uint32_t i = 0; i < graph->function_count;) {
-        cv_id cycle = graph->vertices[graph->order[i]].cycle;
+        cv_id cycle = graph->nodes[graph->order[i]].cycle;
         uint32_t size = cycle == CV_NONE ? 1 : graph->cycles[cycle].size;
         if (cycle == CV_NONE)
             order[i] = graph->order[i];
@@ -159,7 +159,7 @@ static void drop_absent_from_order(cv_graph *graph)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < graph->function_count; i++)
-        if (graph->vertices[graph->order[i]].present)
+        if (graph->nodes[graph->order[i]].present)
             graph->order[kept++] = graph->order[i];
     graph->function_count = kept;
 }
@@ -170,21 +170,21 @@ void cv_graph_find_cycles(cv_graph *graph)
         drop_absent_from_order(graph);
         return;
     }
-    uint32_t count = graph->vertex_count;
+    uint32_t count = graph->node_count;
     graph->function_count = graph->cycle_count = 0;
     for (cv_id f = 0; f < count; f++)
-        graph->function_count += graph->vertices[f].present;
+        graph->function_count += graph->nodes[f].present;
     graph->order = g_renew(cv_id, graph->order, graph->function_count + 1);
     g_clear_pointer(&graph->cycles, g_free);
 
     g_autofree uint32_t *work = g_new0(uint32_t, (size_t)count * 5 + 1);
     search s = {.graph = graph, .number = work, .unplaced = graph->function_count};
     s.lowest = s.number + count;
-    s.next_arc = s.lowest + count;
-    s.path = s.next_arc + count;
+    s.next_edge = s.lowest + count;
+    s.path = s.next_edge + count;
     s.open = s.path + count;
     for (cv_id f = 0; f < count; f++)
-        if (graph->vertices[f].present && !s.number[f])
+        if (graph->nodes[f].present && !s.number[f])
             search_from(&s, f);
 
     if (graph->cycle_count) {

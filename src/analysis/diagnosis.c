@@ -40,11 +40,11 @@ static void check_samples(cv_graph *graph)
 
 static void check_calls(cv_graph *graph)
 {
-    if (graph->arc_count || !graph->function_count || graph->profile->marks.functions)
+    if (graph->edge_count || !graph->function_count || graph->profile->marks.functions)
         return;
     bool has_counts = false;
     for (uint32_t i = 0; i < graph->function_count; i++) {
-        uint64_t calls = graph->vertices[graph->order[i]].calls;
+        uint64_t calls = graph->nodes[graph->order[i]].calls;
         has_counts |= calls != CV_UNKNOWN && calls > 0;
     }
     const char *cure = "record it with call stacks";

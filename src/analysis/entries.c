@@ -86,7 +86,7 @@ static bool is_other_entry(const char *name)
     return is_listed(name, names);
 }
 
-/* The cost, by node, of stacks that hold no entry: `own` ends there, `below` goes on further. */
+/* The cost, by frame, of stacks that hold no entry: `own` ends there, `below` goes on further. */
 typedef struct {
     double own, below;
     bool rooted;
@@ -95,20 +95,20 @@ typedef struct {
 static loose_cost *measure_loose(const cv_graph *graph, const bool *threads)
 {
     const cv_profile *profile = graph->profile;
-    loose_cost *costs = g_new0(loose_cost, profile->node_count);
-    for (cv_id n = 0; n < profile->node_count; n++) {
-        const cv_node *node = &profile->nodes[n];
-        costs[n].rooted = graph->vertices[node->function].entry ||
-                          (node->parent != CV_NONE && costs[node->parent].rooted);
+    loose_cost *costs = g_new0(loose_cost, profile->frame_count);
+    for (cv_id n = 0; n < profile->frame_count; n++) {
+        const cv_profile_frame *frame = &profile->frames[n];
+        costs[n].rooted = graph->nodes[frame->function].entry ||
+                          (frame->parent != CV_NONE && costs[frame->parent].rooted);
         /* Thread 0 is the kernel's idle task, which has no start to reach. */
-        bool is_idle = node->thread != CV_NONE && profile->threads[node->thread].id == 0 &&
-                       (cv_graph_function(graph, node->function)->flags & CV_FUNCTION_KERNEL);
-        if (!costs[n].rooted && !is_idle && cv_thread_is_chosen(threads, node->thread))
-            costs[n].own = cv_column_get(&graph->metric->node_self, n);
+        bool is_idle = frame->thread != CV_NONE && profile->threads[frame->thread].id == 0 &&
+                       (cv_graph_function(graph, frame->function)->flags & CV_FUNCTION_KERNEL);
+        if (!costs[n].rooted && !is_idle && cv_thread_is_chosen(threads, frame->thread))
+            costs[n].own = cv_column_get(&graph->metric->frame_self, n);
     }
-    for (cv_id n = profile->node_count; n-- > 0;)
-        if (profile->nodes[n].parent != CV_NONE)
-            costs[profile->nodes[n].parent].below += costs[n].own + costs[n].below;
+    for (cv_id n = profile->frame_count; n-- > 0;)
+        if (profile->frames[n].parent != CV_NONE)
+            costs[profile->frames[n].parent].below += costs[n].own + costs[n].below;
     return costs;
 }
 
@@ -119,34 +119,34 @@ static void find_unnamed_entries(cv_graph *graph, const bool *threads)
     const cv_profile *profile = graph->profile;
     g_autofree loose_cost *costs = measure_loose(graph, threads);
     g_autofree double *thread_costs = g_new0(double, profile->thread_count + 1);
-    g_autofree double *led = g_new0(double, graph->vertex_count);
+    g_autofree double *led = g_new0(double, graph->node_count);
     thread_costs[profile->thread_count] = graph->total;
     for (cv_id t = 0; t < graph->thread_count; t++)
         thread_costs[graph->threads[t].thread] = graph->threads[t].cost;
-    for (cv_id n = 0; n < profile->node_count; n++) {
-        const cv_node *node = &profile->nodes[n];
-        const cv_function *function = cv_graph_function(graph, node->function);
+    for (cv_id n = 0; n < profile->frame_count; n++) {
+        const cv_profile_frame *frame = &profile->frames[n];
+        const cv_function *function = cv_graph_function(graph, frame->function);
         bool is_garbage =
             function->name[0] == '[' && (!function->module || function->module[0] == '[');
-        if (node->parent == CV_NONE && !is_garbage && !(function->flags & CV_FUNCTION_KERNEL) &&
-            costs[n].below > 0.6 * thread_costs[MIN(node->thread, profile->thread_count)])
-            led[node->function] += costs[n].below;
+        if (frame->parent == CV_NONE && !is_garbage && !(function->flags & CV_FUNCTION_KERNEL) &&
+            costs[n].below > 0.6 * thread_costs[MIN(frame->thread, profile->thread_count)])
+            led[frame->function] += costs[n].below;
     }
     /* A thread with a sample or two shows nothing. */
-    for (cv_id f = 0; f < graph->vertex_count; f++)
-        graph->vertices[f].entry |= led[f] > 0.02 * graph->total;
+    for (cv_id f = 0; f < graph->node_count; f++)
+        graph->nodes[f].entry |= led[f] > 0.02 * graph->total;
 }
 
 void cv_graph_find_entries(cv_graph *graph, const bool *threads)
 {
-    if (!graph->profile->unwound || !graph->tree || !graph->arc_count)
+    if (!graph->profile->unwound || !graph->tree || !graph->edge_count)
         return;
-    for (cv_id f = 0; f < graph->vertex_count; f++) {
+    for (cv_id f = 0; f < graph->node_count; f++) {
         const char *name = cv_graph_function(graph, f)->name;
-        graph->vertices[f].entry = cv_is_main(name) || cv_is_start_up(name) || is_other_entry(name);
+        graph->nodes[f].entry = cv_is_main(name) || cv_is_start_up(name) || is_other_entry(name);
     }
     find_unnamed_entries(graph, threads);
     g_autofree loose_cost *costs = measure_loose(graph, threads);
-    for (cv_id n = 0; n < graph->profile->node_count; n++)
+    for (cv_id n = 0; n < graph->profile->frame_count; n++)
         graph->unrooted += costs[n].own;
 }

@@ -8,7 +8,7 @@ static GPtrArray *create_marks(cv_graph *const *graphs, size_t count)
 {
     GPtrArray *marks = g_ptr_array_new_with_free_func(g_free);
     for (size_t g = 0; g < count; g++)
-        g_ptr_array_add(marks, g_new0(bool, graphs[g]->vertex_count + 1));
+        g_ptr_array_add(marks, g_new0(bool, graphs[g]->node_count + 1));
     return marks;
 }
 
@@ -57,17 +57,17 @@ static GPtrArray *mark(cv_graph *const *graphs, size_t count, const char *option
 
 static void pin(cv_graph *graph, const bool *marked)
 {
-    for (cv_id f = 0; f < graph->vertex_count; f++)
-        graph->vertices[f].pinned |= marked[f];
+    for (cv_id f = 0; f < graph->node_count; f++)
+        graph->nodes[f].pinned |= marked[f];
 }
 
 static void make_relative(cv_graph *graph)
 {
     double samples = 0;
     graph->total = graph->omitted = 0;
-    for (cv_id f = 0; f < graph->vertex_count; f++) {
-        graph->total += graph->vertices[f].present ? graph->vertices[f].self : 0;
-        samples += graph->vertices[f].present ? graph->vertices[f].samples : 0;
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        graph->total += graph->nodes[f].present ? graph->nodes[f].self : 0;
+        samples += graph->nodes[f].present ? graph->nodes[f].samples : 0;
     }
     graph->samples = isnan(graph->samples) ? NAN : samples;
     graph->filtered = true;
@@ -78,35 +78,35 @@ static void make_relative(cv_graph *graph)
 static void drop_unreached(const cv_graph *graph, const bool *marked, bool upward, int depth,
                            bool *dropped)
 {
-    g_autofree cv_id *queue = g_new(cv_id, graph->vertex_count + 1);
-    g_autofree int *distance = g_new(int, graph->vertex_count + 1);
+    g_autofree cv_id *queue = g_new(cv_id, graph->node_count + 1);
+    g_autofree int *distance = g_new(int, graph->node_count + 1);
     uint32_t length = 0;
-    for (cv_id f = 0; f < graph->vertex_count; f++) {
-        distance[f] = marked[f] && graph->vertices[f].present ? 0 : -1;
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        distance[f] = marked[f] && graph->nodes[f].present ? 0 : -1;
         if (distance[f] == 0)
             queue[length++] = f;
     }
     const uint32_t *first = upward ? graph->first_in : graph->first_out;
     for (uint32_t i = 0; i < length && distance[queue[i]] != depth; i++)
         for (uint32_t k = first[queue[i]]; k < first[queue[i] + 1]; k++) {
-            cv_id next = upward ? graph->arcs[graph->in_arcs[k]].caller : graph->arcs[k].callee;
+            cv_id next = upward ? graph->edges[graph->in_edges[k]].caller : graph->edges[k].callee;
             if (distance[next] < 0) {
                 distance[next] = distance[queue[i]] + 1;
                 queue[length++] = next;
             }
         }
-    for (cv_id f = 0; f < graph->vertex_count; f++)
+    for (cv_id f = 0; f < graph->node_count; f++)
         dropped[f] |= distance[f] < 0;
 }
 
 static void mark_own_roots(const cv_graph *graph, bool *marked)
 {
     g_autofree uint32_t *positions = cv_graph_positions(graph);
-    for (cv_id f = 0; f < graph->vertex_count; f++) {
+    for (cv_id f = 0; f < graph->node_count; f++) {
         marked[f] = true;
         for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++)
-            marked[f] &= positions[graph->arcs[graph->in_arcs[i]].caller] >= positions[f];
-        marked[f] |= graph->vertices[f].outermost > 0;
+            marked[f] &= positions[graph->edges[graph->in_edges[i]].caller] >= positions[f];
+        marked[f] |= graph->nodes[f].outermost > 0;
     }
 }
 
@@ -123,7 +123,7 @@ static bool is_outside_paths(const cv_function *function, char **paths)
 static void restrict_graph(cv_graph *graph, const cv_filters *filters, bool *roots,
                            const bool *leaves)
 {
-    g_autofree bool *dropped = g_new0(bool, graph->vertex_count + 1);
+    g_autofree bool *dropped = g_new0(bool, graph->node_count + 1);
     pin(graph, roots);
     pin(graph, leaves);
     bool from_own_roots = filters->depth >= 0 && !filters->roots && !filters->leaves;
@@ -153,7 +153,7 @@ static void apply(cv_graph *graph, const cv_filters *filters, bool *const *marke
     if (filters->relative)
         make_relative(graph);
     if (filters->hide || filters->hide_module) {
-        for (cv_id f = 0; f < graph->vertex_count; f++)
+        for (cv_id f = 0; f < graph->node_count; f++)
             marked[HIDE][f] |= marked[HIDE_MODULE][f];
         cv_graph_hide(graph, marked[HIDE]);
     }

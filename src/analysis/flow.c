@@ -2,41 +2,41 @@
 
 uint32_t *cv_graph_positions(const cv_graph *graph)
 {
-    uint32_t *positions = g_new0(uint32_t, graph->vertex_count + 1);
+    uint32_t *positions = g_new0(uint32_t, graph->node_count + 1);
     for (uint32_t i = 0; i < graph->function_count; i++)
         positions[graph->order[i]] = i;
     return positions;
 }
 
-static bool carries_cost(const cv_arc *arc, const uint32_t *positions)
+static bool carries_cost(const cv_edge *edge, const uint32_t *positions)
 {
-    return arc->caller != arc->callee && !isnan(arc->total) &&
-           (!positions || positions[arc->caller] < positions[arc->callee]);
+    return edge->caller != edge->callee && !isnan(edge->total) &&
+           (!positions || positions[edge->caller] < positions[edge->callee]);
 }
 
-static double count_of(const cv_arc *arc)
+static double count_of(const cv_edge *edge)
 {
-    return arc->count == CV_UNKNOWN ? 1 : (double)arc->count;
+    return edge->count == CV_UNKNOWN ? 1 : (double)edge->count;
 }
 
 double *cv_flow_caller_shares(const cv_graph *graph, const uint32_t *positions)
 {
-    double *shares = g_new0(double, graph->arc_count + 1);
-    for (cv_id f = 0; f < graph->vertex_count; f++) {
+    double *shares = g_new0(double, graph->edge_count + 1);
+    for (cv_id f = 0; f < graph->node_count; f++) {
         double cost = 0, count = 0;
         for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++) {
-            const cv_arc *arc = &graph->arcs[graph->in_arcs[i]];
-            cost += carries_cost(arc, positions) ? arc->total : 0;
-            count += carries_cost(arc, positions) ? count_of(arc) : 0;
+            const cv_edge *edge = &graph->edges[graph->in_edges[i]];
+            cost += carries_cost(edge, positions) ? edge->total : 0;
+            count += carries_cost(edge, positions) ? count_of(edge) : 0;
         }
         /* Cost that no caller is charged for stays unshared; in a cycle, though, a member's total
          * and its callers' charges are separate estimates. */
-        if (cost > 0 && graph->vertices[f].cycle == CV_NONE)
-            cost = MAX(cost, graph->vertices[f].total * (1 - 1e-12));
+        if (cost > 0 && graph->nodes[f].cycle == CV_NONE)
+            cost = MAX(cost, graph->nodes[f].total * (1 - 1e-12));
         for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++) {
-            const cv_arc *arc = &graph->arcs[graph->in_arcs[i]];
-            if (carries_cost(arc, positions) && (cost > 0 || count > 0))
-                shares[graph->in_arcs[i]] = cost > 0 ? arc->total / cost : count_of(arc) / count;
+            const cv_edge *edge = &graph->edges[graph->in_edges[i]];
+            if (carries_cost(edge, positions) && (cost > 0 || count > 0))
+                shares[graph->in_edges[i]] = cost > 0 ? edge->total / cost : count_of(edge) / count;
         }
     }
     return shares;
@@ -84,11 +84,11 @@ cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
                       hidden,
                       least,
                       cv_graph_positions(graph),
-                      g_new(double, graph->vertex_count + 1),
-                      g_new(cv_id, graph->vertex_count + 1),
+                      g_new(double, graph->node_count + 1),
+                      g_new(cv_id, graph->node_count + 1),
                       g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                       g_array_new(FALSE, FALSE, sizeof(cv_arrival))};
-    memset(flow->reached_from, 0xFF, graph->vertex_count * sizeof(cv_id));
+    memset(flow->reached_from, 0xFF, graph->node_count * sizeof(cv_id));
     return flow;
 }
 
@@ -116,33 +116,34 @@ static void deliver(cv_flow *flow, cv_id source, cv_id f, double amount)
 }
 
 /* Cost that goes back round a hidden cycle comes out by the same ways in the end. */
-static double onward_cost(const cv_flow *flow, const cv_arc *arc)
+static double onward_cost(const cv_flow *flow, const cv_edge *edge)
 {
-    return carries_cost(arc, flow->hidden[arc->callee] ? flow->positions : NULL) ? arc->total : 0;
+    return carries_cost(edge, flow->hidden[edge->callee] ? flow->positions : NULL) ? edge->total
+                                                                                   : 0;
 }
 
-static bool is_followed(const cv_flow *flow, const cv_arc *arc, double amount)
+static bool is_followed(const cv_flow *flow, const cv_edge *edge, double amount)
 {
-    return amount > 0 || (flow->least == 0 && cv_arc_was_taken(arc));
+    return amount > 0 || (flow->least == 0 && cv_edge_was_taken(edge));
 }
 
 /* Returns the amount that stays in `f`. */
 static double pass_on(cv_flow *flow, cv_id source, cv_id f)
 {
     const cv_graph *graph = flow->graph;
-    double amount = flow->amounts[f], outflow = graph->vertices[f].self;
+    double amount = flow->amounts[f], outflow = graph->nodes[f].self;
     if (amount < flow->least)
         return amount;
     for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
-        outflow += onward_cost(flow, &graph->arcs[a]);
-    if (graph->vertices[f].cycle == CV_NONE)
-        outflow = MAX(outflow, graph->vertices[f].total);
+        outflow += onward_cost(flow, &graph->edges[a]);
+    if (graph->nodes[f].cycle == CV_NONE)
+        outflow = MAX(outflow, graph->nodes[f].total);
     double rate = outflow > 0 ? amount / outflow : 0;
     for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
-        const cv_arc *arc = &graph->arcs[a];
-        double part = rate * onward_cost(flow, arc);
-        if (is_followed(flow, arc, part))
-            deliver(flow, source, arc->callee, part);
+        const cv_edge *edge = &graph->edges[a];
+        double part = rate * onward_cost(flow, edge);
+        if (is_followed(flow, edge, part))
+            deliver(flow, source, edge->callee, part);
         amount -= part;
     }
     return MAX(amount, 0);
@@ -153,9 +154,9 @@ const GArray *cv_flow_from(cv_flow *flow, cv_id source, double *absorbed)
     const cv_graph *graph = flow->graph;
     g_array_set_size(flow->arrivals, 0);
     for (cv_id a = graph->first_out[source]; a < graph->first_out[source + 1]; a++) {
-        const cv_arc *arc = &graph->arcs[a];
-        if (flow->hidden[arc->callee] && is_followed(flow, arc, cv_arc_cost(arc)))
-            deliver(flow, source, arc->callee, cv_arc_cost(arc));
+        const cv_edge *edge = &graph->edges[a];
+        if (flow->hidden[edge->callee] && is_followed(flow, edge, cv_edge_cost(edge)))
+            deliver(flow, source, edge->callee, cv_edge_cost(edge));
     }
     *absorbed = 0;
     while (flow->waiting->len)

@@ -4,8 +4,8 @@
 
 #include "analysis/graph.h"
 
-/* By arc: the part of its callee's cost that comes by it, by call counts where there is no cost.
- * With `positions`, arcs that run against that order get none. For g_free. */
+/* By edge: the part of its callee's cost that comes by it, by call counts where there is no cost.
+ * With `positions`, edges that run against that order get none. For g_free. */
 double *cv_flow_caller_shares(const cv_graph *graph, const uint32_t *positions);
 
 /* Follows cost down through hidden functions. */

@@ -1,61 +1,61 @@
 /* --focus and --ignore: keeping or dropping the cost that passes through some functions. */
 #include "analysis/flow.h"
 
-/* Measured arcs lead round cycles, so shares there are found by repetition. */
+/* Measured edges lead round cycles, so shares there are found by repetition. */
 enum { MOST_PASSES = 200 };
 
 static void focus_tree(cv_graph *graph, const bool *marked, bool keep_marked)
 {
-    g_autofree bool *under = g_new0(bool, graph->branch_count);
-    g_autofree bool *kept = g_new0(bool, graph->branch_count);
-    for (cv_id b = 0; b < graph->branch_count; b++) {
-        const cv_branch *branch = &graph->tree[b];
-        under[b] = marked[branch->function] || (branch->parent != CV_NONE && under[branch->parent]);
+    g_autofree bool *under = g_new0(bool, graph->frame_count);
+    g_autofree bool *kept = g_new0(bool, graph->frame_count);
+    for (cv_id b = 0; b < graph->frame_count; b++) {
+        const cv_frame *frame = &graph->tree[b];
+        under[b] = marked[frame->function] || (frame->parent != CV_NONE && under[frame->parent]);
     }
-    for (cv_id b = graph->branch_count; b-- > 0;) {
-        const cv_branch *branch = &graph->tree[b];
+    for (cv_id b = graph->frame_count; b-- > 0;) {
+        const cv_frame *frame = &graph->tree[b];
         /* A caller whose whole cost is ignored has no place left in the profile. */
-        bool has_own_place = keep_marked || branch->self > 0 || branch->total == 0;
+        bool has_own_place = keep_marked || frame->self > 0 || frame->total == 0;
         kept[b] |= under[b] == keep_marked && has_own_place;
-        if (kept[b] && branch->parent != CV_NONE)
-            kept[branch->parent] = true;
+        if (kept[b] && frame->parent != CV_NONE)
+            kept[frame->parent] = true;
     }
-    g_autofree cv_id *moved = g_new0(cv_id, graph->branch_count);
-    cv_branch_set set = {0};
-    for (cv_id b = 0; b < graph->branch_count; b++) {
-        cv_branch branch = graph->tree[b];
+    g_autofree cv_id *moved = g_new0(cv_id, graph->frame_count);
+    cv_frame_set set = {0};
+    for (cv_id b = 0; b < graph->frame_count; b++) {
+        cv_frame frame = graph->tree[b];
         if (under[b] != keep_marked)
-            branch.self = branch.samples = 0;
+            frame.self = frame.samples = 0;
         if (kept[b])
-            moved[b] = cv_branch_set_add(
-                &set, branch.parent == CV_NONE ? CV_NONE : moved[branch.parent], &branch);
+            moved[b] = cv_frame_set_add(
+                &set, frame.parent == CV_NONE ? CV_NONE : moved[frame.parent], &frame);
     }
     cv_graph_replace_tree(graph, &set);
 }
 
-/* Where a cycle has several entries, its members are charged for each other's cost with no arc to
+/* Where a cycle has several entries, its members are charged for each other's cost with no edge to
  * show it. That cost is taken to pass through a pool, one for each cycle, so that none is lost. */
 typedef struct {
-    double inflow, outflow; /* by arcs; `outflow` includes the self cost */
+    double inflow, outflow; /* by edges; `outflow` includes the self cost */
     double to_pool, from_pool;
 } balance;
 
 static balance *find_balances(const cv_graph *graph)
 {
-    balance *balances = g_new0(balance, graph->vertex_count + 1);
-    for (cv_id a = 0; a < graph->arc_count; a++) {
-        const cv_arc *arc = &graph->arcs[a];
-        double cost = arc->caller == arc->callee ? 0 : cv_arc_cost(arc);
-        balances[arc->caller].outflow += cost;
-        balances[arc->callee].inflow += cost;
+    balance *balances = g_new0(balance, graph->node_count + 1);
+    for (cv_id a = 0; a < graph->edge_count; a++) {
+        const cv_edge *edge = &graph->edges[a];
+        double cost = edge->caller == edge->callee ? 0 : cv_edge_cost(edge);
+        balances[edge->caller].outflow += cost;
+        balances[edge->callee].inflow += cost;
     }
     for (uint32_t i = 0; i < graph->function_count; i++) {
-        const cv_vertex *vertex = &graph->vertices[graph->order[i]];
+        const cv_node *node = &graph->nodes[graph->order[i]];
         balance *own = &balances[graph->order[i]];
-        own->outflow += vertex->self;
+        own->outflow += node->self;
         double surplus = own->inflow - own->outflow;
-        if (vertex->cycle == CV_NONE) {
-            own->outflow = MAX(own->outflow, vertex->total);
+        if (node->cycle == CV_NONE) {
+            own->outflow = MAX(own->outflow, node->total);
         } else if (fabs(surplus) > 1e-9 * own->inflow) {
             own->to_pool = MAX(surplus, 0);
             own->from_pool = MAX(-surplus, 0);
@@ -71,7 +71,7 @@ static double *pool_shares(const cv_graph *graph, const balance *balances, const
     double *means = g_new0(double, graph->cycle_count + 1);
     g_autofree balance *pools = g_new0(balance, graph->cycle_count + 1);
     for (uint32_t i = 0; i < graph->function_count; i++) {
-        cv_id f = graph->order[i], cycle = MIN(graph->vertices[f].cycle, graph->cycle_count);
+        cv_id f = graph->order[i], cycle = MIN(graph->nodes[f].cycle, graph->cycle_count);
         pools[cycle].inflow += balances[f].to_pool;
         pools[cycle].outflow += balances[f].from_pool;
         means[cycle] += shares[f] * (entering ? balances[f].to_pool : balances[f].from_pool);
@@ -95,7 +95,7 @@ static double *shares_under_marked(const cv_graph *graph, const balance *balance
                                    const bool *marked)
 {
     g_autofree double *caller_shares = cv_flow_caller_shares(graph, NULL);
-    double *under = g_new0(double, graph->vertex_count + 1);
+    double *under = g_new0(double, graph->node_count + 1);
     bool changed = true;
     for (unsigned pass = 0; changed && pass < MOST_PASSES; pass++) {
         g_autofree double *pools = pool_shares(graph, balances, under, true);
@@ -105,10 +105,10 @@ static double *shares_under_marked(const cv_graph *graph, const balance *balance
             const balance *own = &balances[f];
             double share = 0;
             for (uint32_t in = graph->first_in[f]; in < graph->first_in[f + 1]; in++)
-                share += caller_shares[graph->in_arcs[in]] *
-                         under[graph->arcs[graph->in_arcs[in]].caller];
+                share += caller_shares[graph->in_edges[in]] *
+                         under[graph->edges[graph->in_edges[in]].caller];
             if (own->from_pool > 0)
-                share = (share * own->inflow + pools[graph->vertices[f].cycle] * own->from_pool) /
+                share = (share * own->inflow + pools[graph->nodes[f].cycle] * own->from_pool) /
                         own->outflow;
             changed |= raise_share(&under[f], marked[f] ? 1 : share);
         }
@@ -120,7 +120,7 @@ static double *shares_under_marked(const cv_graph *graph, const balance *balance
 static double *shares_over_marked(const cv_graph *graph, const balance *balances,
                                   const bool *marked)
 {
-    double *over = g_new0(double, graph->vertex_count + 1);
+    double *over = g_new0(double, graph->node_count + 1);
     bool changed = true;
     for (unsigned pass = 0; changed && pass < MOST_PASSES; pass++) {
         g_autofree double *pools = pool_shares(graph, balances, over, false);
@@ -128,10 +128,10 @@ static double *shares_over_marked(const cv_graph *graph, const balance *balances
         for (uint32_t i = graph->function_count; i-- > 0;) {
             cv_id f = graph->order[i];
             const balance *own = &balances[f];
-            double through = own->to_pool > 0 ? own->to_pool * pools[graph->vertices[f].cycle] : 0;
+            double through = own->to_pool > 0 ? own->to_pool * pools[graph->nodes[f].cycle] : 0;
             for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
-                if (graph->arcs[a].callee != f)
-                    through += cv_arc_cost(&graph->arcs[a]) * over[graph->arcs[a].callee];
+                if (graph->edges[a].callee != f)
+                    through += cv_edge_cost(&graph->edges[a]) * over[graph->edges[a].callee];
             double share = through > 0 ? through / (own->outflow + own->to_pool) : 0;
             changed |= raise_share(&over[f], marked[f] ? 1 : share);
         }
@@ -142,11 +142,11 @@ static double *shares_over_marked(const cv_graph *graph, const balance *balances
 /* Callers stay even if no cost passes through them, as in a profile without samples. */
 static bool *find_callers(const cv_graph *graph, const bool *marked)
 {
-    bool *is_caller = g_memdup2(marked, graph->vertex_count);
+    bool *is_caller = g_memdup2(marked, graph->node_count);
     for (uint32_t i = graph->function_count; i-- > 0;) {
         cv_id f = graph->order[i];
         for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
-            is_caller[f] |= is_caller[graph->arcs[a].callee] && !isnan(graph->arcs[a].total);
+            is_caller[f] |= is_caller[graph->edges[a].callee] && !isnan(graph->edges[a].total);
     }
     return is_caller;
 }
@@ -164,24 +164,24 @@ static void focus_in_proportion(cv_graph *graph, const bool *marked, bool keep_m
     g_autofree double *over = shares_over_marked(graph, balances, marked);
     g_autofree bool *is_caller = find_callers(graph, marked);
     uint32_t kept = 0;
-    for (cv_id a = 0; a < graph->arc_count; a++) {
-        cv_arc arc = graph->arcs[a];
-        double share = kept_share(under[arc.caller], over[arc.callee], keep_marked);
-        arc.total *= share;
-        if (!keep_marked || share > 0 || is_caller[arc.callee])
-            graph->arcs[kept++] = arc;
+    for (cv_id a = 0; a < graph->edge_count; a++) {
+        cv_edge edge = graph->edges[a];
+        double share = kept_share(under[edge.caller], over[edge.callee], keep_marked);
+        edge.total *= share;
+        if (!keep_marked || share > 0 || is_caller[edge.callee])
+            graph->edges[kept++] = edge;
     }
-    graph->arc_count = kept;
-    for (cv_id f = 0; f < graph->vertex_count; f++) {
-        cv_vertex *vertex = &graph->vertices[f];
+    graph->edge_count = kept;
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        cv_node *node = &graph->nodes[f];
         double own_share = kept_share(under[f], 0, keep_marked);
         double share = kept_share(under[f], over[f], keep_marked);
-        vertex->self *= own_share;
-        vertex->samples *= own_share;
-        vertex->total *= share;
-        vertex->estimated |= share > 0 && share < 1;
-        vertex->present &= keep_marked ? share > 0 || is_caller[f] : under[f] < 1;
-        graph->estimated |= vertex->present && share > 0 && share < 1;
+        node->self *= own_share;
+        node->samples *= own_share;
+        node->total *= share;
+        node->estimated |= share > 0 && share < 1;
+        node->present &= keep_marked ? share > 0 || is_caller[f] : under[f] < 1;
+        graph->estimated |= node->present && share > 0 && share < 1;
     }
     graph->trimmed = true;
     cv_graph_link(graph);

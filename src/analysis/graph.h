@@ -6,70 +6,70 @@
 
 #include <math.h>
 
-static inline double cv_arc_cost(const cv_arc *arc)
+static inline double cv_edge_cost(const cv_edge *edge)
 {
-    return isnan(arc->total) ? 0 : arc->total;
+    return isnan(edge->total) ? 0 : edge->total;
 }
 
 /* gprof -c lists calls that the code could make but never did. */
-static inline bool cv_arc_was_taken(const cv_arc *arc)
+static inline bool cv_edge_was_taken(const cv_edge *edge)
 {
-    return arc->count != 0 || arc->total > 0;
+    return edge->count != 0 || edge->total > 0;
 }
 
 /* A graph in which no function of `profile` is present yet. */
 cv_graph *cv_graph_create_empty(cv_profile *profile, const cv_metric *metric);
 
-/* Arcs being gathered, one for each caller and callee. Start from zero. */
+/* Edges being gathered, one for each caller and callee. Start from zero. */
 typedef struct {
-    cv_arc *arcs;
+    cv_edge *edges;
     uint32_t count;
     cv_index index;
-} cv_arc_set;
+} cv_edge_set;
 
-/* Finds the arc, or adds it with an unknown count and a total of 0. */
-cv_id cv_arc_set_add(cv_arc_set *set, cv_id caller, cv_id callee);
-cv_arc_set cv_arc_set_copy_of(const cv_graph *graph);
-/* Gives the arcs to the graph in place of its own, then links it. */
-void cv_graph_take_arcs(cv_graph *graph, cv_arc_set *set);
+/* Finds the edge, or adds it with an unknown count and a total of 0. */
+cv_id cv_edge_set_add(cv_edge_set *set, cv_id caller, cv_id callee);
+cv_edge_set cv_edge_set_copy_of(const cv_graph *graph);
+/* Gives the edges to the graph in place of its own, then links it. */
+void cv_graph_take_edges(cv_graph *graph, cv_edge_set *set);
 
-/* Drops arcs with an absent end, sorts the rest by caller, and makes the look-ups and `order`.
+/* Drops edges with an absent end, sorts the rest by caller, and makes the look-ups and `order`.
  * It finds the cycles afresh, with totals of 0, unless the graph is trimmed. */
 void cv_graph_link(cv_graph *graph);
 void cv_graph_find_cycles(cv_graph *graph);
 
-/* For measured arcs, in place of the breadth-first order. */
+/* For measured edges, in place of the breadth-first order. */
 void cv_graph_order_cycles_by_cost(cv_graph *graph);
 
 /* Each member's distance from its cycle's entries; 0 outside cycles. For g_free. */
 uint32_t *cv_graph_cycle_depths(const cv_graph *graph);
 
-/* Totals from the arcs' counts, or from their present totals where counts are unknown. */
+/* Totals from the edges' counts, or from their present totals where counts are unknown. */
 void cv_graph_estimate_totals(cv_graph *graph);
-/* Totals from measured arcs; with `given`, the vertices have theirs already. */
+/* Totals from measured edges; with `given`, the nodes have theirs already. */
 void cv_graph_measure_totals(cv_graph *graph, bool given);
 /* A cycle costs its members' self cost and what they call outside it. */
 void cv_graph_sum_cycles(cv_graph *graph);
-/* Enforces self <= total <= the whole, and that no arc exceeds either end. */
+/* Enforces self <= total <= the whole, and that no edge exceeds either end. */
 void cv_graph_cap_totals(cv_graph *graph);
 
-/* A call tree being gathered, one branch for each parent and function. Start from zero. */
+/* A call tree being gathered, one frame for each parent and function. Start from zero. */
 typedef struct {
-    cv_branch *branches;
+    cv_frame *frames;
     uint32_t count;
     cv_index index;
-} cv_branch_set;
+} cv_frame_set;
 
-/* Finds or adds the branch for `like`'s function under `parent`, and adds `like`'s numbers. */
-cv_id cv_branch_set_add(cv_branch_set *set, cv_id parent, const cv_branch *like);
-void cv_graph_take_tree(cv_graph *graph, cv_branch_set *set);
+/* Finds or adds the frame for `like`'s function under `parent`, and adds `like`'s numbers. */
+cv_id cv_frame_set_add(cv_frame_set *set, cv_id parent, const cv_frame *like);
+void cv_graph_take_tree(cv_graph *graph, cv_frame_set *set);
 
-/* Adds what the tree measures to the vertices and arcs, and links the graph. */
+/* Adds what the tree measures to the nodes and edges, and links the graph. */
 void cv_graph_add_tree_totals(cv_graph *graph);
-/* Takes a new tree, and works the vertices and arcs out afresh from it. */
-void cv_graph_replace_tree(cv_graph *graph, cv_branch_set *set);
+/* Takes a new tree, and works the nodes and edges out afresh from it. */
+void cv_graph_replace_tree(cv_graph *graph, cv_frame_set *set);
 
-/* Adds to `sums[keys[b]]` the total of each branch b that has no ancestor with the same key, so
+/* Adds to `sums[keys[b]]` the total of each frame b that has no ancestor with the same key, so
  * that a stack counts once. Keys are under `key_count`, or CV_NONE. */
 void cv_tree_sum_once(const cv_graph *graph, const cv_id *keys, uint32_t key_count, double *sums);
 

@@ -1,7 +1,7 @@
 /* A graph made plainer for drawing. */
 #include "analysis/graph.h"
 
-/* A profile that is mostly kernel is a study of the kernel, which is then left unfolded. */
+/* A profile that is mostly kernel is about the kernel, which is then left unfolded. */
 #define MOSTLY_KERNEL 0.6
 /* A start-up frame with this much self cost is worth seeing. */
 #define NOTABLE 0.01
@@ -17,14 +17,14 @@ static cv_id add_group(cv_profile *profile, const char *name)
 static void make_room_for_groups(cv_graph *graph)
 {
     uint32_t count = graph->profile->function_count;
-    graph->vertices = g_renew(cv_vertex, graph->vertices, count);
+    graph->nodes = g_renew(cv_node, graph->nodes, count);
     graph->first_out = g_renew(uint32_t, graph->first_out, count + 1);
     graph->first_in = g_renew(uint32_t, graph->first_in, count + 1);
-    for (cv_id f = graph->vertex_count; f < count; f++) {
-        graph->vertices[f] = (cv_vertex){.calls = CV_UNKNOWN, .cycle = CV_NONE};
-        graph->first_out[f + 1] = graph->first_in[f + 1] = graph->arc_count;
+    for (cv_id f = graph->node_count; f < count; f++) {
+        graph->nodes[f] = (cv_node){.calls = CV_UNKNOWN, .cycle = CV_NONE};
+        graph->first_out[f + 1] = graph->first_in[f + 1] = graph->edge_count;
     }
-    graph->vertex_count = count;
+    graph->node_count = count;
 }
 
 static bool is_nameless(const char *name)
@@ -34,21 +34,21 @@ static bool is_nameless(const char *name)
 
 static bool is_negligible(const cv_graph *graph, cv_id f)
 {
-    return cv_graph_share(graph, graph->vertices[f].self) < NOTABLE && !graph->vertices[f].pinned;
+    return cv_graph_share(graph, graph->nodes[f].self) < NOTABLE && !graph->nodes[f].pinned;
 }
 
 /* By function: whether it is kernel code that goes into the kernel's box. NULL if none does. */
 static bool *choose_folded(const cv_graph *graph, unsigned hot_kernel)
 {
-    g_autofree bool *folded = g_new0(bool, graph->vertex_count);
+    g_autofree bool *folded = g_new0(bool, graph->node_count);
     double cost = 0;
     unsigned count = 0;
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
         folded[f] = cv_graph_function(graph, f)->flags & CV_FUNCTION_KERNEL;
-        cost += folded[f] ? graph->vertices[f].self : 0;
+        cost += folded[f] ? graph->nodes[f].self : 0;
         count += folded[f];
-        if (folded[f] && graph->vertices[f].pinned)
+        if (folded[f] && graph->nodes[f].pinned)
             return NULL;
     }
     if (count < 2 || cv_graph_share(graph, cost) > MOSTLY_KERNEL)
@@ -64,63 +64,63 @@ typedef struct {
     cv_id kernel, unknown;
     bool *folded;
     bool gathers_unrooted;
-    cv_branch_set set;
+    cv_frame_set set;
 } rewrite;
 
-/* Where an old branch went, and what is known of its stack. */
+/* Where an old frame went, and what is known of its stack. */
 typedef struct {
-    cv_id branch, kernel;
+    cv_id frame, kernel;
     bool rooted, leads_to_entry, skipped;
 } destination;
 
-static cv_id add_group_branch(rewrite *r, cv_id parent, cv_id group)
+static cv_id add_group_frame(rewrite *r, cv_id parent, cv_id group)
 {
-    return cv_branch_set_add(&r->set, parent, &(cv_branch){.function = group, .calls = CV_UNKNOWN});
+    return cv_frame_set_add(&r->set, parent, &(cv_frame){.function = group, .calls = CV_UNKNOWN});
 }
 
-static void place_kernel_frame(rewrite *r, cv_branch branch, destination *to)
+static void place_kernel_frame(rewrite *r, cv_frame frame, destination *to)
 {
     if (to->kernel == CV_NONE)
-        to->branch = to->kernel = add_group_branch(r, to->branch, r->kernel);
-    if (r->folded[branch.function]) {
-        r->set.branches[to->kernel].self += branch.self;
-        r->set.branches[to->kernel].samples += branch.samples;
+        to->frame = to->kernel = add_group_frame(r, to->frame, r->kernel);
+    if (r->folded[frame.function]) {
+        r->set.frames[to->kernel].self += frame.self;
+        r->set.frames[to->kernel].samples += frame.samples;
     } else {
-        branch.indirect = true;
-        to->branch = cv_branch_set_add(&r->set, to->branch, &branch);
+        frame.indirect = true;
+        to->frame = cv_frame_set_add(&r->set, to->frame, &frame);
     }
 }
 
 /* Above the first entry of a stack there is only start-up code, or rubbish. */
-static bool is_scaffolding(const rewrite *r, const cv_branch *branch, const destination *to,
+static bool is_scaffolding(const rewrite *r, const cv_frame *frame, const destination *to,
                            bool is_at_top)
 {
-    const char *name = cv_graph_function(r->graph, branch->function)->name;
+    const char *name = cv_graph_function(r->graph, frame->function)->name;
     bool is_unnamed_start = is_nameless(name) && (to->leads_to_entry || to->rooted);
     return is_at_top && (cv_is_start_up(name) || is_unnamed_start) &&
-           cv_graph_share(r->graph, branch->self) < NOTABLE &&
-           !r->graph->vertices[branch->function].pinned;
+           cv_graph_share(r->graph, frame->self) < NOTABLE &&
+           !r->graph->nodes[frame->function].pinned;
 }
 
 static void place(rewrite *r, cv_id b, destination *all)
 {
-    cv_branch branch = r->graph->tree[b];
+    cv_frame frame = r->graph->tree[b];
     destination from = {CV_NONE, CV_NONE, false, false, true}, *to = &all[b];
-    if (branch.parent != CV_NONE)
-        from = all[branch.parent];
-    to->rooted = from.rooted || r->graph->vertices[branch.function].entry;
+    if (frame.parent != CV_NONE)
+        from = all[frame.parent];
+    to->rooted = from.rooted || r->graph->nodes[frame.function].entry;
     bool starts_here = to->rooted && !from.rooted;
-    to->branch = starts_here ? CV_NONE : from.branch;
+    to->frame = starts_here ? CV_NONE : from.frame;
     to->kernel = starts_here ? CV_NONE : from.kernel;
-    to->skipped = is_scaffolding(r, &branch, to, from.skipped || starts_here);
+    to->skipped = is_scaffolding(r, &frame, to, from.skipped || starts_here);
     if (to->skipped)
         return;
-    if (to->branch == CV_NONE && !to->rooted && r->gathers_unrooted)
-        to->branch = add_group_branch(r, CV_NONE, r->unknown);
-    if (r->folded && (cv_graph_function(r->graph, branch.function)->flags & CV_FUNCTION_KERNEL)) {
-        place_kernel_frame(r, branch, to);
+    if (to->frame == CV_NONE && !to->rooted && r->gathers_unrooted)
+        to->frame = add_group_frame(r, CV_NONE, r->unknown);
+    if (r->folded && (cv_graph_function(r->graph, frame.function)->flags & CV_FUNCTION_KERNEL)) {
+        place_kernel_frame(r, frame, to);
     } else {
-        to->branch = cv_branch_set_add(&r->set, to->branch, &branch);
+        to->frame = cv_frame_set_add(&r->set, to->frame, &frame);
         to->kernel = CV_NONE;
     }
 }
@@ -128,16 +128,16 @@ static void place(rewrite *r, cv_id b, destination *all)
 static void simplify_tree(cv_graph *graph, cv_id kernel, cv_id unknown, unsigned hot_kernel)
 {
     g_autofree bool *folded = choose_folded(graph, hot_kernel);
-    g_autofree destination *all = g_new0(destination, graph->branch_count);
-    for (cv_id b = graph->branch_count; b-- > 0;) {
-        const cv_branch *branch = &graph->tree[b];
-        const char *name = cv_graph_function(graph, branch->function)->name;
-        if (branch->parent != CV_NONE && 2 * branch->total > graph->tree[branch->parent].total)
-            all[branch->parent].leads_to_entry =
+    g_autofree destination *all = g_new0(destination, graph->frame_count);
+    for (cv_id b = graph->frame_count; b-- > 0;) {
+        const cv_frame *frame = &graph->tree[b];
+        const char *name = cv_graph_function(graph, frame->function)->name;
+        if (frame->parent != CV_NONE && 2 * frame->total > graph->tree[frame->parent].total)
+            all[frame->parent].leads_to_entry =
                 all[b].leads_to_entry || cv_is_main(name) || cv_is_start_up(name);
     }
     rewrite r = {graph, kernel, unknown, folded, graph->unrooted > 0, {0}};
-    for (cv_id b = 0; b < graph->branch_count; b++)
+    for (cv_id b = 0; b < graph->frame_count; b++)
         place(&r, b, all);
     if (r.set.count)
         cv_graph_replace_tree(graph, &r.set);
@@ -146,7 +146,7 @@ static void simplify_tree(cv_graph *graph, cv_id kernel, cv_id unknown, unsigned
 static bool is_called(const cv_graph *graph, cv_id f)
 {
     for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++) {
-        cv_id caller = graph->arcs[graph->in_arcs[i]].caller;
+        cv_id caller = graph->edges[graph->in_edges[i]].caller;
         if (caller != f)
             return true;
     }
@@ -156,14 +156,14 @@ static bool is_called(const cv_graph *graph, cv_id f)
 /* Marks main's callers that are start-up code or have no names, and whatever calls those. */
 static void mark_start_up(const cv_graph *graph, cv_id main_function, bool *marked)
 {
-    g_autofree cv_id *queue = g_new(cv_id, graph->vertex_count + 1);
+    g_autofree cv_id *queue = g_new(cv_id, graph->node_count + 1);
     queue[0] = main_function;
     for (uint32_t i = 0, length = 1; i < length; i++)
         for (uint32_t in = graph->first_in[queue[i]]; in < graph->first_in[queue[i] + 1]; in++) {
-            cv_id caller = graph->arcs[graph->in_arcs[in]].caller;
+            cv_id caller = graph->edges[graph->in_edges[in]].caller;
             const char *name = cv_graph_function(graph, caller)->name;
             if (!marked[caller] && caller != main_function &&
-                ((i > 0 && graph->vertices[caller].cycle == CV_NONE) || cv_is_start_up(name) ||
+                ((i > 0 && graph->nodes[caller].cycle == CV_NONE) || cv_is_start_up(name) ||
                  is_nameless(name)) &&
                 is_negligible(graph, caller)) {
                 marked[caller] = true;
@@ -176,23 +176,23 @@ static void mark_start_up(const cv_graph *graph, cv_id main_function, bool *mark
 static void gather_uncalled(cv_graph *graph, cv_id main_function, cv_id unknown,
                             const bool *start_up)
 {
-    cv_vertex *group = &graph->vertices[unknown];
+    cv_node *group = &graph->nodes[unknown];
     g_autofree uint32_t *positions = cv_graph_positions(graph);
-    g_autofree bool *leads_to_main = g_new0(bool, graph->vertex_count);
+    g_autofree bool *leads_to_main = g_new0(bool, graph->node_count);
     leads_to_main[main_function] = true;
     for (uint32_t i = positions[main_function]; i-- > 0;)
         for (cv_id a = graph->first_out[graph->order[i]]; a < graph->first_out[graph->order[i] + 1];
              a++)
-            leads_to_main[graph->order[i]] |= leads_to_main[graph->arcs[a].callee];
+            leads_to_main[graph->order[i]] |= leads_to_main[graph->edges[a].callee];
 
-    graph->arcs = g_renew(cv_arc, graph->arcs, graph->arc_count + graph->function_count);
+    graph->edges = g_renew(cv_edge, graph->edges, graph->edge_count + graph->function_count);
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        if (leads_to_main[f] || start_up[f] || graph->vertices[f].total == 0 || is_called(graph, f))
+        if (leads_to_main[f] || start_up[f] || graph->nodes[f].total == 0 || is_called(graph, f))
             continue;
-        graph->arcs[graph->arc_count++] =
-            (cv_arc){unknown, f, CV_UNKNOWN, graph->vertices[f].total, false};
-        group->total += graph->vertices[f].total;
+        graph->edges[graph->edge_count++] =
+            (cv_edge){unknown, f, CV_UNKNOWN, graph->nodes[f].total, false};
+        group->total += graph->nodes[f].total;
         group->present = true;
     }
     if (!group->present)
@@ -204,15 +204,15 @@ static void gather_uncalled(cv_graph *graph, cv_id main_function, cv_id unknown,
     cv_graph_link(graph);
 }
 
-static void simplify_arcs(cv_graph *graph, cv_id unknown)
+static void simplify_edges(cv_graph *graph, cv_id unknown)
 {
     cv_id main_function = CV_NONE;
     for (uint32_t i = 0; i < graph->function_count && main_function == CV_NONE; i++)
         if (cv_is_main(cv_graph_function(graph, graph->order[i])->name))
             main_function = graph->order[i];
-    if (main_function == CV_NONE || !graph->arc_count)
+    if (main_function == CV_NONE || !graph->edge_count)
         return;
-    g_autofree bool *start_up = g_new0(bool, graph->vertex_count);
+    g_autofree bool *start_up = g_new0(bool, graph->node_count);
     mark_start_up(graph, main_function, start_up);
     if (graph->metric->totals == CV_TOTALS_FROM_COUNTS && !graph->filtered &&
         !(cv_graph_function(graph, main_function)->flags & CV_FUNCTION_LINE))
@@ -228,7 +228,7 @@ cv_graph *cv_graph_simplify(const cv_graph *graph, unsigned hot_kernel)
     graph->profile->functions[kernel].flags |= CV_FUNCTION_KERNEL;
     make_room_for_groups(plain);
     if (!plain->tree)
-        simplify_arcs(plain, unknown);
+        simplify_edges(plain, unknown);
     else if (!plain->trimmed)
         simplify_tree(plain, kernel, unknown, hot_kernel);
     return plain;

@@ -18,19 +18,19 @@ static void append_text(GString *out, const char *label, const char *text)
 static void append_details(GString *out, const cv_graph *graph, cv_id f)
 {
     const cv_function *function = cv_profile_locate(graph->profile, f);
-    const cv_vertex *vertex = &graph->vertices[f];
+    const cv_node *node = &graph->nodes[f];
     append_text(out, "  process: ", function->process);
     append_text(out, "  module:  ", function->module);
     append_text(out, "  file:    ", function->file);
     if (function->line)
         g_string_append_printf(out, "  line:    %u\n", function->line);
     g_string_append_printf(out, "  self:    %s (%s)\n  total:   %s (%s)\n",
-                           cv_format_cost(vertex->self, graph->metric->unit).text,
-                           cv_format_share(cv_graph_share(graph, vertex->self)).text,
-                           cv_format_cost(vertex->total, graph->metric->unit).text,
-                           cv_format_share(cv_graph_share(graph, vertex->total)).text);
-    if (vertex->calls != CV_UNKNOWN)
-        g_string_append_printf(out, "  calls:   %s\n", cv_format_exact(vertex->calls).text);
+                           cv_format_cost(node->self, graph->metric->unit).text,
+                           cv_format_share(cv_graph_share(graph, node->self)).text,
+                           cv_format_cost(node->total, graph->metric->unit).text,
+                           cv_format_share(cv_graph_share(graph, node->total)).text);
+    if (node->calls != CV_UNKNOWN)
+        g_string_append_printf(out, "  calls:   %s\n", cv_format_exact(node->calls).text);
 }
 
 bool cv_present_listing(const cv_graph *graph, const char *selector, GError **error)

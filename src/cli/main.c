@@ -50,44 +50,44 @@ static bool check_types(cv_renderer *renderer, const GArray *targets, GError **e
 
 /* The types are checked first, so that a slip does not cost a long run, but Graphviz's process is
  * gone while the program runs. */
-static bool run_program(cv_study *study, const GArray *targets, GError **error)
+static bool run_program(cv_analysis *analysis, const GArray *targets, GError **error)
 {
-    if (cv_targets_need_graphviz(targets, study->options)) {
+    if (cv_targets_need_graphviz(targets, analysis->options)) {
         g_autoptr(cv_renderer) renderer =
-            cv_renderer_create(study->options->output.layout_timeout, error);
+            cv_renderer_create(analysis->options->output.layout_timeout, error);
         if (!renderer || !check_types(renderer, targets, error))
             return false;
     }
-    return cv_study_collect(study, error);
+    return cv_analysis_collect(analysis, error);
 }
 
-static bool analyse(cv_study *study, GError **error)
+static bool analyse(cv_analysis *analysis, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(cv_progress) progress =
-        cv_progress_start(study->options->quiet, "reading");
+        cv_progress_start(analysis->options->quiet, "reading");
     cv_prepare_heap();
-    return cv_study_analyse(study, error);
+    return cv_analysis_build(analysis, error);
 }
 
-static void print_warnings(const cv_study *study)
+static void print_warnings(const cv_analysis *analysis)
 {
-    const GArray *warnings = cv_study_report(study).graph->warnings;
-    for (unsigned i = 0; !study->options->quiet && i < warnings->len; i++) {
+    const GArray *warnings = cv_analysis_report(analysis).graph->warnings;
+    for (unsigned i = 0; !analysis->options->quiet && i < warnings->len; i++) {
         const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
         cv_say("warning: %s [%s]", warning->message, warning->code);
     }
 }
 
-static bool carry_out(cv_study *study, GError **error)
+static bool carry_out(cv_analysis *analysis, GError **error)
 {
-    const cv_options *options = study->options;
+    const cv_options *options = analysis->options;
     g_autoptr(cv_gate) gate = NULL;
     if (options->comparison.fail_above &&
         !(gate = cv_gate_create(options->comparison.fail_above,
                                 options->comparison.fail_floor_percent, error)))
         return false;
     g_autoptr(GArray) targets = cv_targets_plan(options, error);
-    if (!targets || (options->run && !run_program(study, targets, error)))
+    if (!targets || (options->run && !run_program(analysis, targets, error)))
         return false;
 
     /* Started before the inputs are read, Graphviz loads its fonts meanwhile. */
@@ -95,22 +95,23 @@ static bool carry_out(cv_study *study, GError **error)
     if (cv_targets_need_graphviz(targets, options) &&
         !(renderer = cv_renderer_create(options->output.layout_timeout, error)))
         return false;
-    if (!analyse(study, error) || !check_types(renderer, targets, error))
+    if (!analyse(analysis, error) || !check_types(renderer, targets, error))
         return false;
     if (options->list_functions) {
-        print_warnings(study);
-        return cv_present_listing(cv_study_report(study).graph, options->list_functions, error);
+        print_warnings(analysis);
+        return cv_present_listing(cv_analysis_report(analysis).graph, options->list_functions,
+                                  error);
     }
 
     /* The outputs are written whatever the gate says. */
     g_autoptr(GError) gate_failure = NULL;
     if (gate)
-        cv_gate_judge(gate, study->comparison, &gate_failure);
+        cv_gate_judge(gate, analysis->comparison, &gate_failure);
     if (options->run && !options->quiet)
-        cv_present_digest(study);
-    print_warnings(study);
+        cv_present_digest(analysis);
+    print_warnings(analysis);
     g_autoptr(GError) output_failure = NULL;
-    cv_present(study, targets, renderer, &output_failure);
+    cv_present(analysis, targets, renderer, &output_failure);
     GError **failure = gate_failure ? &gate_failure : &output_failure;
     if (*failure)
         g_propagate_error(error, g_steal_pointer(failure));
@@ -127,26 +128,26 @@ static int status_of(const cv_options *options, const GError *error)
     return g_error_matches(error, CV_ERROR, CV_ERROR_USAGE) ? STATUS_USAGE : STATUS_FAILED;
 }
 
-static int study_profiles(const cv_options *options)
+static int analyse_and_present(const cv_options *options)
 {
-    cv_study study;
-    cv_study_init(&study, options);
+    cv_analysis analysis;
+    cv_analysis_init(&analysis, options);
     g_autoptr(GError) error = NULL;
-    carry_out(&study, &error);
+    carry_out(&analysis, &error);
     int status = status_of(options, error);
-    const GPtrArray *regressions = study.comparison ? study.comparison->regressions : NULL;
+    const GPtrArray *regressions = analysis.comparison ? analysis.comparison->regressions : NULL;
     for (unsigned i = 0; regressions && i < regressions->len; i++)
         cv_say("regression: %s", (const char *)regressions->pdata[i]);
     /* Where a run left nothing to draw, its collector knows the right status. */
-    if (study.program_status && (!status || !study.after.profiles->len))
-        status = study.program_status;
+    if (analysis.program_status && (!status || !analysis.after.profiles->len))
+        status = analysis.program_status;
     else if (!status && regressions && regressions->len)
         status = STATUS_REGRESSION;
-    cv_study_finish(&study);
+    cv_analysis_finish(&analysis);
     return status;
 }
 
-static int obey(cv_options *options, int argc, char **argv)
+static int execute(cv_options *options, int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     if (!cv_options_parse(options, argc, argv, &error))
@@ -163,7 +164,7 @@ static int obey(cv_options *options, int argc, char **argv)
     }
     g_autoptr(cv_theme) theme = cv_theme_load(options->output.theme, &error);
     options->appearance.theme = theme;
-    return theme ? study_profiles(options) : status_of(options, error);
+    return theme ? analyse_and_present(options) : status_of(options, error);
 }
 
 int main(int argc, char **argv)
@@ -172,7 +173,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     cv_options options;
-    int status = obey(&options, argc, argv);
+    int status = execute(&options, argc, argv);
     cv_options_finish(&options);
     return status;
 }

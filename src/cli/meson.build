@@ -9,6 +9,6 @@ cli_sources += files(
   'options.c',
   'picture.c',
   'present.c',
-  'study.c',
+  'analysis.c',
   'targets.c',
 )

@@ -17,7 +17,7 @@ cv_pruning cv_pruning_from(const cv_options *options, const cv_graph *graph)
     bool has_cost = graph->total > 0 || given->node_percent == 0;
     cv_pruning pruning = {
         .node_share = (given->node_percent < 0 ? 0.5 : given->node_percent) / 100,
-        .arc_share = (given->edge_percent < 0 ? 0.1 : given->edge_percent) / 100,
+        .edge_share = (given->edge_percent < 0 ? 0.1 : given->edge_percent) / 100,
         .thresholds_only =
             options->appearance.theme->classic && given->max_nodes <= 0 && !has_page && has_cost,
     };
@@ -32,8 +32,8 @@ cv_pruning cv_pruning_from(const cv_options *options, const cv_graph *graph)
 /* Returns how many functions could be shown without a budget. */
 static uint32_t draw(cv_picture *picture, const cv_pruning *pruning, cv_direction direction)
 {
-    const cv_options *options = picture->study->options;
-    cv_report report = cv_study_report(picture->study);
+    const cv_options *options = picture->analysis->options;
+    cv_report report = cv_analysis_report(picture->analysis);
     const cv_comparison *comparison =
         picture->simplified_comparison ? picture->simplified_comparison : report.comparison;
     const cv_graph *graph = picture->simplified ? picture->simplified : report.graph;
@@ -53,11 +53,11 @@ static uint32_t draw(cv_picture *picture, const cv_pruning *pruning, cv_directio
 
 static bool lay_out(cv_picture *picture, cv_extent *extent, GError **error)
 {
-    if (picture->scene->box_count > CV_MAX_PICTURE_NODES) {
+    if (picture->scene->node_count > CV_MAX_PICTURE_NODES) {
         g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
                     "the picture would have %u functions, over the limit of 2,000; raise -n, set "
                     "--max-nodes, or write DOT",
-                    picture->scene->box_count);
+                    picture->scene->node_count);
         return false;
     }
     cv_text dot = {picture->dot->str, picture->dot->len};
@@ -97,7 +97,7 @@ static bool try_budget(cv_picture *picture, cv_pruning pruning, attempt *next, a
     /* DOT gives the size in hundredths of an inch, rounded down. */
     double scale =
         MIN((scene->page_width - 1) / extent.width, (scene->page_height - 1) / extent.height);
-    next->shown = scene->box_count;
+    next->shown = scene->node_count;
     next->text_size = scene->smallest_text * MIN(scale, 1);
     if (is_better(next, best))
         *best = *next;
@@ -138,7 +138,7 @@ static bool is_allowed(const cv_options *options, cv_direction direction)
 
 static uint32_t most_on_page(cv_picture *picture, cv_pruning pruning)
 {
-    const cv_options *options = picture->study->options;
+    const cv_options *options = picture->analysis->options;
     double pages = options->appearance.page_width * options->appearance.page_height / A4_AREA;
     uint32_t most = options->pruning.max_nodes > 0
                         ? pruning.max_nodes
@@ -150,7 +150,7 @@ static uint32_t most_on_page(cv_picture *picture, cv_pruning pruning)
 
 static bool fit_to_page(cv_picture *picture, cv_pruning pruning, GError **error)
 {
-    const cv_options *options = picture->study->options;
+    const cv_options *options = picture->analysis->options;
     uint32_t most = most_on_page(picture, pruning);
     attempt best = {CV_DIRECTION_DOWN, true, 0, 0, 0};
     /* A small graph may fit whole as it is, with no need to be made compact. */
@@ -176,8 +176,8 @@ bool cv_picture_compose(cv_picture *picture, GError **error)
 {
     if (picture->scene)
         return true;
-    const cv_options *options = picture->study->options;
-    cv_report report = cv_study_report(picture->study);
+    const cv_options *options = picture->analysis->options;
+    cv_report report = cv_analysis_report(picture->analysis);
     cv_pruning pruning = cv_pruning_from(options, report.graph);
     bool has_page = options->appearance.page_width > 0;
     bool wants_everything = pruning.node_share == 0 && !pruning.max_nodes && !has_page;
@@ -186,7 +186,7 @@ bool cv_picture_compose(cv_picture *picture, GError **error)
         if (!report.comparison)
             picture->simplified = cv_graph_simplify(report.graph, HOT_KERNEL_FUNCTIONS);
         else if (!(picture->simplified_comparison =
-                       cv_study_compare_simplified(picture->study, error)))
+                       cv_analysis_compare_simplified(picture->analysis, error)))
             return false;
     }
     if (has_page && picture->renderer)
@@ -197,7 +197,7 @@ bool cv_picture_compose(cv_picture *picture, GError **error)
 
 GBytes *cv_picture_render(cv_picture *picture, const char *type, GError **error)
 {
-    const cv_options *options = picture->study->options;
+    const cv_options *options = picture->analysis->options;
     cv_extent extent;
     if (!cv_picture_compose(picture, error) ||
         (!picture->is_laid_out && !lay_out(picture, &extent, error)))

@@ -1,12 +1,12 @@
-/* From a study to one scene, and from that to pictures with a single layout. */
+/* From an analysis to one scene, and from that to pictures with a single layout. */
 #ifndef CALLVIZ_CLI_PICTURE_H
 #define CALLVIZ_CLI_PICTURE_H
 
 #include "callviz/render.h"
-#include "cli/study.h"
+#include "cli/analysis.h"
 
 typedef struct {
-    const cv_study *study;
+    const cv_analysis *analysis;
     cv_renderer *renderer; /* borrowed; NULL if no target needs it */
     cv_scene *scene;       /* NULL until composed */
     GString *dot;

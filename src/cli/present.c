@@ -25,25 +25,25 @@ static cv_terminal describe_terminal(int descriptor)
                                                 g_strcmp0(g_getenv("TERM"), "dumb") != 0};
 }
 
-/* Tables of the whole profile obey only the thresholds that the user gave. */
+/* Tables of the whole profile execute only the thresholds that the user gave. */
 static void write_data(GString *out, cv_writer writer, cv_report report, const cv_options *options)
 {
     double node_share = MAX(options->pruning.node_percent, 0) / 100;
-    double arc_share = MAX(options->pruning.edge_percent, 0) / 100;
+    double edge_share = MAX(options->pruning.edge_percent, 0) / 100;
     g_autoptr(cv_graph) pruned = NULL;
-    g_autofree cv_change *arc_changes = NULL;
+    g_autofree cv_change *edge_changes = NULL;
     cv_comparison comparison;
-    if (node_share > 0 || arc_share > 0)
+    if (node_share > 0 || edge_share > 0)
         report.graph = pruned = cv_graph_copy(report.graph);
     if (pruned && report.comparison) {
         comparison = *report.comparison;
         comparison.graph = pruned;
-        arc_changes =
-            cv_comparison_apply_thresholds(report.comparison, pruned, node_share, arc_share);
-        comparison.arcs = arc_changes;
+        edge_changes =
+            cv_comparison_apply_thresholds(report.comparison, pruned, node_share, edge_share);
+        comparison.edges = edge_changes;
         report.comparison = &comparison;
     } else if (pruned) {
-        cv_graph_apply_thresholds(pruned, node_share, arc_share);
+        cv_graph_apply_thresholds(pruned, node_share, edge_share);
         report.newest = pruned;
     }
     if (writer == CV_WRITE_JSON)
@@ -59,8 +59,8 @@ static cv_text text_of(GBytes *bytes)
 
 static GBytes *make_output(cv_picture *picture, const cv_target *target, GError **error)
 {
-    const cv_options *options = picture->study->options;
-    cv_report report = cv_study_report(picture->study);
+    const cv_options *options = picture->analysis->options;
+    cv_report report = cv_analysis_report(picture->analysis);
     cv_pruning pruning = cv_pruning_from(options, report.graph);
     cv_terminal terminal = describe_terminal(target->path ? -1 : STDOUT_FILENO);
     g_autoptr(GString) out = g_string_new(NULL);
@@ -99,13 +99,13 @@ static GBytes *make_output(cv_picture *picture, const cv_target *target, GError 
     return g_string_free_to_bytes(g_steal_pointer(&out));
 }
 
-static GPtrArray *make_outputs(const cv_study *study, const GArray *targets, cv_renderer *renderer,
-                               GError **error)
+static GPtrArray *make_outputs(const cv_analysis *analysis, const GArray *targets,
+                               cv_renderer *renderer, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(cv_progress) progress =
-        cv_progress_start(study->options->quiet, "drawing");
+        cv_progress_start(analysis->options->quiet, "drawing");
     GPtrArray *outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    cv_picture picture = {.study = study, .renderer = renderer};
+    cv_picture picture = {.analysis = analysis, .renderer = renderer};
     for (unsigned i = 0; outputs && i < targets->len; i++) {
         GBytes *bytes = make_output(&picture, &g_array_index(targets, cv_target, i), error);
         if (bytes)
@@ -117,9 +117,10 @@ static GPtrArray *make_outputs(const cv_study *study, const GArray *targets, cv_
     return outputs;
 }
 
-bool cv_present(const cv_study *study, const GArray *targets, cv_renderer *renderer, GError **error)
+bool cv_present(const cv_analysis *analysis, const GArray *targets, cv_renderer *renderer,
+                GError **error)
 {
-    g_autoptr(GPtrArray) outputs = make_outputs(study, targets, renderer, error);
+    g_autoptr(GPtrArray) outputs = make_outputs(analysis, targets, renderer, error);
     for (unsigned i = 0; outputs && i < targets->len; i++) {
         const cv_target *target = &g_array_index(targets, cv_target, i);
         if (!cv_destination_write(target->path, text_of(outputs->pdata[i]), error))
@@ -130,10 +131,10 @@ bool cv_present(const cv_study *study, const GArray *targets, cv_renderer *rende
     return outputs != NULL;
 }
 
-void cv_present_digest(const cv_study *study)
+void cv_present_digest(const cv_analysis *analysis)
 {
-    cv_report report = cv_study_report(study);
-    cv_pruning pruning = cv_pruning_from(study->options, report.graph);
+    cv_report report = cv_analysis_report(analysis);
+    cv_pruning pruning = cv_pruning_from(analysis->options, report.graph);
     pruning.max_nodes = DIGEST_ROWS;
     cv_terminal terminal = describe_terminal(STDERR_FILENO);
     g_autoptr(GString) out = g_string_new("\n");

@@ -3,7 +3,7 @@
 
 /* For each id in the added profile, its id in the sum. */
 typedef struct {
-    cv_id *functions, *threads, *rows, *edges, *nodes;
+    cv_id *functions, *threads, *flat, *edges, *frames;
 } id_map;
 
 static bool is_cpu_time(const char *name)
@@ -99,29 +99,29 @@ static cv_id mapped(const cv_id *map, cv_id id)
 static id_map merge_tables(cv_profile *into, const cv_profile *from)
 {
     id_map map = {g_new(cv_id, from->function_count), g_new(cv_id, from->thread_count),
-                  g_new(cv_id, from->row_count), g_new(cv_id, from->edge_count),
-                  g_new(cv_id, from->node_count)};
+                  g_new(cv_id, from->flat_count), g_new(cv_id, from->edge_count),
+                  g_new(cv_id, from->frame_count)};
     for (cv_id i = 0; i < from->function_count; i++)
         map.functions[i] = merge_function(into, &from->functions[i]);
     for (cv_id i = 0; i < from->thread_count; i++)
         map.threads[i] =
             cv_profile_add_thread(into, cv_text_of(from->threads[i].name), from->threads[i].id);
-    for (cv_id i = 0; i < from->row_count; i++) {
-        const cv_row *row = &from->rows[i];
-        map.rows[i] = cv_profile_add_row(into, mapped(map.threads, row->thread),
-                                         map.functions[row->function], row->calls);
+    for (cv_id i = 0; i < from->flat_count; i++) {
+        const cv_flat_entry *entry = &from->flat[i];
+        map.flat[i] = cv_profile_add_flat(into, mapped(map.threads, entry->thread),
+                                          map.functions[entry->function], entry->calls);
     }
     for (cv_id i = 0; i < from->edge_count; i++) {
-        const cv_edge *edge = &from->edges[i];
+        const cv_profile_edge *edge = &from->edges[i];
         map.edges[i] = cv_profile_add_edge(into, mapped(map.threads, edge->thread),
                                            map.functions[edge->caller], map.functions[edge->callee],
                                            edge->count);
     }
-    for (cv_id i = 0; i < from->node_count; i++) {
-        const cv_node *node = &from->nodes[i];
-        map.nodes[i] = cv_profile_add_node(into, mapped(map.threads, node->thread),
-                                           mapped(map.nodes, node->parent),
-                                           map.functions[node->function], node->calls);
+    for (cv_id i = 0; i < from->frame_count; i++) {
+        const cv_profile_frame *frame = &from->frames[i];
+        map.frames[i] = cv_profile_add_frame(into, mapped(map.threads, frame->thread),
+                                             mapped(map.frames, frame->parent),
+                                             map.functions[frame->function], frame->calls);
     }
     return map;
 }
@@ -135,17 +135,17 @@ static void merge_column(cv_profile *into, cv_column *sum, const cv_column *colu
 
 static bool has_cost(const cv_metric *metric)
 {
-    return metric->row_self.length || metric->node_self.length;
+    return metric->flat_self.length || metric->frame_self.length;
 }
 
 static void merge_metric(cv_profile *into, cv_metric *sum, const cv_profile *from,
                          const id_map *map)
 {
     const cv_metric *metric = counterpart(sum, from);
-    /* A side with no cost in its rows says nothing on how their totals are found. */
-    if (!sum->row_self.length)
+    /* A side with no cost in its flat says nothing on how their totals are found. */
+    if (!sum->flat_self.length)
         sum->totals = metric->totals;
-    else if (metric->row_self.length)
+    else if (metric->flat_self.length)
         sum->totals = MIN(sum->totals, metric->totals);
     if (!has_cost(sum)) {
         sum->sampled = metric->sampled;
@@ -157,12 +157,12 @@ static void merge_metric(cv_profile *into, cv_metric *sum, const cv_profile *fro
     sum->given_estimates |= metric->given_estimates;
     sum->omitted += metric->omitted;
     sum->overhead += metric->overhead;
-    merge_column(into, &sum->row_self, &metric->row_self, map->rows, from->row_count);
-    merge_column(into, &sum->row_samples, &metric->row_samples, map->rows, from->row_count);
-    merge_column(into, &sum->row_total, &metric->row_total, map->rows, from->row_count);
+    merge_column(into, &sum->flat_self, &metric->flat_self, map->flat, from->flat_count);
+    merge_column(into, &sum->flat_samples, &metric->flat_samples, map->flat, from->flat_count);
+    merge_column(into, &sum->flat_total, &metric->flat_total, map->flat, from->flat_count);
     merge_column(into, &sum->edge_total, &metric->edge_total, map->edges, from->edge_count);
-    merge_column(into, &sum->node_self, &metric->node_self, map->nodes, from->node_count);
-    merge_column(into, &sum->node_samples, &metric->node_samples, map->nodes, from->node_count);
+    merge_column(into, &sum->frame_self, &metric->frame_self, map->frames, from->frame_count);
+    merge_column(into, &sum->frame_samples, &metric->frame_samples, map->frames, from->frame_count);
 }
 
 /* The figures of only some of the runs would mislead. */
@@ -190,9 +190,9 @@ static void add_profile(cv_profile *into, cv_profile *from)
         merge_metric(into, into->metrics[i], from, &map);
     g_free(map.functions);
     g_free(map.threads);
-    g_free(map.rows);
+    g_free(map.flat);
     g_free(map.edges);
-    g_free(map.nodes);
+    g_free(map.frames);
 
     if (g_strcmp0(into->format, from->format) != 0)
         into->format = "mixed";

@@ -8,9 +8,9 @@ struct cv_profile_lookup {
     GStringChunk *storage;
     cv_text *strings;
     uint32_t string_count;
-    cv_index string_index, function_index, thread_index, row_index, edge_index, node_index;
+    cv_index string_index, function_index, thread_index, flat_index, edge_index, frame_index;
     bool functions_moved; /* locating changed their keys */
-    GArray *last_stack;   /* its nodes: neighbouring samples share most of their frames */
+    GArray *last_stack;   /* its frames: neighbouring samples share most of their frames */
 };
 
 cv_profile *cv_profile_create(void)
@@ -25,12 +25,12 @@ cv_profile *cv_profile_create(void)
 
 void cv_metric_destroy(cv_metric *metric)
 {
-    g_free(metric->row_self.values);
-    g_free(metric->row_samples.values);
-    g_free(metric->row_total.values);
+    g_free(metric->flat_self.values);
+    g_free(metric->flat_samples.values);
+    g_free(metric->flat_total.values);
     g_free(metric->edge_total.values);
-    g_free(metric->node_self.values);
-    g_free(metric->node_samples.values);
+    g_free(metric->frame_self.values);
+    g_free(metric->frame_samples.values);
     g_free(metric);
 }
 
@@ -51,9 +51,9 @@ void cv_profile_destroy(cv_profile *profile)
     cv_index_finish(&lookup->string_index);
     cv_index_finish(&lookup->function_index);
     cv_index_finish(&lookup->thread_index);
-    cv_index_finish(&lookup->row_index);
+    cv_index_finish(&lookup->flat_index);
     cv_index_finish(&lookup->edge_index);
-    cv_index_finish(&lookup->node_index);
+    cv_index_finish(&lookup->frame_index);
     g_string_chunk_free(lookup->storage);
     g_array_unref(lookup->last_stack);
     g_free(lookup->strings);
@@ -63,9 +63,9 @@ void cv_profile_destroy(cv_profile *profile)
     g_free(profile->metrics);
     g_free(profile->functions);
     g_free(profile->threads);
-    g_free(profile->rows);
+    g_free(profile->flat);
     g_free(profile->edges);
-    g_free(profile->nodes);
+    g_free(profile->frames);
     cv_marks_finish(&profile->marks);
     g_array_unref(profile->warnings);
     g_clear_error(&profile->error);
@@ -195,32 +195,33 @@ cv_metric *cv_profile_add_metric(cv_profile *profile, cv_text name, cv_text unit
     return profile->metrics[profile->metric_count++] = g_memdup2(&key, sizeof key);
 }
 
-cv_id cv_profile_add_row(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls)
+cv_id cv_profile_add_flat(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls)
 {
-    cv_index *index = &profile->lookup->row_index;
+    cv_index *index = &profile->lookup->flat_index;
     cv_index_search search = cv_index_start(index, cv_hash_numbers(function, thread));
     for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
-        cv_row *row = &profile->rows[id];
-        if (row->function == function && row->thread == thread) {
-            row->calls = cv_count_add(row->calls, calls);
+        cv_flat_entry *entry = &profile->flat[id];
+        if (entry->function == function && entry->thread == thread) {
+            entry->calls = cv_count_add(entry->calls, calls);
             return id;
         }
     }
-    if (!within_limit(profile, profile->row_count + 1, CV_MAX_EDGES, "functions in all threads"))
+    if (!within_limit(profile, profile->flat_count + 1, CV_MAX_EDGES, "functions in all threads"))
         return 0;
-    profile->rows = cv_array_grow(profile->rows, profile->row_count, sizeof(cv_row));
-    profile->rows[profile->row_count] = (cv_row){thread, function, calls};
-    cv_index_insert(index, &search, profile->row_count);
-    return profile->row_count++;
+    profile->flat = cv_array_grow(profile->flat, profile->flat_count, sizeof(cv_flat_entry));
+    profile->flat[profile->flat_count] = (cv_flat_entry){thread, function, calls};
+    cv_index_insert(index, &search, profile->flat_count);
+    return profile->flat_count++;
 }
 
-static inline cv_id find_edge(cv_profile *profile, const cv_edge *key, cv_index_search *search)
+static inline cv_id find_edge(cv_profile *profile, const cv_profile_edge *key,
+                              cv_index_search *search)
 {
     cv_index *index = &profile->lookup->edge_index;
     *search = cv_index_start(
         index, cv_hash_numbers((uint64_t)key->caller << 32 | key->callee, key->thread));
     for (cv_id id; (id = cv_index_next(index, search)) != CV_NONE;) {
-        const cv_edge *edge = &profile->edges[id];
+        const cv_profile_edge *edge = &profile->edges[id];
         if (edge->caller == key->caller && edge->callee == key->callee &&
             edge->thread == key->thread)
             return id;
@@ -228,7 +229,7 @@ static inline cv_id find_edge(cv_profile *profile, const cv_edge *key, cv_index_
     return CV_NONE;
 }
 
-cv_id cv_profile_add_new_edge(cv_profile *profile, cv_edge edge)
+cv_id cv_profile_add_new_edge(cv_profile *profile, cv_profile_edge edge)
 {
     if (!within_limit(profile, profile->edge_count + 1, CV_MAX_EDGES, "edges"))
         return 0;
@@ -247,7 +248,7 @@ cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id
         find_edge(profile, &profile->edges[index->count], &search);
         cv_index_insert(index, &search, index->count);
     }
-    cv_edge edge = {thread, caller, callee, count};
+    cv_profile_edge edge = {thread, caller, callee, count};
     cv_id id = find_edge(profile, &edge, &search);
     if (id == CV_NONE)
         return cv_profile_add_new_edge(profile, edge);
@@ -255,27 +256,29 @@ cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id
     return id;
 }
 
-cv_id cv_profile_add_node(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,
-                          uint64_t calls)
+cv_id cv_profile_add_frame(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,
+                           uint64_t calls)
 {
-    cv_index *index = &profile->lookup->node_index;
+    cv_index *index = &profile->lookup->frame_index;
     cv_index_search search =
         cv_index_start(index, cv_hash_numbers((uint64_t)parent << 32 | function, thread));
     for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
-        cv_node *node = &profile->nodes[id];
-        if (node->parent == parent && node->function == function && node->thread == thread) {
-            node->calls = cv_count_add(node->calls, calls);
+        cv_profile_frame *frame = &profile->frames[id];
+        if (frame->parent == parent && frame->function == function && frame->thread == thread) {
+            frame->calls = cv_count_add(frame->calls, calls);
             return id;
         }
     }
-    uint32_t depth = parent == CV_NONE ? 1 : profile->nodes[parent].depth + 1;
+    uint32_t depth = parent == CV_NONE ? 1 : profile->frames[parent].depth + 1;
     if (!within_limit(profile, depth, CV_MAX_DEPTH, "frames in a stack") ||
-        !within_limit(profile, profile->node_count + 1, CV_MAX_TREE_NODES, "call-tree nodes"))
+        !within_limit(profile, profile->frame_count + 1, CV_MAX_FRAMES, "call-tree nodes"))
         return 0;
-    profile->nodes = cv_array_grow(profile->nodes, profile->node_count, sizeof(cv_node));
-    profile->nodes[profile->node_count] = (cv_node){thread, parent, function, depth, calls};
-    cv_index_insert(index, &search, profile->node_count);
-    return profile->node_count++;
+    profile->frames =
+        cv_array_grow(profile->frames, profile->frame_count, sizeof(cv_profile_frame));
+    profile->frames[profile->frame_count] =
+        (cv_profile_frame){thread, parent, function, depth, calls};
+    cv_index_insert(index, &search, profile->frame_count);
+    return profile->frame_count++;
 }
 
 cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *frames, size_t depth)
@@ -285,17 +288,17 @@ cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *frame
     GArray *last = profile->lookup->last_stack;
     size_t shared = 0;
     for (size_t most = MIN(depth, last->len); shared < most; shared++) {
-        const cv_node *node = &profile->nodes[g_array_index(last, cv_id, shared)];
-        if (node->function != frames[shared] || node->thread != thread)
+        const cv_profile_frame *frame = &profile->frames[g_array_index(last, cv_id, shared)];
+        if (frame->function != frames[shared] || frame->thread != thread)
             break;
     }
     g_array_set_size(last, (unsigned)depth);
-    cv_id node = shared ? g_array_index(last, cv_id, shared - 1) : CV_NONE;
+    cv_id frame = shared ? g_array_index(last, cv_id, shared - 1) : CV_NONE;
     for (size_t i = shared; i < depth; i++) {
-        node = cv_profile_add_node(profile, thread, node, frames[i], CV_UNKNOWN);
-        g_array_index(last, cv_id, i) = node;
+        frame = cv_profile_add_frame(profile, thread, frame, frames[i], CV_UNKNOWN);
+        g_array_index(last, cv_id, i) = frame;
     }
-    return node;
+    return frame;
 }
 
 void cv_profile_add_cost(cv_profile *profile, cv_column *column, cv_id index, double cost)

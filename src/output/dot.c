@@ -119,71 +119,71 @@ static void put_defaults(GString *out, const cv_scene *scene)
         g_string_append_printf(out, ", pack=10, packmode=array_u%u", scene->grid_columns);
     if (scene->squeezed)
         g_string_append(out, ", ratio=compress");
-    if (scene->box_count > MANY_BOXES || scene->arrow_count > MANY_ARROWS)
+    if (scene->node_count > MANY_BOXES || scene->edge_count > MANY_ARROWS)
         g_string_append(out, ", nslimit=1, nslimit1=1, mclimit=0.1");
-    if (scene->arrow_count > VERY_MANY_ARROWS)
+    if (scene->edge_count > VERY_MANY_ARROWS)
         g_string_append(out, ", splines=line");
     g_string_append_printf(out, "];\nnode [%s, shape=box, width=0, height=0%s];\nedge [%s];\n",
                            font->str, theme->classic ? "" : ", margin=\"0.08,0.045\"", font->str);
 }
 
-static void put_plain_label(GString *out, const cv_box *box)
+static void put_plain_label(GString *out, const cv_scene_node *node)
 {
-    const cv_line *first = &g_array_index(box->lines, cv_line, 0);
+    const cv_line *first = &g_array_index(node->lines, cv_line, 0);
     g_string_append_printf(out, ", fontcolor=\"#%06X\", fontsize=%.2f, label=\"", first->color,
                            first->size);
-    for (unsigned i = 0; i < box->lines->len; i++) {
+    for (unsigned i = 0; i < node->lines->len; i++) {
         g_string_append(out, i ? "\\n" : "");
-        put_label_text(out, g_array_index(box->lines, cv_line, i).text);
+        put_label_text(out, g_array_index(node->lines, cv_line, i).text);
     }
     g_string_append_c(out, '"');
 }
 
-static void put_box(GString *out, const cv_scene *scene, cv_id number)
+static void put_node(GString *out, const cv_scene *scene, cv_id number)
 {
-    const cv_box *box = &scene->boxes[number];
+    const cv_scene_node *node = &scene->nodes[number];
     g_string_append_printf(
         out, "n%u [style=\"%s%s%s\", color=\"#%06X\", fillcolor=\"#%06X\", penwidth=%g", number + 1,
-        scene->theme->classic ? "" : "rounded,", box->filled ? "filled" : "solid",
-        box->dashed ? ",dashed" : "", box->border, box->fill, box->border_width);
-    if (box->least_width > 0)
-        g_string_append_printf(out, ", width=%.2f", box->least_width / 72);
+        scene->theme->classic ? "" : "rounded,", node->filled ? "filled" : "solid",
+        node->dashed ? ",dashed" : "", node->border, node->fill, node->border_width);
+    if (node->least_width > 0)
+        g_string_append_printf(out, ", width=%.2f", node->least_width / 72);
     if (scene->grid_columns)
         g_string_append_printf(out, ", sortv=%u", number);
-    if (box->on_heaviest_path)
+    if (node->on_heaviest_path)
         g_string_append(out, ", group=heaviest");
-    put_tooltip(out, box->tooltip);
+    put_tooltip(out, node->tooltip);
     if (scene->theme->classic) {
-        put_plain_label(out, box);
+        put_plain_label(out, node);
     } else {
         g_string_append(out, ", label=<<TABLE BORDER=\"0\" CELLSPACING=\"0\" CELLPADDING=\"0\">");
-        put_rows(out, box->lines, "");
+        put_rows(out, node->lines, "");
         g_string_append(out, "</TABLE>>");
     }
     g_string_append(out, "];\n");
 }
 
-static void put_arrow(GString *out, const cv_scene *scene, const cv_arrow *arrow)
+static void put_edge(GString *out, const cv_scene *scene, const cv_scene_edge *edge)
 {
     /* A head's outline is as thick as its shaft, so a thick arrow needs a smaller one. */
-    double head = scene->theme->classic ? 0.5 * sqrt(arrow->width) : 0.62 - 0.03 * arrow->width;
+    double head = scene->theme->classic ? 0.5 * sqrt(edge->width) : 0.62 - 0.03 * edge->width;
     g_string_append_printf(out, "n%u -> n%u [color=\"#%06X\", penwidth=%.2f, arrowsize=%.2f",
-                           arrow->from + 1, arrow->to + 1, arrow->color, arrow->width, head);
-    if (arrow->weight > 1)
-        g_string_append_printf(out, ", weight=%u", arrow->weight);
-    if (arrow->span > 1)
-        g_string_append_printf(out, ", minlen=%u", arrow->span);
-    if (arrow->dashed)
+                           edge->from + 1, edge->to + 1, edge->color, edge->width, head);
+    if (edge->weight > 1)
+        g_string_append_printf(out, ", weight=%u", edge->weight);
+    if (edge->span > 1)
+        g_string_append_printf(out, ", minlen=%u", edge->span);
+    if (edge->dashed)
         g_string_append(out, ", style=dashed");
-    if (*arrow->label) {
+    if (*edge->label) {
         /* Running down, a label stands beside its arrow and needs a gap. */
         bool spaced = !scene->theme->classic && scene->direction == CV_DIRECTION_DOWN;
         g_string_append_printf(out, ", fontcolor=\"#%06X\", fontsize=%.2f, label=\"%s",
-                               arrow->label_color, arrow->label_size, spaced ? " " : "");
-        put_quoted(out, arrow->label, "\\\\", spaced ? "\\n " : "\\n");
+                               edge->label_color, edge->label_size, spaced ? " " : "");
+        put_quoted(out, edge->label, "\\\\", spaced ? "\\n " : "\\n");
         g_string_append_c(out, '"');
     }
-    put_tooltip(out, arrow->tooltip);
+    put_tooltip(out, edge->tooltip);
     g_string_append(out, "];\n");
 }
 
@@ -193,9 +193,9 @@ void cv_write_dot(GString *out, const cv_scene *scene)
     put_defaults(out, scene);
     if (scene->header->len)
         put_header(out, scene);
-    for (cv_id b = 0; b < scene->box_count; b++)
-        put_box(out, scene, scene->box_order[b]);
-    for (cv_id a = 0; a < scene->arrow_count; a++)
-        put_arrow(out, scene, &scene->arrows[a]);
+    for (cv_id b = 0; b < scene->node_count; b++)
+        put_node(out, scene, scene->node_order[b]);
+    for (cv_id a = 0; a < scene->edge_count; a++)
+        put_edge(out, scene, &scene->edges[a]);
     g_string_append(out, "}\n");
 }

@@ -6,7 +6,7 @@
 double cv_calls_gained(const cv_report *report, cv_id f)
 {
     uint64_t before = report->comparison->functions[f].calls_before;
-    uint64_t after = report->graph->vertices[f].calls;
+    uint64_t after = report->graph->nodes[f].calls;
     return before == CV_UNKNOWN || after == CV_UNKNOWN ? NAN : (double)after - (double)before;
 }
 

@@ -86,7 +86,7 @@ static void add_sentence(GString *line, const char *sentence)
 
 static void describe_limits(GString *line, const cv_graph *graph)
 {
-    if (graph->estimated && graph->total > 0 && graph->arc_count)
+    if (graph->estimated && graph->total > 0 && graph->edge_count)
         add_sentence(line, "Totals are estimates: they assume that all calls to a function cost "
                            "the same.");
     if (graph->omitted > 0) {

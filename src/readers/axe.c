@@ -317,10 +317,10 @@ static void add_costs(parser *p)
     p->metric->omitted = whole - listed;
     for (cv_id id = 0; id < p->symbols->len; id++) {
         symbol *each = symbol_at(p, id);
-        cv_id row = cv_profile_add_row(profile, CV_NONE, each->function, CV_UNKNOWN);
+        cv_id row = cv_profile_add_flat(profile, CV_NONE, each->function, CV_UNKNOWN);
         each->total = true_total(each, whole);
-        cv_profile_add_cost(profile, &p->metric->row_self, row, each->self);
-        cv_profile_add_cost(profile, &p->metric->row_total, row, each->total);
+        cv_profile_add_cost(profile, &p->metric->flat_self, row, each->self);
+        cv_profile_add_cost(profile, &p->metric->flat_total, row, each->total);
     }
     for (cv_id edge = 0; edge < p->arcs->len; edge++) {
         const arc *each = &g_array_index(p->arcs, arc, edge);

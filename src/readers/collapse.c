@@ -66,9 +66,9 @@ static cv_probe_result looks_folded(cv_text head)
 }
 
 /* py-spy's "name (file:line)", or "name (file.py)" under its --nolineno. */
-static bool split_source_frame(cv_text text, cv_frame *frame)
+static bool split_source_frame(cv_text text, cv_frame_text *frame)
 {
-    *frame = (cv_frame){.name = text};
+    *frame = (cv_frame_text){.name = text};
     return cv_take_bracketed(&frame->name, &frame->file) && frame->name.length > 0 &&
            (cv_take_line_number(&frame->file, &frame->line) ||
             cv_text_ends_with(frame->file, ".py"));
@@ -93,7 +93,7 @@ static cv_id function_of(folded_reader *reader, cv_text text)
         return function;
     cv_text name = cv_text_trim(text);
     bool kernel = take_annotation(&name) == 'k';
-    cv_frame frame;
+    cv_frame_text frame;
     if (!split_source_frame(name, &frame))
         frame = cv_frame_from_backquoted(name);
     frame.kernel = kernel;
@@ -107,15 +107,16 @@ static cv_id function_of(folded_reader *reader, cv_text text)
 static void add_stack(folded_reader *reader, const folded_line *line)
 {
     cv_profile *profile = reader->reading->profile;
-    cv_id node = CV_NONE;
+    cv_id stack = CV_NONE;
     cv_text rest = line->frames.length ? line->frames : cv_text_of("[no stack]");
     do {
         const char *end = memchr(rest.start, ';', rest.length);
         cv_text frame = end ? cv_text_between(rest.start, end) : rest;
-        node = cv_profile_add_node(profile, CV_NONE, node, function_of(reader, frame), CV_UNKNOWN);
+        stack =
+            cv_profile_add_frame(profile, CV_NONE, stack, function_of(reader, frame), CV_UNKNOWN);
         rest = cv_text_after(rest, frame.length + (end != NULL));
     } while (rest.length && cv_reading_ok(reader->reading));
-    cv_profile_add_cost(profile, &reader->metric->node_self, node, line->weight);
+    cv_profile_add_cost(profile, &reader->metric->frame_self, stack, line->weight);
 }
 
 static void note_weight(folded_reader *reader, const folded_line *line)
@@ -160,7 +161,7 @@ static void skip_numbered_title(cv_input *input)
 {
     cv_text head = cv_input_peek(input), first, second, third;
     folded_line line;
-    cv_frame frame;
+    cv_frame_text frame;
     if (!cv_scan_line(&head, &first) || !cv_scan_line(&head, &second) || second.length > 0 ||
         !split_line(first, &line) || cv_text_find(first, ";") || !cv_text_find(line.frames, " ") ||
         split_source_frame(line.frames, &frame))
@@ -180,9 +181,9 @@ static void name_metric(const folded_reader *reader)
     }
     metric->sampled = true;
     metric->period = 1;
-    for (cv_id node = 0; node < profile->node_count; node++)
-        cv_profile_add_cost(profile, &metric->node_samples, node,
-                            cv_column_get(&metric->node_self, node));
+    for (cv_id stack = 0; stack < profile->frame_count; stack++)
+        cv_profile_add_cost(profile, &metric->frame_samples, stack,
+                            cv_column_get(&metric->frame_self, stack));
 }
 
 static void warn_of_ambiguity(const folded_reader *reader)

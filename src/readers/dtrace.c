@@ -47,7 +47,7 @@ static cv_id function_of(dtrace_reader *reader, cv_text text)
     cv_id function = cv_text_cache_find(&reader->functions, text);
     if (function != CV_NONE)
         return function;
-    cv_frame frame = is_address(text) ? (cv_frame){0} : cv_frame_from_backquoted(text);
+    cv_frame_text frame = is_address(text) ? (cv_frame_text){0} : cv_frame_from_backquoted(text);
     frame.kernel = is_kernel_module(frame.module);
     function = cv_frame_function(reader->reading, &frame);
     cv_text_cache_add(&reader->functions, text, function);
@@ -64,7 +64,7 @@ static void add_stack(dtrace_reader *reader, uint64_t value)
     }
     cv_text key = {reader->heading->str, reader->heading->len};
     cv_id thread = key.length ? cv_profile_add_thread(profile, key, -1) : CV_NONE;
-    cv_id node = CV_NONE;
+    cv_id stack = CV_NONE;
     uint32_t kernel = 0;
     for (guint i = reader->frames->len; i-- > 0;) {
         cv_id id = g_array_index(reader->frames, cv_id, i);
@@ -72,10 +72,10 @@ static void add_stack(dtrace_reader *reader, uint64_t value)
         if (function->module)
             function->flags |= kernel;
         kernel |= function->flags & CV_FUNCTION_KERNEL;
-        node = cv_profile_add_node(profile, thread, node, id, CV_UNKNOWN);
+        stack = cv_profile_add_frame(profile, thread, stack, id, CV_UNKNOWN);
     }
-    cv_profile_add_cost(profile, &reader->metric->node_self, node, (double)value);
-    cv_profile_add_cost(profile, &reader->metric->node_samples, node, (double)value);
+    cv_profile_add_cost(profile, &reader->metric->frame_self, stack, (double)value);
+    cv_profile_add_cost(profile, &reader->metric->frame_samples, stack, (double)value);
     reader->has_stacks = true;
 }
 

@@ -1,6 +1,6 @@
 #include "readers/frames.h"
 
-cv_id cv_frame_function(cv_reading *reading, const cv_frame *frame)
+cv_id cv_frame_function(cv_reading *reading, const cv_frame_text *frame)
 {
     g_autofree char *demangled = frame->name.length ? cv_demangle(frame->name) : NULL;
     cv_text name = demangled ? cv_text_of(demangled) : frame->name;
@@ -64,10 +64,10 @@ bool cv_take_line_number(cv_text *text, uint32_t *line)
     return true;
 }
 
-cv_frame cv_frame_from_backquoted(cv_text text)
+cv_frame_text cv_frame_from_backquoted(cv_text text)
 {
     cv_take_offset(&text);
-    cv_frame frame = {.name = text};
+    cv_frame_text frame = {.name = text};
     const char *quote = cv_text_find(text, "`");
     if (!quote || quote == text.start)
         return frame;

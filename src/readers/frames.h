@@ -8,11 +8,11 @@ typedef struct {
     cv_text module, file, name;
     uint32_t line; /* the line that was running, or 0 */
     bool kernel;
-} cv_frame;
+} cv_frame_text;
 
 /* The frame's function, demangled; under --lines, its line. A frame without a name is the one
  * unknown function of its module. */
-cv_id cv_frame_function(cv_reading *reading, const cv_frame *frame);
+cv_id cv_frame_function(cv_reading *reading, const cv_frame_text *frame);
 
 /* Each of these takes a piece off the end of `text`, and on failure leaves it as it was. */
 
@@ -24,7 +24,7 @@ bool cv_take_offset(cv_text *text);
 bool cv_take_line_number(cv_text *text, uint32_t *line);
 
 /* Splits DTrace's "module`function+0x1f". The module is optional. */
-cv_frame cv_frame_from_backquoted(cv_text text);
+cv_frame_text cv_frame_from_backquoted(cv_text text);
 
 bool cv_is_hex_word(cv_text word);
 /* What follows the last slash. */

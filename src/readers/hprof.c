@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     cv_id thread;
     guint first_frame, depth; /* innermost first */
-    cv_id node;               /* CV_NONE until it is ranked */
+    cv_id stack;              /* CV_NONE until it is ranked */
 } trace;
 
 typedef struct {
@@ -74,7 +74,7 @@ static bool start_trace(parser *p, cv_text line)
     guint id, thread;
     if (!scan_id(&line, &id) || !cv_scan_literal(&line, ":"))
         return false;
-    trace added = {.thread = CV_NONE, .first_frame = p->frames->len, .node = CV_NONE};
+    trace added = {.thread = CV_NONE, .first_frame = p->frames->len, .stack = CV_NONE};
     if (skip_past(&line, "(thread=") && scan_id(&line, &thread) && cv_scan_literal(&line, ")")) {
         const char *name = g_hash_table_lookup(p->thread_names, GUINT_TO_POINTER(thread));
         added.thread = cv_profile_add_thread(p->reading->profile, cv_text_of(name), thread);
@@ -145,8 +145,8 @@ static cv_id node_of(parser *p, cv_id id)
 {
     static const frame unknown = {0};
     trace *ranked = &g_array_index(p->traces, trace, id);
-    if (ranked->node != CV_NONE)
-        return ranked->node;
+    if (ranked->stack != CV_NONE)
+        return ranked->stack;
     guint depth = MAX(ranked->depth, 1);
     const frame *frames =
         ranked->depth ? &g_array_index(p->frames, frame, ranked->first_frame) : &unknown;
@@ -154,9 +154,9 @@ static cv_id node_of(parser *p, cv_id id)
     for (guint i = 0; i < depth; i++)
         g_array_index(p->stack, cv_id, i) = add_function(p, &frames[depth - 1 - i]);
     count_depth(p, depth, &frames[depth - 1]);
-    ranked->node = cv_profile_add_stack(p->reading->profile, ranked->thread,
-                                        &g_array_index(p->stack, cv_id, 0), depth);
-    return ranked->node;
+    ranked->stack = cv_profile_add_stack(p->reading->profile, ranked->thread,
+                                         &g_array_index(p->stack, cv_id, 0), depth);
+    return ranked->stack;
 }
 
 static cv_metric *add_metric(const parser *p, const char *name, const char *unit)
@@ -227,20 +227,20 @@ static bool scan_column(cv_text *text, const char *suffix, double *value)
 static void add_cost(parser *p, cv_id ranked, double percent, double count)
 {
     cv_profile *profile = p->reading->profile;
-    cv_id node = node_of(p, ranked);
+    cv_id stack = node_of(p, ranked);
     /* The agent counts whole milliseconds, which undoes the rounding of a short run's shares. */
     double cost = p->table == CPU_SAMPLES ? count : round(p->stated * percent * 10) / 1000;
     if (!cv_reading_ok(p->reading))
         return;
     p->listed += cost;
-    cv_profile_add_cost(profile, &p->metric->node_self, node, cost);
+    cv_profile_add_cost(profile, &p->metric->frame_self, stack, cost);
     if (p->table == CPU_SAMPLES)
-        cv_profile_add_cost(profile, &p->metric->node_samples, node, count);
+        cv_profile_add_cost(profile, &p->metric->frame_samples, stack, count);
     else
         p->rounding += p->stated * 0.005 / 100;
     if (p->table == CPU_TIME) {
-        cv_node at = profile->nodes[node];
-        cv_profile_add_node(profile, at.thread, at.parent, at.function, (uint64_t)count);
+        cv_profile_frame at = profile->frames[stack];
+        cv_profile_add_frame(profile, at.thread, at.parent, at.function, (uint64_t)count);
     }
 }
 
@@ -311,9 +311,9 @@ static void add_sites(parser *p)
               *live = add_metric(p, "live", "bytes");
     for (guint i = 0; i < p->sites->len && cv_reading_ok(p->reading); i++) {
         const site *each = &g_array_index(p->sites, site, i);
-        cv_id node = node_of(p, each->trace);
-        cv_profile_add_cost(profile, &allocated->node_self, node, each->allocated_bytes);
-        cv_profile_add_cost(profile, &live->node_self, node, each->live_bytes);
+        cv_id stack = node_of(p, each->trace);
+        cv_profile_add_cost(profile, &allocated->frame_self, stack, each->allocated_bytes);
+        cv_profile_add_cost(profile, &live->frame_self, stack, each->live_bytes);
     }
 }
 

@@ -23,8 +23,8 @@ void cv_reading_cut_short(cv_reading *reading, const char *where)
 
 static bool has_facts(const cv_profile *profile)
 {
-    return profile->metric_count && (profile->row_count || profile->edge_count ||
-                                     profile->node_count || profile->metrics[0]->omitted > 0);
+    return profile->metric_count && (profile->flat_count || profile->edge_count ||
+                                     profile->frame_count || profile->metrics[0]->omitted > 0);
 }
 
 static bool validate(const cv_reader *reader, const cv_reading *reading, GError **error)

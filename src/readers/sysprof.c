@@ -149,7 +149,7 @@ static void end_record(sysprof_parser *parser)
         stop(parser, "an object has no name");
     } else if (current->id == 0 || search_records(parser, current->id, current->is_node, &search)) {
         stop(parser, "an id is missing, or used twice");
-    } else if (parser->records->len == CV_MAX_TREE_NODES) {
+    } else if (parser->records->len == CV_MAX_FRAMES) {
         stop(parser, "the call tree passes the limit of 100 million nodes");
     } else {
         cv_index_insert(&parser->index, &search, parser->records->len);
@@ -222,8 +222,8 @@ static bool place_node(sysprof_parser *parser, record *node, GPtrArray *path)
         const record *object = search_records(parser, node->object, false, &search);
         if (!object)
             return fail_at(parser, node->line, "a node's object is missing");
-        node->target = cv_profile_add_node(parser->reading->profile, CV_NONE, parent,
-                                           object->target, CV_UNKNOWN);
+        node->target = cv_profile_add_frame(parser->reading->profile, CV_NONE, parent,
+                                            object->target, CV_UNKNOWN);
         node->state = PLACED;
     }
     return true;
@@ -241,17 +241,17 @@ static void add_costs(sysprof_parser *parser)
     for (size_t i = 0; i < parser->records->len && !parser->fault && !profile->error; i++) {
         record *node = &records[i];
         if (node->is_node && place_node(parser, node, path)) {
-            cv_profile_add_cost(profile, &metric->node_self, node->target, (double)node->self);
-            cv_profile_add_cost(profile, &metric->node_samples, node->target, (double)node->self);
+            cv_profile_add_cost(profile, &metric->frame_self, node->target, (double)node->self);
+            cv_profile_add_cost(profile, &metric->frame_samples, node->target, (double)node->self);
         }
     }
     /* A file that ends before its tree still has a flat profile, in the objects. */
-    for (size_t i = 0; i < parser->records->len && profile->node_count == 0; i++) {
+    for (size_t i = 0; i < parser->records->len && profile->frame_count == 0; i++) {
         if (records[i].is_node)
             continue;
-        cv_id row = cv_profile_add_row(profile, CV_NONE, records[i].target, CV_UNKNOWN);
-        cv_profile_add_cost(profile, &metric->row_self, row, (double)records[i].self);
-        cv_profile_add_cost(profile, &metric->row_samples, row, (double)records[i].self);
+        cv_id row = cv_profile_add_flat(profile, CV_NONE, records[i].target, CV_UNKNOWN);
+        cv_profile_add_cost(profile, &metric->flat_self, row, (double)records[i].self);
+        cv_profile_add_cost(profile, &metric->flat_samples, row, (double)records[i].self);
     }
 }
 

@@ -68,12 +68,13 @@ static void tend(cv_run *run)
 }
 
 /* vgdb is reaped, or stopped, along with the program's own processes. */
-static bool save(cv_run *run, const GArray *family)
+static bool save(cv_run *run, const GArray *descendants)
 {
     g_autofree char *prefix = make_vgdb_option(run);
     bool asked = false;
-    for (guint i = 0; i < family->len; i++) {
-        g_autofree char *process = g_strdup_printf("--pid=%d", g_array_index(family, pid_t, i));
+    for (guint i = 0; i < descendants->len; i++) {
+        g_autofree char *process =
+            g_strdup_printf("--pid=%d", g_array_index(descendants, pid_t, i));
         cv_tool vgdb;
         if (cv_tool_start(&vgdb, (const char *[]){"vgdb", prefix, process, "dump", NULL}, false, -1,
                           NULL)) {
@@ -86,7 +87,7 @@ static bool save(cv_run *run, const GArray *family)
 
 static bool awaits(G_GNUC_UNUSED const cv_run *run, pid_t process)
 {
-    g_autofree char *executable = cv_family_executable(process);
+    g_autofree char *executable = cv_process_executable(process);
     return executable && strstr(executable, "/callgrind-");
 }
 

@@ -33,7 +33,7 @@ typedef struct {
     /* Optional: called every few milliseconds while the program runs. */
     void (*tend)(cv_run *run);
     /* Optional: asks for what there is so far. The files' names start with `saved_prefix`. */
-    bool (*save)(cv_run *run, const GArray *family);
+    bool (*save)(cv_run *run, const GArray *descendants);
     const char *saved_prefix;
     /* Whether a process that outlives the program will add to the profile. */
     bool (*awaits)(const cv_run *run, pid_t process);
@@ -93,7 +93,7 @@ bool cv_run_choose_collector(cv_run *run, GError **error);
  * of a build folder, and `installed` its place under libdir. */
 bool cv_run_preload(cv_run *run, const char *built, const char *installed, GError **error);
 /* The `save` step of both runtimes. */
-bool cv_run_signal_save(cv_run *run, const GArray *family);
+bool cv_run_signal_save(cv_run *run, const GArray *descendants);
 /* An `awaits` step: whether the process runs the program's own executable. */
 bool cv_run_is_same_program(const cv_run *run, pid_t process);
 

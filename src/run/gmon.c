@@ -44,9 +44,9 @@ static bool prepare(cv_run *run, GError **error)
                           error);
 }
 
-static bool save(cv_run *run, const GArray *family)
+static bool save(cv_run *run, const GArray *descendants)
 {
-    return !obstacle(run) && cv_run_signal_save(run, family);
+    return !obstacle(run) && cv_run_signal_save(run, descendants);
 }
 
 static bool awaits(const cv_run *run, pid_t process)
@@ -54,7 +54,7 @@ static bool awaits(const cv_run *run, pid_t process)
     if (cv_run_is_same_program(run, process))
         return true;
     g_autofree char *suffix = g_strdup_printf(".%d", process);
-    g_autofree char *running = cv_family_executable(process);
+    g_autofree char *running = cv_process_executable(process);
     g_autoptr(GPtrArray) links = cv_folder_list(run->folder, LINK_PREFIX);
     for (guint i = 0; running && i < links->len; i++) {
         if (!g_str_has_suffix(links->pdata[i], suffix))

@@ -1,7 +1,7 @@
 sources += files(
   'callgrind.c',
   'choice.c',
-  'family.c',
+  'descendants.c',
   'folder.c',
   'gmon.c',
   'perf_record.c',
@@ -12,7 +12,7 @@ sources += files(
   'supervise.c',
   'tool.c',
   'trace.c',
-  'witness.c',
+  'group_watcher.c',
 )
 
 layer_arguments += [

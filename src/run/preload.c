@@ -23,7 +23,7 @@ static char *find_moved_libdir(const char *programs)
 
 static char *find_library(const char *built, const char *installed, GError **error)
 {
-    g_autofree char *self = cv_family_executable(getpid());
+    g_autofree char *self = cv_process_executable(getpid());
     g_autofree char *programs = self ? g_path_get_dirname(self) : g_strdup(CALLVIZ_BINDIR);
     g_autofree char *libdir = find_moved_libdir(programs);
     const char *places[][2] = {{programs, built}, {libdir, installed}, {CALLVIZ_LIBDIR, installed}};
@@ -57,9 +57,9 @@ bool cv_run_preload(cv_run *run, const char *built, const char *installed, GErro
     return true;
 }
 
-bool cv_run_signal_save(G_GNUC_UNUSED cv_run *run, const GArray *family)
+bool cv_run_signal_save(G_GNUC_UNUSED cv_run *run, const GArray *descendants)
 {
-    for (guint i = 0; i < family->len; i++)
-        kill(g_array_index(family, pid_t, i), CV_SAVE_SIGNAL);
+    for (guint i = 0; i < descendants->len; i++)
+        kill(g_array_index(descendants, pid_t, i), CV_SAVE_SIGNAL);
     return true;
 }

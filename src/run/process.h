@@ -31,18 +31,18 @@ int cv_process_reap(pid_t process);
 bool cv_process_connect(int ends[2], GError **error);
 
 /* The living descendants of callviz, as pid_t, but for `bystanders` (optional) and theirs. */
-GArray *cv_family_list(const GArray *bystanders);
+GArray *cv_process_descendants(const GArray *bystanders);
 /* Returns whether it was there. */
-bool cv_family_remove(GArray *processes, pid_t process);
+bool cv_process_list_remove(GArray *processes, pid_t process);
 /* The path of the file that a process is running, or NULL. */
-char *cv_family_executable(pid_t process);
+char *cv_process_executable(pid_t process);
 /* How long its first thread has waited for a processor; 0 if the kernel does not say. */
-double cv_family_queued_seconds(pid_t process);
+double cv_process_queued_seconds(pid_t process);
 
 /* An idle child in callviz's process group. A signal that reached it too went to the whole group,
  * as Ctrl-C does, and so must not be passed on to the program a second time. */
-bool cv_witness_start(cv_child *witness, GError **error);
-bool cv_witness_saw(const cv_child *witness, int signal_number);
+bool cv_group_watcher_start(cv_child *group_watcher, GError **error);
+bool cv_group_watcher_saw(const cv_child *group_watcher, int signal_number);
 
 /* Another program at work for callviz. It is out of Ctrl-C's reach, and dies if callviz does. */
 typedef struct {

@@ -32,7 +32,7 @@ double cv_run_unseen_seconds(const cv_run *run, const cv_profile *profile)
     const cv_metric *metric = profile->metrics[profile->default_metric];
     if (strcmp(metric->unit, "seconds") != 0)
         return run->figures.system_seconds;
-    double sampled = sum_column(&metric->row_self) + sum_column(&metric->node_self) +
+    double sampled = sum_column(&metric->flat_self) + sum_column(&metric->frame_self) +
                      metric->omitted + metric->overhead;
     return run->figures.user_seconds + run->figures.system_seconds - sampled;
 }
@@ -96,7 +96,7 @@ void cv_run_extend_variable(cv_run *run, const char *name, const char *item)
 bool cv_run_is_same_program(const cv_run *run, pid_t process)
 {
     g_autofree char *own = realpath(run->path, NULL);
-    g_autofree char *running = cv_family_executable(process);
+    g_autofree char *running = cv_process_executable(process);
     return own && g_strcmp0(own, running) == 0;
 }
 

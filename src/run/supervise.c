@@ -23,7 +23,7 @@ static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUS
 
 typedef struct {
     cv_run *run;
-    cv_child witness;
+    cv_child group_watcher;
     GArray *bystanders; /* children of callviz that are not the program's */
     sigset_t signals;
     double started, deadline;
@@ -65,22 +65,22 @@ static void reap(watch *w)
     siginfo_t child;
     while (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && child.si_pid) {
         if (!w->ended && child.si_pid == w->run->process)
-            w->run->queued_seconds = cv_family_queued_seconds(child.si_pid);
+            w->run->queued_seconds = cv_process_queued_seconds(child.si_pid);
         int status;
         struct rusage usage;
         if (wait4(child.si_pid, &status, WNOHANG | __WALL, &usage) <= 0)
             return;
-        if (!cv_family_remove(w->bystanders, child.si_pid))
+        if (!cv_process_list_remove(w->bystanders, child.si_pid))
             account_for(w, child.si_pid, status, &usage);
     }
 }
 
 /* `group_has_it` says that those in callviz's own process group were sent it already. */
-static void signal_family(const watch *w, int number, bool group_has_it)
+static void signal_descendants(const watch *w, int number, bool group_has_it)
 {
-    g_autoptr(GArray) family = cv_family_list(w->bystanders);
-    for (guint i = 0; i < family->len; i++) {
-        pid_t process = g_array_index(family, pid_t, i);
+    g_autoptr(GArray) descendants = cv_process_descendants(w->bystanders);
+    for (guint i = 0; i < descendants->len; i++) {
+        pid_t process = g_array_index(descendants, pid_t, i);
         if (!group_has_it || getpgid(process) != getpgrp())
             kill(process, number);
     }
@@ -103,7 +103,7 @@ static void count_press(watch *w)
 
 static void take_signal(watch *w, int number)
 {
-    bool group_has_it = cv_witness_saw(&w->witness, number);
+    bool group_has_it = cv_group_watcher_saw(&w->group_watcher, number);
     sigset_t repeats;
     sigemptyset(&repeats);
     sigaddset(&repeats, number);
@@ -118,7 +118,7 @@ static void take_signal(watch *w, int number)
         count_press(w);
     w->interrupted |= number != SIGUSR1 && number != SIGUSR2;
     if (w->ended)
-        signal_family(w, number, group_has_it);
+        signal_descendants(w, number, group_has_it);
     else if (!group_has_it || getpgid(w->run->process) != getpgrp())
         kill(w->run->process, number);
 }
@@ -139,9 +139,9 @@ static void await_event(watch *w, double seconds)
 
 static bool is_anyone_left(watch *w)
 {
-    g_autoptr(GArray) family = cv_family_list(w->bystanders);
+    g_autoptr(GArray) descendants = cv_process_descendants(w->bystanders);
     reap(w);
-    return family->len > 0 || !w->ended;
+    return descendants->len > 0 || !w->ended;
 }
 
 /* Counts the files not seen before. A save may replace a file, so they go by inode. */
@@ -161,10 +161,10 @@ static void save(watch *w)
 {
     if (!w->run->steps->save)
         return;
-    g_autoptr(GArray) family = cv_family_list(w->bystanders);
+    g_autoptr(GArray) descendants = cv_process_descendants(w->bystanders);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     count_saves(w->run, seen);
-    if (!w->run->steps->save(w->run, family))
+    if (!w->run->steps->save(w->run, descendants))
         return;
     /* The signal reached all of them at once, so by the first file the rest are under way. */
     double limit = now() + save_limit;
@@ -176,13 +176,13 @@ static void stop(watch *w)
 {
     double grace = w->terminated && w->presses < presses_to_stop ? long_grace : short_grace;
     /* A stopped process can neither save nor act on SIGTERM. */
-    signal_family(w, SIGCONT, false);
+    signal_descendants(w, SIGCONT, false);
     save(w);
-    signal_family(w, SIGTERM, w->group_terminated);
+    signal_descendants(w, SIGTERM, w->group_terminated);
     for (double limit = now() + grace; now() < limit && is_anyone_left(w);)
         await_event(w, poll_interval);
     for (double limit = now() + kill_limit; now() < limit && is_anyone_left(w);) {
-        signal_family(w, SIGKILL, false);
+        signal_descendants(w, SIGKILL, false);
         await_event(w, poll_interval);
     }
 }
@@ -190,9 +190,10 @@ static void stop(watch *w)
 /* Whether a process that will add to the profile is still running. With a time limit, any is. */
 static bool is_anyone_awaited(const watch *w)
 {
-    g_autoptr(GArray) family = cv_family_list(w->bystanders);
-    for (guint i = 0; i < family->len; i++)
-        if (isfinite(w->deadline) || w->run->steps->awaits(w->run, g_array_index(family, pid_t, i)))
+    g_autoptr(GArray) descendants = cv_process_descendants(w->bystanders);
+    for (guint i = 0; i < descendants->len; i++)
+        if (isfinite(w->deadline) ||
+            w->run->steps->awaits(w->run, g_array_index(descendants, pid_t, i)))
             return true;
     return false;
 }
@@ -251,8 +252,8 @@ static bool release_and_follow(watch *w, cv_child *program, int *status, GError 
     sigset_t earlier_mask;
     choose_signals(&w->signals);
     sigprocmask(SIG_BLOCK, &w->signals, &earlier_mask);
-    w->bystanders = cv_family_list(NULL);
-    cv_family_remove(w->bystanders, program->id);
+    w->bystanders = cv_process_descendants(NULL);
+    cv_process_list_remove(w->bystanders, program->id);
     /* Orphans then come to callviz, which can count them and stop them. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
@@ -290,9 +291,9 @@ bool cv_run_supervise(cv_run *run, int *status, GError **error)
     watch w = {.run = run};
     /* If this was inherited as ignored, children would vanish with their statuses. */
     signal(SIGCHLD, SIG_DFL);
-    if (!cv_witness_start(&w.witness, error))
+    if (!cv_group_watcher_start(&w.group_watcher, error))
         return false;
     bool ran = start_and_follow(&w, status, error);
-    cv_process_dismiss(&w.witness);
+    cv_process_dismiss(&w.group_watcher);
     return ran;
 }

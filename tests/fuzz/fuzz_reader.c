@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void check_invariants(const cv_graph *graph)
 {
     for (uint32_t i = 0; i < graph->function_count; i++) {
-        const cv_vertex *vertex = &graph->vertices[graph->order[i]];
-        if (!(vertex->self >= 0 && vertex->self <= vertex->total && vertex->total <= graph->total))
+        const cv_node *node = &graph->nodes[graph->order[i]];
+        if (!(node->self >= 0 && node->self <= node->total && node->total <= graph->total))
             abort();
     }
 }

@@ -1,21 +1,21 @@
 /* Joining two graphs, and judging each difference. */
 #include "analysis/compare/matching.h"
-#include "analysis/compare/tally.h"
+#include "analysis/compare/side.h"
 
 typedef struct {
     const cv_graph *graphs[CV_SIDES];
     cv_id *maps[CV_SIDES];
-    cv_tally tallies[CV_SIDES];
+    cv_side_costs sides[CV_SIDES];
     cv_layout layout;
 } join;
 
 static cv_change judge(const join *j, size_t slot, const cv_compare_options *options)
 {
-    cv_measurement before = cv_tally_read(&j->tallies[CV_BEFORE], slot, options->shares);
-    cv_measurement after = cv_tally_read(&j->tallies[CV_AFTER], slot, options->shares);
+    cv_measurement before = cv_side_costs_read(&j->sides[CV_BEFORE], slot, options->shares);
+    cv_measurement after = cv_side_costs_read(&j->sides[CV_AFTER], slot, options->shares);
     cv_change change = {before.mean, after.mean, cv_noise_between(&before, &after, options->shares),
                         CV_UNCHANGED};
-    double old_whole = options->shares ? 1 : j->tallies[CV_BEFORE].costs[CV_WHOLE_SLOT];
+    double old_whole = options->shares ? 1 : j->sides[CV_BEFORE].costs[CV_WHOLE_SLOT];
     double limit = fmax(change.noise, options->tolerance * old_whole);
     /* Given together, the two `only` options ask for both marks. */
     bool both = options->only_slower == options->only_faster;
@@ -29,7 +29,7 @@ static cv_change judge(const join *j, size_t slot, const cv_compare_options *opt
 static cv_graph *create_graph(const join *j, cv_profile *profile)
 {
     const cv_graph *before = j->graphs[CV_BEFORE], *after = j->graphs[CV_AFTER];
-    double runs = (double)j->tallies[CV_AFTER].runs;
+    double runs = (double)j->sides[CV_AFTER].runs;
     bool same_format = g_strcmp0(before->profile->format, after->profile->format) == 0;
     profile->format =
         cv_profile_intern(profile, cv_text_of(same_format ? after->profile->format : "mixed"));
@@ -59,18 +59,18 @@ static cv_graph *create_graph(const join *j, cv_profile *profile)
 static void join_functions(cv_comparison *comparison, const join *j)
 {
     cv_graph *graph = comparison->graph;
-    comparison->functions = g_new0(cv_function_change, graph->vertex_count + 1);
-    for (cv_id f = 0; f < graph->vertex_count; f++) {
-        const cv_vertex *before = &j->tallies[CV_BEFORE].vertices[f];
-        const cv_vertex *after = &j->tallies[CV_AFTER].vertices[f];
-        cv_vertex *vertex = &graph->vertices[f];
-        *vertex = *after;
-        vertex->present = true;
-        vertex->estimated |= before->estimated;
-        vertex->entry |= before->entry;
-        vertex->pinned |= before->pinned;
+    comparison->functions = g_new0(cv_function_change, graph->node_count + 1);
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        const cv_node *before = &j->sides[CV_BEFORE].nodes[f];
+        const cv_node *after = &j->sides[CV_AFTER].nodes[f];
+        cv_node *node = &graph->nodes[f];
+        *node = *after;
+        node->present = true;
+        node->estimated |= before->estimated;
+        node->entry |= before->entry;
+        node->pinned |= before->pinned;
         if (!after->present && before->calls != CV_UNKNOWN)
-            vertex->calls = 0;
+            node->calls = 0;
         comparison->functions[f] = (cv_function_change){
             .self = judge(j, cv_self_slot(f), &comparison->options),
             .total = judge(j, cv_total_slot(f), &comparison->options),
@@ -99,11 +99,11 @@ static void put_removed_last(cv_comparison *comparison, const join *j)
 {
     cv_graph *graph = comparison->graph;
     const cv_graph *before = j->graphs[CV_BEFORE];
-    g_autofree bool *waiting = g_new0(bool, graph->vertex_count + 1);
+    g_autofree bool *waiting = g_new0(bool, graph->node_count + 1);
     uint32_t placed = 0;
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        waiting[f] = comparison->functions[f].removed && graph->vertices[f].cycle == CV_NONE;
+        waiting[f] = comparison->functions[f].removed && graph->nodes[f].cycle == CV_NONE;
         if (!waiting[f])
             graph->order[placed++] = f;
     }
@@ -115,31 +115,31 @@ static void put_removed_last(cv_comparison *comparison, const join *j)
     }
 }
 
-static void join_arcs(cv_comparison *comparison, join *j)
+static void join_edges(cv_comparison *comparison, join *j)
 {
     cv_graph *graph = comparison->graph;
-    cv_arc_set *set = &j->layout.arcs;
-    graph->arc_count = set->count;
-    graph->arcs = g_new(cv_arc, set->count + 1);
+    cv_edge_set *set = &j->layout.edges;
+    graph->edge_count = set->count;
+    graph->edges = g_new(cv_edge, set->count + 1);
     for (cv_id a = 0; a < set->count; a++) {
-        const cv_arc *before = &j->tallies[CV_BEFORE].arcs[a],
-                     *after = &j->tallies[CV_AFTER].arcs[a];
-        cv_arc *arc = &graph->arcs[a];
-        *arc = (cv_arc){set->arcs[a].caller, set->arcs[a].callee, after->count, after->total,
-                        after->indirect};
+        const cv_edge *before = &j->sides[CV_BEFORE].edges[a],
+                      *after = &j->sides[CV_AFTER].edges[a];
+        cv_edge *edge = &graph->edges[a];
+        *edge = (cv_edge){set->edges[a].caller, set->edges[a].callee, after->count, after->total,
+                          after->indirect};
         if (after->caller == CV_NONE) {
-            arc->count = before->count == CV_UNKNOWN ? CV_UNKNOWN : 0;
-            arc->indirect = before->indirect;
+            edge->count = before->count == CV_UNKNOWN ? CV_UNKNOWN : 0;
+            edge->indirect = before->indirect;
         }
     }
     cv_graph_link(graph);
     put_removed_last(comparison, j);
     cv_graph_sum_cycles(graph);
     cv_graph_cap_totals(graph);
-    comparison->arcs = g_new(cv_change, graph->arc_count + 1);
-    for (cv_id a = 0; a < graph->arc_count; a++) {
-        cv_id laid_out = cv_arc_set_add(set, graph->arcs[a].caller, graph->arcs[a].callee);
-        comparison->arcs[a] = judge(j, cv_arc_slot(&j->layout, laid_out), &comparison->options);
+    comparison->edges = g_new(cv_change, graph->edge_count + 1);
+    for (cv_id a = 0; a < graph->edge_count; a++) {
+        cv_id laid_out = cv_edge_set_add(set, graph->edges[a].caller, graph->edges[a].callee);
+        comparison->edges[a] = judge(j, cv_edge_slot(&j->layout, laid_out), &comparison->options);
     }
 }
 
@@ -184,25 +184,24 @@ static void warn_of_empty_runs(cv_graph *graph, const cv_side *side, const char 
     }
 }
 
-static cv_comparison *compare_tallies(join *j, cv_profile *profile,
-                                      const cv_compare_options *options)
+static cv_comparison *compare_sides(join *j, cv_profile *profile, const cv_compare_options *options)
 {
     cv_comparison *comparison = g_new0(cv_comparison, 1);
     comparison->options = *options;
     comparison->regressions = g_ptr_array_new_with_free_func(g_free);
-    comparison->runs_before = j->tallies[CV_BEFORE].runs;
-    comparison->runs_after = j->tallies[CV_AFTER].runs;
+    comparison->runs_before = j->sides[CV_BEFORE].runs;
+    comparison->runs_after = j->sides[CV_AFTER].runs;
     comparison->graph = create_graph(j, profile);
     join_functions(comparison, j);
     note_old_names(comparison, j);
-    join_arcs(comparison, j);
+    join_edges(comparison, j);
     join_warnings(comparison->graph, j);
 
     cv_compare_options absolute = *options;
     absolute.shares = false;
     comparison->whole = judge(j, CV_WHOLE_SLOT, &absolute);
-    cv_measurement before = cv_tally_read(&j->tallies[CV_BEFORE], CV_WHOLE_SLOT, false);
-    cv_measurement after = cv_tally_read(&j->tallies[CV_AFTER], CV_WHOLE_SLOT, false);
+    cv_measurement before = cv_side_costs_read(&j->sides[CV_BEFORE], CV_WHOLE_SLOT, false);
+    cv_measurement after = cv_side_costs_read(&j->sides[CV_AFTER], CV_WHOLE_SLOT, false);
     comparison->noise_note = cv_noise_describe(&before, &after);
     return comparison;
 }
@@ -227,19 +226,19 @@ cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
     } else {
         j.layout.function_count = profile->function_count;
         for (int side = CV_AFTER; side >= CV_BEFORE; side--)
-            cv_layout_add_arcs(&j.layout, j.graphs[side], j.maps[side]);
-        j.tallies[CV_BEFORE] = cv_tally_of(before, j.maps[CV_BEFORE], &j.layout);
-        j.tallies[CV_AFTER] = cv_tally_of(after, j.maps[CV_AFTER], &j.layout);
-        comparison = compare_tallies(&j, g_steal_pointer(&profile), options);
+            cv_layout_add_edges(&j.layout, j.graphs[side], j.maps[side]);
+        j.sides[CV_BEFORE] = cv_side_costs_of(before, j.maps[CV_BEFORE], &j.layout);
+        j.sides[CV_AFTER] = cv_side_costs_of(after, j.maps[CV_AFTER], &j.layout);
+        comparison = compare_sides(&j, g_steal_pointer(&profile), options);
         warn_of_empty_runs(comparison->graph, before, "old");
         warn_of_empty_runs(comparison->graph, after, "new");
     }
     for (int side = 0; side < CV_SIDES; side++) {
         g_free(j.maps[side]);
-        cv_tally_finish(&j.tallies[side]);
+        cv_side_costs_finish(&j.sides[side]);
     }
-    g_free(j.layout.arcs.arcs);
-    cv_index_finish(&j.layout.arcs.index);
+    g_free(j.layout.edges.edges);
+    cv_index_finish(&j.layout.edges.index);
     return comparison;
 }
 
@@ -251,7 +250,7 @@ void cv_comparison_destroy(cv_comparison *comparison)
     cv_graph_destroy(comparison->graph);
     g_ptr_array_unref(comparison->regressions);
     g_free(comparison->functions);
-    g_free(comparison->arcs);
+    g_free(comparison->edges);
     g_free(comparison->noise_note);
     g_free(comparison);
 }

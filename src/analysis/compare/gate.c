@@ -169,9 +169,9 @@ static int compare_by_growth(const void *left, const void *right, void *data)
 static void judge_functions(const cv_gate *gate, cv_comparison *comparison, const double *limits)
 {
     const cv_graph *graph = comparison->graph;
-    g_autofree cv_id *ruled = g_new(cv_id, graph->vertex_count + 1);
+    g_autofree cv_id *ruled = g_new(cv_id, graph->node_count + 1);
     size_t count = 0;
-    for (cv_id f = 0; f < graph->vertex_count; f++)
+    for (cv_id f = 0; f < graph->node_count; f++)
         if (isfinite(limits[f]))
             ruled[count++] = f;
     qsort_r(ruled, count, sizeof *ruled, compare_by_growth, comparison);
@@ -212,8 +212,8 @@ bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error)
         return false;
     const cv_graph *graph = comparison->graph;
     double whole_limit = INFINITY;
-    g_autofree double *limits = g_new(double, graph->vertex_count + 1);
-    for (cv_id f = 0; f < graph->vertex_count; f++)
+    g_autofree double *limits = g_new(double, graph->node_count + 1);
+    for (cv_id f = 0; f < graph->node_count; f++)
         limits[f] = INFINITY;
     bool all_apply = true;
     for (const rule *own = gate->rules; own < gate->rules + gate->count; own++)

@@ -15,7 +15,7 @@ typedef struct {
 } sort_key;
 
 /* A function with its copies. */
-typedef struct family {
+typedef struct clone_set {
     const cv_function *function; /* the first member by name, which is the original if it ran */
     const char *stem;
     int side;
@@ -23,19 +23,19 @@ typedef struct family {
     uint32_t hints[HINT_COUNT];
     double chief_call;
     sort_key key;
-    struct family *partner;
+    struct clone_set *partner;
     cv_id joined;
-} family;
+} clone_set;
 
 typedef struct {
-    family **at;
+    clone_set **at;
     size_t count;
 } group;
 
 typedef struct {
     cv_profile *strings;
     GHashTable *modules[CV_SIDES]; /* their base names */
-    family *families;              /* an empty one follows the last */
+    clone_set *clone_sets;         /* an empty one follows the last */
     uint32_t count;
 } matcher;
 
@@ -51,55 +51,55 @@ static const char *tail_of(matcher *m, const char *path, unsigned parts)
     return parts ? cv_profile_intern(m->strings, cv_text_of(cv_path_tail(path, parts))) : NULL;
 }
 
-/* Returns each function's family. */
-static cv_id *gather_families(matcher *m, const cv_graph *graph, int side)
+/* Returns each function's set. */
+static cv_id *gather_clone_sets(matcher *m, const cv_graph *graph, int side)
 {
     g_autoptr(cv_profile) origins = cv_profile_create();
-    cv_id *family_of = g_new(cv_id, graph->vertex_count + 1);
+    cv_id *clone_set_of = g_new(cv_id, graph->node_count + 1);
     uint32_t first = m->count;
-    for (cv_id f = 0; f < graph->vertex_count; f++) {
-        family_of[f] = CV_NONE;
-        if (!graph->vertices[f].present)
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        clone_set_of[f] = CV_NONE;
+        if (!graph->nodes[f].present)
             continue;
         const cv_function *function = cv_profile_locate(graph->profile, f);
-        family_of[f] =
+        clone_set_of[f] =
             first + cv_profile_add_function(origins, cv_text_of(function->module),
                                             cv_text_of(function->file),
                                             cv_origin_of(function->name), function->ordinal);
-        family *own = &m->families[family_of[f]];
+        clone_set *own = &m->clone_sets[clone_set_of[f]];
         if (!own->size++ || cv_function_compare(function, own->function) < 0)
             own->function = function;
     }
-    for (family *own = m->families + first; own->function; own++, m->count++) {
+    for (clone_set *own = m->clone_sets + first; own->function; own++, m->count++) {
         own->side = side;
         own->stem = cv_stem_of(m->strings, own->function);
         own->hints[HINT_LINE] = own->function->line;
         g_hash_table_add(m->modules[side], (void *)tail_of(m, own->function->module, 1));
     }
-    return family_of;
+    return clone_set_of;
 }
 
-static void note_neighbours(matcher *m, const cv_graph *graph, const cv_id *family_of)
+static void note_neighbours(matcher *m, const cv_graph *graph, const cv_id *clone_set_of)
 {
-    g_autofree uint32_t *hashes = g_new(uint32_t, graph->vertex_count + 1);
+    g_autofree uint32_t *hashes = g_new(uint32_t, graph->node_count + 1);
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        hashes[f] = cv_hash_text(cv_text_of(m->families[family_of[f]].stem));
+        hashes[f] = cv_hash_text(cv_text_of(m->clone_sets[clone_set_of[f]].stem));
     }
-    for (cv_id a = 0; a < graph->arc_count; a++) {
-        const cv_arc *arc = &graph->arcs[a];
-        family *caller = &m->families[family_of[arc->caller]];
-        family *callee = &m->families[family_of[arc->callee]];
+    for (cv_id a = 0; a < graph->edge_count; a++) {
+        const cv_edge *edge = &graph->edges[a];
+        clone_set *caller = &m->clone_sets[clone_set_of[edge->caller]];
+        clone_set *callee = &m->clone_sets[clone_set_of[edge->callee]];
         if (caller == callee)
             continue;
-        caller->hints[HINT_NEIGHBOURS] += cv_hash_numbers(hashes[arc->callee], 1);
-        callee->hints[HINT_NEIGHBOURS] += cv_hash_numbers(hashes[arc->caller], 2);
-        double weight = arc->count == CV_UNKNOWN ? cv_arc_cost(arc) : (double)arc->count;
+        caller->hints[HINT_NEIGHBOURS] += cv_hash_numbers(hashes[edge->callee], 1);
+        callee->hints[HINT_NEIGHBOURS] += cv_hash_numbers(hashes[edge->caller], 2);
+        double weight = edge->count == CV_UNKNOWN ? cv_edge_cost(edge) : (double)edge->count;
         if (weight > callee->chief_call ||
             (weight == callee->chief_call &&
-             hashes[arc->caller] > callee->hints[HINT_CHIEF_CALLER])) {
+             hashes[edge->caller] > callee->hints[HINT_CHIEF_CALLER])) {
             callee->chief_call = weight;
-            callee->hints[HINT_CHIEF_CALLER] = hashes[arc->caller];
+            callee->hints[HINT_CHIEF_CALLER] = hashes[edge->caller];
         }
     }
 }
@@ -111,9 +111,9 @@ static int compare_keys(sort_key a, sort_key b)
     return (a.second > b.second) - (a.second < b.second);
 }
 
-static int compare_families(const void *left, const void *right)
+static int compare_clone_sets(const void *left, const void *right)
 {
-    const family *a = *(family *const *)left, *b = *(family *const *)right;
+    const clone_set *a = *(clone_set *const *)left, *b = *(clone_set *const *)right;
     int order = compare_keys(a->key, b->key);
     if (order || a->side != b->side)
         return order ? order : a->side - b->side;
@@ -124,10 +124,10 @@ static int compare_families(const void *left, const void *right)
 
 static void sort_group(group all)
 {
-    qsort((void *)all.at, all.count, sizeof *all.at, compare_families);
+    qsort((void *)all.at, all.count, sizeof *all.at, compare_clone_sets);
 }
 
-/* Takes the families that share a key off the front of `rest`, which is sorted. The old side's
+/* Takes the sets that share a key off the front of `rest`, which is sorted. The old side's
  * come first, and `old_count` says how many they are. */
 static group take_equals(group *rest, size_t *old_count)
 {
@@ -146,7 +146,7 @@ static group keep_unpaired(group all)
 {
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++) {
-        family *own = all.at[i];
+        clone_set *own = all.at[i];
         if (!own->partner) {
             all.at[i] = all.at[kept];
             all.at[kept++] = own;
@@ -158,7 +158,7 @@ static group keep_unpaired(group all)
 static void pair_in_order(group equals, size_t old_count)
 {
     for (size_t i = 0; i < MIN(old_count, equals.count - old_count); i++) {
-        family *older = equals.at[i], *newer = equals.at[old_count + i];
+        clone_set *older = equals.at[i], *newer = equals.at[old_count + i];
         if (!older->partner && !newer->partner) {
             older->partner = newer;
             newer->partner = older;
@@ -166,7 +166,7 @@ static void pair_in_order(group equals, size_t old_count)
     }
 }
 
-/* Pairs those whose key only one family on each side has. */
+/* Pairs those whose key only one set on each side has. */
 static void pair_unique(group all)
 {
     sort_group(all);
@@ -203,7 +203,7 @@ static void pair_namesakes(group equals, size_t old_count)
 }
 
 /* A name such as "[unknown]" says nothing, so it stays in its module unless that was renamed. */
-static bool is_tied_to_module(matcher *m, const family *own)
+static bool is_tied_to_module(matcher *m, const clone_set *own)
 {
     return own->stem[0] == '[' && own->function->module &&
            g_hash_table_contains(m->modules[!own->side], tail_of(m, own->function->module, 1));
@@ -213,7 +213,7 @@ static void pair_by_place(matcher *m, group all)
 {
     for (size_t p = 0; p < G_N_ELEMENTS(places) && all.count > 1; p++) {
         for (size_t i = 0; i < all.count; i++) {
-            family *own = all.at[i];
+            clone_set *own = all.at[i];
             unsigned module_parts = MAX(places[p].module, is_tied_to_module(m, own));
             own->key = (sort_key){(uintptr_t)tail_of(m, own->function->module, module_parts),
                                   (uintptr_t)tail_of(m, own->function->file, places[p].file)};
@@ -228,7 +228,7 @@ static void pair_by_place(matcher *m, group all)
     }
 }
 
-static sort_key name_key(const family *own, const char *name)
+static sort_key name_key(const clone_set *own, const char *name)
 {
     bool is_line = own->function->flags & CV_FUNCTION_LINE;
     return (sort_key){(uintptr_t)name, is_line ? own->function->ordinal : 0};
@@ -238,7 +238,7 @@ static sort_key name_key(const family *own, const char *name)
 static void pair_by_short_name(matcher *m, group all)
 {
     for (size_t i = 0; i < all.count; i++) {
-        family *own = all.at[i];
+        clone_set *own = all.at[i];
         g_autofree char *name = cv_short_name_text(own->stem);
         own->key = name_key(own, cv_profile_intern(m->strings, cv_text_of(name)));
         if (own->stem[0] == '[')
@@ -247,12 +247,12 @@ static void pair_by_short_name(matcher *m, group all)
     pair_unique(all);
 }
 
-static void pair_families(matcher *m)
+static void pair_clone_sets(matcher *m)
 {
-    g_autofree family **list = g_new(family *, m->count + 1);
+    g_autofree clone_set **list = g_new(clone_set *, m->count + 1);
     group all = {list, m->count};
     for (uint32_t i = 0; i < m->count; i++) {
-        list[i] = &m->families[i];
+        list[i] = &m->clone_sets[i];
         list[i]->key = name_key(list[i], list[i]->stem);
     }
     sort_group(all);
@@ -268,7 +268,7 @@ static void pair_families(matcher *m)
 }
 
 /* The new side describes a pair, and the old one fills in what it does not know. */
-static cv_id add_joined(cv_profile *joined, const family *own, uint32_t *spare_ordinal)
+static cv_id add_joined(cv_profile *joined, const clone_set *own, uint32_t *spare_ordinal)
 {
     const cv_function *function = own->function;
     const cv_function *other = own->partner ? own->partner->function : function;
@@ -287,11 +287,11 @@ static cv_id add_joined(cv_profile *joined, const family *own, uint32_t *spare_o
     return id;
 }
 
-static void join_families(matcher *m, cv_profile *joined)
+static void join_clone_sets(matcher *m, cv_profile *joined)
 {
     uint32_t spare_ordinal = 0;
     for (int side = CV_AFTER; side >= CV_BEFORE; side--)
-        for (family *own = m->families; own < m->families + m->count; own++)
+        for (clone_set *own = m->clone_sets; own < m->clone_sets + m->count; own++)
             if (own->side == side)
                 own->joined = side == CV_BEFORE && own->partner
                                   ? own->partner->joined
@@ -302,20 +302,20 @@ void cv_match_functions(const cv_graph *const graphs[CV_SIDES], cv_profile *join
                         cv_id *maps[CV_SIDES])
 {
     g_autoptr(cv_profile) strings = cv_profile_create();
-    g_autofree family *families =
-        g_new0(family, graphs[CV_BEFORE]->function_count + graphs[CV_AFTER]->function_count + 1);
-    matcher m = {.strings = strings, .families = families};
+    g_autofree clone_set *clone_sets =
+        g_new0(clone_set, graphs[CV_BEFORE]->function_count + graphs[CV_AFTER]->function_count + 1);
+    matcher m = {.strings = strings, .clone_sets = clone_sets};
     for (int side = 0; side < CV_SIDES; side++) {
         m.modules[side] = g_hash_table_new(NULL, NULL);
-        maps[side] = gather_families(&m, graphs[side], side);
+        maps[side] = gather_clone_sets(&m, graphs[side], side);
         note_neighbours(&m, graphs[side], maps[side]);
     }
-    pair_families(&m);
-    join_families(&m, joined);
+    pair_clone_sets(&m);
+    join_clone_sets(&m, joined);
     for (int side = 0; side < CV_SIDES; side++) {
-        for (cv_id f = 0; f < graphs[side]->vertex_count; f++)
+        for (cv_id f = 0; f < graphs[side]->node_count; f++)
             if (maps[side][f] != CV_NONE)
-                maps[side][f] = families[maps[side][f]].joined;
+                maps[side][f] = clone_sets[maps[side][f]].joined;
         g_hash_table_unref(m.modules[side]);
     }
 }

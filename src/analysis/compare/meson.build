@@ -1,1 +1,1 @@
-sources += files('comparison.c', 'gate.c', 'matching.c', 'noise.c', 'stems.c', 'tally.c')
+sources += files('comparison.c', 'gate.c', 'matching.c', 'noise.c', 'stems.c', 'side.c')

@@ -1,5 +1,5 @@
 /* A view's edges, thinned to a tree and the lesser callers that matter. */
-#include "analysis/view/draft.h"
+#include "analysis/view/builder.h"
 
 #include <stdlib.h>
 
@@ -10,28 +10,28 @@ enum { FEW_EDGES = 5, FEW_NODES = 10, SPARSE_EDGES = 3 };
 /* Calls this close in cost look alike in their labels. */
 #define NEAR_TIE 0.995
 
-static double edge_cost(const cv_draft *draft, const cv_view_edge *edge)
+static double edge_cost(const cv_view_builder *builder, const cv_view_edge *edge)
 {
     double cost = isnan(edge->total) ? 0 : edge->total;
-    const cv_comparison *comparison = draft->view->comparison;
+    const cv_comparison *comparison = builder->view->comparison;
     if (!comparison)
         return cost;
     if (comparison->options.shares)
-        cost = cv_graph_share(draft->graph, cost);
-    return edge->arc == CV_NONE ? cost : MAX(cost, cv_draft_arc_weight(draft, edge->arc));
+        cost = cv_graph_share(builder->graph, cost);
+    return edge->direct == CV_NONE ? cost : MAX(cost, cv_view_edge_weight(builder, edge->direct));
 }
 
 /* For ranking alone: a call back round an estimated cycle has no cost, but it does have a count. */
-static double edge_weight(const cv_draft *draft, const cv_view_edge *edge)
+static double edge_weight(const cv_view_builder *builder, const cv_view_edge *edge)
 {
-    const cv_vertex *caller = &draft->graph->vertices[draft->view->nodes[edge->from].function];
-    const cv_vertex *callee = &draft->graph->vertices[draft->view->nodes[edge->to].function];
-    if (draft->whole == 0)
+    const cv_node *caller = &builder->graph->nodes[builder->view->nodes[edge->from].function];
+    const cv_node *callee = &builder->graph->nodes[builder->view->nodes[edge->to].function];
+    if (builder->whole == 0)
         return edge->count == CV_UNKNOWN ? 0 : (double)edge->count;
     if (!isnan(edge->total) || edge->count == CV_UNKNOWN || !callee->calls)
-        return edge_cost(draft, edge);
-    double share = cv_graph_share(draft->graph, MIN(caller->total, callee->total));
-    return share * draft->whole * (double)edge->count / (double)callee->calls / 4;
+        return edge_cost(builder, edge);
+    double share = cv_graph_share(builder->graph, MIN(caller->total, callee->total));
+    return share * builder->whole * (double)edge->count / (double)callee->calls / 4;
 }
 
 static int compare_edges(const void *left, const void *right, void *data)
@@ -40,9 +40,9 @@ static int compare_edges(const void *left, const void *right, void *data)
     float ours = (float)edge_weight(data, a), theirs = (float)edge_weight(data, b);
     if (ours != theirs)
         return ours > theirs ? -1 : 1;
-    const cv_view *view = ((const cv_draft *)data)->view;
-    ours = (float)view->graph->vertices[view->nodes[a->to].function].total;
-    theirs = (float)view->graph->vertices[view->nodes[b->to].function].total;
+    const cv_view *view = ((const cv_view_builder *)data)->view;
+    ours = (float)view->graph->nodes[view->nodes[a->to].function].total;
+    theirs = (float)view->graph->nodes[view->nodes[b->to].function].total;
     if (ours != theirs)
         return ours > theirs ? -1 : 1;
     if (a->from != b->from)
@@ -84,13 +84,13 @@ static void reach(const cv_view *view, edge_lists lists, cv_id node, bool *reach
 }
 
 /* Grows a tree from the roots, always by the heaviest edge to a function not yet reached. */
-static void choose_primary_edges(const cv_draft *draft, edge_lists lists)
+static void choose_primary_edges(const cv_view_builder *builder, edge_lists lists)
 {
-    cv_view *view = draft->view;
+    cv_view *view = builder->view;
     g_autofree bool *reached = g_new0(bool, view->node_count + 1);
     g_autoptr(GTree) frontier = g_tree_new(compare_ways);
     for (cv_id n = 0; n < view->node_count; n++)
-        if (draft->root_of[view->nodes[n].function] == view->nodes[n].function)
+        if (builder->root_of[view->nodes[n].function] == view->nodes[n].function)
             reach(view, lists, n, reached, frontier);
     for (cv_id unreached = 0; unreached < view->node_count;) {
         GTreeNode *first = g_tree_node_first(frontier);
@@ -109,11 +109,11 @@ static void choose_primary_edges(const cv_draft *draft, edge_lists lists)
 }
 
 /* A root whose callees all have heavier callers would stand alone. */
-static void attach_roots(const cv_draft *draft, edge_lists lists)
+static void attach_roots(const cv_view_builder *builder, edge_lists lists)
 {
-    cv_view *view = draft->view;
+    cv_view *view = builder->view;
     for (cv_id n = 0; n < view->node_count; n++) {
-        if (draft->root_of[view->nodes[n].function] != view->nodes[n].function)
+        if (builder->root_of[view->nodes[n].function] != view->nodes[n].function)
             continue;
         cv_id heaviest = CV_NONE;
         bool is_attached = false;
@@ -134,7 +134,7 @@ static cv_id heaviest_call(const cv_view *view, edge_lists lists, cv_id from)
     double least = 0, best_total = -1;
     for (cv_id e = lists.first[from]; e != CV_NONE; e = lists.next[e]) {
         const cv_view_edge *edge = &view->edges[e];
-        double total = view->graph->vertices[view->nodes[edge->to].function].total;
+        double total = view->graph->nodes[view->nodes[edge->to].function].total;
         if (view->nodes[edge->to].on_heaviest_path || isnan(edge->total))
             continue;
         least = MAX(least, NEAR_TIE * edge->total);
@@ -146,77 +146,77 @@ static cv_id heaviest_call(const cv_view *view, edge_lists lists, cv_id from)
     return best;
 }
 
-static void mark_heaviest_path(const cv_draft *draft, edge_lists lists)
+static void mark_heaviest_path(const cv_view_builder *builder, edge_lists lists)
 {
-    cv_view *view = draft->view;
-    const cv_vertex *vertices = draft->graph->vertices;
+    cv_view *view = builder->view;
+    const cv_node *nodes = builder->graph->nodes;
     cv_id at = CV_NONE;
     for (cv_id n = 0; n < view->node_count; n++) {
         cv_id f = view->nodes[n].function;
         /* Stacks that broke off have no one path, unless there is little else. */
-        bool is_group = (cv_graph_function(draft->graph, f)->flags & CV_FUNCTION_GROUP) &&
-                        vertices[f].total < 0.9 * draft->whole;
-        if (draft->root_of[f] == f && !is_group && lists.first[n] != CV_NONE &&
-            (at == CV_NONE || vertices[f].total > vertices[view->nodes[at].function].total))
+        bool is_group = (cv_graph_function(builder->graph, f)->flags & CV_FUNCTION_GROUP) &&
+                        nodes[f].total < 0.9 * builder->whole;
+        if (builder->root_of[f] == f && !is_group && lists.first[n] != CV_NONE &&
+            (at == CV_NONE || nodes[f].total > nodes[view->nodes[at].function].total))
             at = n;
     }
     while (at != CV_NONE) {
         view->nodes[at].on_heaviest_path = true;
         cv_id e = heaviest_call(view, lists, at);
-        if (e == CV_NONE || view->edges[e].total <= vertices[view->nodes[at].function].self ||
-            view->edges[e].total < NOTABLE_EDGE * draft->whole)
+        if (e == CV_NONE || view->edges[e].total <= nodes[view->nodes[at].function].self ||
+            view->edges[e].total < NOTABLE_EDGE * builder->whole)
             return;
         view->edges[e].on_heaviest_path = true;
         at = view->edges[e].to;
     }
 }
 
-static bool deserves_place(const cv_draft *draft, const cv_view_edge *edge, uint32_t kept)
+static bool deserves_place(const cv_view_builder *builder, const cv_view_edge *edge, uint32_t kept)
 {
-    const cv_pruning *pruning = draft->pruning;
+    const cv_pruning *pruning = builder->pruning;
     if (!isnan(edge->total) &&
-        edge_cost(draft, edge) < pruning->arc_share * draft->whole * (1 - 1e-12))
+        edge_cost(builder, edge) < pruning->edge_share * builder->whole * (1 - 1e-12))
         return false;
-    uint32_t nodes = draft->view->node_count;
+    uint32_t nodes = builder->view->node_count;
     if (!pruning->tidy)
         return true;
     if (pruning->sparse)
-        return kept < SPARSE_EDGES && edge_weight(draft, edge) >= HEAVY_EDGE * draft->whole;
+        return kept < SPARSE_EDGES && edge_weight(builder, edge) >= HEAVY_EDGE * builder->whole;
     if (nodes <= FEW_NODES && kept < FEW_EDGES && !edge->indirect)
         return true;
     return kept < MAX(FEW_EDGES, nodes / 4) &&
-           edge_weight(draft, edge) >= NOTABLE_EDGE * draft->whole;
+           edge_weight(builder, edge) >= NOTABLE_EDGE * builder->whole;
 }
 
 /* A notable cycle keeps its heaviest way back, so that it shows as a cycle. */
-static bool closes_cycle(const cv_draft *draft, const cv_view_edge *edge, const uint32_t *positions,
-                         bool *closed)
+static bool closes_cycle(const cv_view_builder *builder, const cv_view_edge *edge,
+                         const uint32_t *positions, bool *closed)
 {
-    const cv_graph *graph = draft->graph;
-    cv_id from = draft->view->nodes[edge->from].function,
-          to = draft->view->nodes[edge->to].function;
-    cv_id cycle = graph->vertices[from].cycle;
-    if (!draft->pruning->tidy || draft->pruning->sparse || cycle == CV_NONE || closed[cycle] ||
-        cycle != graph->vertices[to].cycle || positions[to] >= positions[from] || edge->primary ||
+    const cv_graph *graph = builder->graph;
+    cv_id from = builder->view->nodes[edge->from].function,
+          to = builder->view->nodes[edge->to].function;
+    cv_id cycle = graph->nodes[from].cycle;
+    if (!builder->pruning->tidy || builder->pruning->sparse || cycle == CV_NONE || closed[cycle] ||
+        cycle != graph->nodes[to].cycle || positions[to] >= positions[from] || edge->primary ||
         graph->cycles[cycle].total < HEAVY_EDGE * graph->total ||
-        cv_graph_share(graph, edge->total) < draft->pruning->arc_share)
+        cv_graph_share(graph, edge->total) < builder->pruning->edge_share)
         return false;
     closed[cycle] = true;
     return true;
 }
 
-static void thin_edges(const cv_draft *draft)
+static void thin_edges(const cv_view_builder *builder)
 {
-    cv_view *view = draft->view;
+    cv_view *view = builder->view;
     uint32_t count = 0, lesser = 0;
-    g_autofree uint32_t *positions = cv_graph_positions(draft->graph);
-    g_autofree bool *closed = g_new0(bool, draft->graph->cycle_count + 1);
+    g_autofree uint32_t *positions = cv_graph_positions(builder->graph);
+    g_autofree bool *closed = g_new0(bool, builder->graph->cycle_count + 1);
     for (cv_id e = 0; e < view->edge_count; e++) {
         const cv_view_edge *edge = &view->edges[e];
-        bool is_marked_recursion = edge->from == edge->to && draft->pruning->tidy;
+        bool is_marked_recursion = edge->from == edge->to && builder->pruning->tidy;
         bool is_needed = edge->primary || edge->attaches_root || edge->on_heaviest_path ||
-                         is_marked_recursion || closes_cycle(draft, edge, positions, closed);
-        if (is_needed || deserves_place(draft, edge, lesser)) {
+                         is_marked_recursion || closes_cycle(builder, edge, positions, closed);
+        if (is_needed || deserves_place(builder, edge, lesser)) {
             lesser += !is_needed;
             view->edges[count++] = *edge;
         } else if (edge->from != edge->to) {
@@ -241,30 +241,30 @@ cv_view *cv_view_create(const cv_graph *graph, const cv_comparison *comparison,
     view->graph = graph;
     view->comparison = comparison;
     view->tidy = pruning->tidy;
-    uint32_t count = graph->vertex_count;
+    uint32_t count = graph->node_count;
     g_autofree cv_id *work = g_new(cv_id, (size_t)count * 3 + 1);
     memset(work, 0xFF, (size_t)count * 3 * sizeof(cv_id));
-    cv_draft draft = {view,
-                      graph,
-                      pruning,
-                      whole_of(graph, comparison),
-                      work,
-                      work + count,
-                      work + (size_t)count * 2};
-    cv_draft_choose_nodes(&draft);
-    cv_draft_connect(&draft);
+    cv_view_builder builder = {view,
+                               graph,
+                               pruning,
+                               whole_of(graph, comparison),
+                               work,
+                               work + count,
+                               work + (size_t)count * 2};
+    cv_view_choose_nodes(&builder);
+    cv_view_connect(&builder);
     if (view->edge_count)
-        qsort_r(view->edges, view->edge_count, sizeof(cv_view_edge), compare_edges, &draft);
+        qsort_r(view->edges, view->edge_count, sizeof(cv_view_edge), compare_edges, &builder);
     if (!pruning->thresholds_only) {
         edge_lists lists = list_edges(view);
-        choose_primary_edges(&draft, lists);
-        attach_roots(&draft, lists);
+        choose_primary_edges(&builder, lists);
+        attach_roots(&builder, lists);
         if (!comparison && graph->total > 0)
-            mark_heaviest_path(&draft, lists);
+            mark_heaviest_path(&builder, lists);
         g_free(lists.first);
         g_free(lists.next);
     }
-    thin_edges(&draft);
+    thin_edges(&builder);
     return view;
 }
 

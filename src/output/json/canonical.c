@@ -22,7 +22,7 @@ void cv_sort_items(cv_sort_item *items, uint32_t count)
 
 cv_id *cv_sort_tree(cv_sort_item *items, uint32_t count)
 {
-    /* By node, with the roots' parent last. */
+    /* By frame, with the roots' parent last. */
     g_autofree uint32_t *sizes = g_new0(uint32_t, count + 1);
     g_autofree uint32_t *next_place = g_new0(uint32_t, count + 1);
     for (cv_id n = count; n-- > 0;)
@@ -72,10 +72,10 @@ static void sort_by_name(cv_profile *profile, cv_id *functions, uint32_t count)
 
 cv_id *cv_sort_functions(const cv_graph *graph)
 {
-    cv_id *functions = g_new0(cv_id, graph->vertex_count + 1);
+    cv_id *functions = g_new0(cv_id, graph->node_count + 1);
     uint32_t count = 0;
-    for (cv_id f = 0; f < graph->vertex_count; f++)
-        if (graph->vertices[f].present)
+    for (cv_id f = 0; f < graph->node_count; f++)
+        if (graph->nodes[f].present)
             functions[count++] = f;
     sort_by_name(graph->profile, functions, count);
     return functions;
@@ -84,30 +84,30 @@ cv_id *cv_sort_functions(const cv_graph *graph)
 typedef struct {
     cv_profile *from, *to;
     cv_metric *const *metrics; /* those of `from` that are kept */
-    bool *kept_nodes;
+    bool *kept_frames;
     cv_id *function_places, *thread_places;
 } copying;
 
 /* As in a graph, a stack that only a metric left out saw is left out too. */
-static void choose_nodes(copying *c)
+static void choose_frames(copying *c)
 {
-    c->kept_nodes = g_new0(bool, c->from->node_count + 1);
-    for (cv_id n = c->from->node_count; n-- > 0;) {
-        c->kept_nodes[n] |= c->to->metric_count == c->from->metric_count ||
-                            cv_column_get(&c->metrics[0]->node_self, n) > 0 ||
-                            cv_column_get(&c->metrics[0]->node_samples, n) > 0;
-        c->kept_nodes[MIN(c->from->nodes[n].parent, c->from->node_count)] |= c->kept_nodes[n];
+    c->kept_frames = g_new0(bool, c->from->frame_count + 1);
+    for (cv_id n = c->from->frame_count; n-- > 0;) {
+        c->kept_frames[n] |= c->to->metric_count == c->from->metric_count ||
+                             cv_column_get(&c->metrics[0]->frame_self, n) > 0 ||
+                             cv_column_get(&c->metrics[0]->frame_samples, n) > 0;
+        c->kept_frames[MIN(c->from->frames[n].parent, c->from->frame_count)] |= c->kept_frames[n];
     }
 }
 
 static void copy_functions(copying *c, const cv_graph *graph)
 {
     g_autofree cv_id *order = cv_sort_functions(graph);
-    g_autofree bool *listed = g_new0(bool, graph->vertex_count + 1);
+    g_autofree bool *listed = g_new0(bool, graph->node_count + 1);
     uint32_t count = graph->function_count;
-    for (cv_id n = 0; n < c->from->node_count; n++) {
-        cv_id f = c->from->nodes[n].function;
-        if (c->kept_nodes[n] && !graph->vertices[f].present && !listed[f]) {
+    for (cv_id n = 0; n < c->from->frame_count; n++) {
+        cv_id f = c->from->frames[n].function;
+        if (c->kept_frames[n] && !graph->nodes[f].present && !listed[f]) {
             listed[f] = true;
             order[count++] = f;
         }
@@ -117,7 +117,7 @@ static void copy_functions(copying *c, const cv_graph *graph)
     c->to->function_count = count;
     for (uint32_t i = 0; i < count; i++)
         c->to->functions[i] = c->from->functions[order[i]];
-    c->function_places = cv_places_in(order, count, graph->vertex_count);
+    c->function_places = cv_places_in(order, count, graph->node_count);
 }
 
 static int compare_threads(const void *left, const void *right, void *data)
@@ -173,42 +173,44 @@ static void copy_edges(copying *c)
     uint32_t count = c->from->edge_count;
     g_autofree cv_sort_item *items = g_new(cv_sort_item, count + 1);
     for (cv_id e = 0; e < count; e++) {
-        const cv_edge *edge = &c->from->edges[e];
+        const cv_profile_edge *edge = &c->from->edges[e];
         items[e] = (cv_sort_item){{thread_place(c, edge->thread), c->function_places[edge->caller],
                                    c->function_places[edge->callee]},
                                   e};
     }
     g_autofree cv_id *order = ids_in_order(items, count);
-    c->to->edges = g_new0(cv_edge, count + 1);
+    c->to->edges = g_new0(cv_profile_edge, count + 1);
     for (cv_id e = 0; e < count; e++)
-        c->to->edges[e] = (cv_edge){items[e].keys[0], items[e].keys[1], items[e].keys[2],
-                                    c->from->edges[order[e]].count};
+        c->to->edges[e] = (cv_profile_edge){items[e].keys[0], items[e].keys[1], items[e].keys[2],
+                                            c->from->edges[order[e]].count};
     copy_columns(c, offsetof(cv_metric, edge_total), order, count);
 }
 
-static void copy_nodes(copying *c)
+static void copy_frames(copying *c)
 {
-    uint32_t all = c->from->node_count, count = 0;
+    uint32_t all = c->from->frame_count, count = 0;
     g_autofree cv_sort_item *items = g_new(cv_sort_item, all + 1);
     for (cv_id n = 0; n < all; n++) {
-        const cv_node *node = &c->from->nodes[n];
+        const cv_profile_frame *frame = &c->from->frames[n];
         items[n] = (cv_sort_item){
-            {node->parent, thread_place(c, node->thread), c->function_places[node->function]}, n};
+            {frame->parent, thread_place(c, frame->thread), c->function_places[frame->function]},
+            n};
     }
     g_autofree cv_id *order = cv_sort_tree(items, all);
     for (uint32_t i = 0; i < all; i++)
-        if (c->kept_nodes[order[i]])
+        if (c->kept_frames[order[i]])
             order[count++] = order[i];
     g_autofree cv_id *places = cv_places_in(order, count, all);
-    c->to->nodes = g_new0(cv_node, count + 1);
-    c->to->node_count = count;
+    c->to->frames = g_new0(cv_profile_frame, count + 1);
+    c->to->frame_count = count;
     for (cv_id n = 0; n < count; n++) {
-        const cv_node *node = &c->from->nodes[order[n]];
-        c->to->nodes[n] = (cv_node){thread_place(c, node->thread), places[MIN(node->parent, all)],
-                                    c->function_places[node->function], node->depth, node->calls};
+        const cv_profile_frame *frame = &c->from->frames[order[n]];
+        c->to->frames[n] =
+            (cv_profile_frame){thread_place(c, frame->thread), places[MIN(frame->parent, all)],
+                               c->function_places[frame->function], frame->depth, frame->calls};
     }
-    copy_columns(c, offsetof(cv_metric, node_self), order, count);
-    copy_columns(c, offsetof(cv_metric, node_samples), order, count);
+    copy_columns(c, offsetof(cv_metric, frame_self), order, count);
+    copy_columns(c, offsetof(cv_metric, frame_samples), order, count);
 }
 
 static void mark_row(const cv_sort_item *rows, uint32_t count, cv_sort_item wanted, bool *marks)
@@ -218,25 +220,25 @@ static void mark_row(const cv_sort_item *rows, uint32_t count, cv_sort_item want
         marks[row - rows] = true;
 }
 
-/* Which of the sorted rows are of a function that an edge or a node counts calls to. */
+/* Which of the sorted rows are of a function that an edge or a frame counts calls to. */
 static bool *find_counted_rows(const cv_profile *to, const cv_sort_item *rows, uint32_t count)
 {
     bool *counted = g_new0(bool, count + 1);
-    for (const cv_edge *edge = to->edges; edge < to->edges + to->edge_count; edge++)
+    for (const cv_profile_edge *edge = to->edges; edge < to->edges + to->edge_count; edge++)
         if (edge->count != CV_UNKNOWN)
             mark_row(rows, count, (cv_sort_item){{edge->thread, edge->callee, 0}, 0}, counted);
-    for (const cv_node *node = to->nodes; node < to->nodes + to->node_count; node++)
-        if (node->calls != CV_UNKNOWN)
-            mark_row(rows, count, (cv_sort_item){{node->thread, node->function, 0}, 0}, counted);
+    for (const cv_profile_frame *frame = to->frames; frame < to->frames + to->frame_count; frame++)
+        if (frame->calls != CV_UNKNOWN)
+            mark_row(rows, count, (cv_sort_item){{frame->thread, frame->function, 0}, 0}, counted);
     return counted;
 }
 
 static bool row_has_cost(const copying *c, cv_id row)
 {
     for (cv_id m = 0; m < c->to->metric_count; m++)
-        if (cv_column_get(&c->metrics[m]->row_self, row) > 0 ||
-            cv_column_get(&c->metrics[m]->row_samples, row) > 0 ||
-            cv_column_get(&c->metrics[m]->row_total, row) > 0)
+        if (cv_column_get(&c->metrics[m]->flat_self, row) > 0 ||
+            cv_column_get(&c->metrics[m]->flat_samples, row) > 0 ||
+            cv_column_get(&c->metrics[m]->flat_total, row) > 0)
             return true;
     return false;
 }
@@ -244,27 +246,27 @@ static bool row_has_cost(const copying *c, cv_id row)
 /* Rows that add nothing come and go with the reader, so they are dropped. */
 static void copy_rows(copying *c)
 {
-    uint32_t all = c->from->row_count, count = 0;
+    uint32_t all = c->from->flat_count, count = 0;
     g_autofree cv_sort_item *items = g_new(cv_sort_item, all + 1);
     for (cv_id r = 0; r < all; r++) {
-        const cv_row *row = &c->from->rows[r];
+        const cv_flat_entry *row = &c->from->flat[r];
         items[r] =
             (cv_sort_item){{thread_place(c, row->thread), c->function_places[row->function], 0}, r};
     }
     g_autofree cv_id *order = ids_in_order(items, all);
     g_autofree bool *counted = find_counted_rows(c->to, items, all);
-    c->to->rows = g_new(cv_row, all + 1);
+    c->to->flat = g_new(cv_flat_entry, all + 1);
     for (uint32_t i = 0; i < all; i++) {
-        uint64_t calls = cv_count_add(c->from->rows[order[i]].calls, counted[i] ? 0 : CV_UNKNOWN);
+        uint64_t calls = cv_count_add(c->from->flat[order[i]].calls, counted[i] ? 0 : CV_UNKNOWN);
         if (counted[i] && calls == 0 && !row_has_cost(c, order[i]))
             continue;
-        c->to->rows[count] = (cv_row){items[i].keys[0], items[i].keys[1], calls};
+        c->to->flat[count] = (cv_flat_entry){items[i].keys[0], items[i].keys[1], calls};
         order[count++] = order[i];
     }
-    c->to->row_count = count;
-    copy_columns(c, offsetof(cv_metric, row_self), order, count);
-    copy_columns(c, offsetof(cv_metric, row_samples), order, count);
-    copy_columns(c, offsetof(cv_metric, row_total), order, count);
+    c->to->flat_count = count;
+    copy_columns(c, offsetof(cv_metric, flat_self), order, count);
+    copy_columns(c, offsetof(cv_metric, flat_samples), order, count);
+    copy_columns(c, offsetof(cv_metric, flat_total), order, count);
 }
 
 cv_sorted_profile *cv_sorted_profile_create(const cv_graph *graph, bool all_metrics)
@@ -285,13 +287,13 @@ cv_sorted_profile *cv_sorted_profile_create(const cv_graph *graph, bool all_metr
     for (cv_id m = 0; m < to->metric_count; m++)
         to->metrics[m] = g_memdup2(c.metrics[m], sizeof(cv_metric));
 
-    choose_nodes(&c);
+    choose_frames(&c);
     copy_functions(&c, graph);
     copy_threads(&c);
     copy_edges(&c);
-    copy_nodes(&c);
+    copy_frames(&c);
     copy_rows(&c);
-    g_free(c.kept_nodes);
+    g_free(c.kept_frames);
     g_free(c.function_places);
     g_free(c.thread_places);
     return sorted;
@@ -305,8 +307,8 @@ void cv_sorted_profile_destroy(cv_sorted_profile *sorted)
     g_free((void *)profile->metrics);
     g_free(profile->functions);
     g_free(profile->threads);
-    g_free(profile->rows);
+    g_free(profile->flat);
     g_free(profile->edges);
-    g_free(profile->nodes);
+    g_free(profile->frames);
     g_free(sorted);
 }

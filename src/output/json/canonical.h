@@ -12,7 +12,7 @@ typedef struct {
 
 void cv_sort_items(cv_sort_item *items, uint32_t count);
 
-/* `items[i]` is node i, whose first key is its parent. Returns the nodes depth first, with
+/* `items[i]` is frame i, whose first key is its parent. Returns the frames depth first, with
  * siblings in order of their other keys, for g_free. It shuffles `items`. */
 cv_id *cv_sort_tree(cv_sort_item *items, uint32_t count);
 

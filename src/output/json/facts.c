@@ -6,13 +6,13 @@
 static bool shows_measured_totals(const cv_graph *graph)
 {
     const cv_metric *metric = graph->metric;
-    for (cv_id a = 0; a < graph->arc_count; a++)
-        if (graph->arcs[a].caller != graph->arcs[a].callee &&
-            graph->arcs[a].total != cv_column_get(&metric->edge_total, a))
+    for (cv_id a = 0; a < graph->edge_count; a++)
+        if (graph->edges[a].caller != graph->edges[a].callee &&
+            graph->edges[a].total != cv_column_get(&metric->edge_total, a))
             return false;
-    for (cv_id r = 0; metric->totals == CV_TOTALS_GIVEN && r < graph->profile->row_count; r++)
-        if (graph->vertices[graph->profile->rows[r].function].total !=
-            cv_column_get(&metric->row_total, r))
+    for (cv_id r = 0; metric->totals == CV_TOTALS_GIVEN && r < graph->profile->flat_count; r++)
+        if (graph->nodes[graph->profile->flat[r].function].total !=
+            cv_column_get(&metric->flat_total, r))
             return false;
     return true;
 }
@@ -22,8 +22,8 @@ bool cv_json_needs_facts(const cv_graph *graph)
     const cv_metric *metric = graph->metric;
     if (graph->profile->metric_count > 1 || graph->profile->thread_count)
         return true;
-    if (graph->profile->node_count)
-        return metric->row_self.length || metric->row_samples.length || metric->row_total.length;
+    if (graph->profile->frame_count)
+        return metric->flat_self.length || metric->flat_samples.length || metric->flat_total.length;
     if (metric->totals == CV_TOTALS_FROM_COUNTS)
         return metric->edge_total.length > 0;
     return !shows_measured_totals(graph);
@@ -79,20 +79,20 @@ static void put_members(GString *out, const char *key, table from, size_t offset
 
 static void put_tables(GString *out, const cv_profile *profile)
 {
-    table rows = {profile->rows, profile->row_count, sizeof(cv_row)};
-    put_members(out, "row_thread", rows, offsetof(cv_row, thread), IDS);
-    put_members(out, "row_function", rows, offsetof(cv_row, function), IDS);
-    put_members(out, "row_calls", rows, offsetof(cv_row, calls), COUNTS);
-    table edges = {profile->edges, profile->edge_count, sizeof(cv_edge)};
-    put_members(out, "edge_thread", edges, offsetof(cv_edge, thread), IDS);
-    put_members(out, "edge_caller", edges, offsetof(cv_edge, caller), IDS);
-    put_members(out, "edge_callee", edges, offsetof(cv_edge, callee), IDS);
-    put_members(out, "edge_count", edges, offsetof(cv_edge, count), COUNTS);
-    table nodes = {profile->nodes, profile->node_count, sizeof(cv_node)};
-    put_members(out, "node_thread", nodes, offsetof(cv_node, thread), IDS);
-    put_members(out, "node_parent", nodes, offsetof(cv_node, parent), IDS);
-    put_members(out, "node_function", nodes, offsetof(cv_node, function), IDS);
-    put_members(out, "node_calls", nodes, offsetof(cv_node, calls), COUNTS);
+    table rows = {profile->flat, profile->flat_count, sizeof(cv_flat_entry)};
+    put_members(out, "row_thread", rows, offsetof(cv_flat_entry, thread), IDS);
+    put_members(out, "row_function", rows, offsetof(cv_flat_entry, function), IDS);
+    put_members(out, "row_calls", rows, offsetof(cv_flat_entry, calls), COUNTS);
+    table edges = {profile->edges, profile->edge_count, sizeof(cv_profile_edge)};
+    put_members(out, "edge_thread", edges, offsetof(cv_profile_edge, thread), IDS);
+    put_members(out, "edge_caller", edges, offsetof(cv_profile_edge, caller), IDS);
+    put_members(out, "edge_callee", edges, offsetof(cv_profile_edge, callee), IDS);
+    put_members(out, "edge_count", edges, offsetof(cv_profile_edge, count), COUNTS);
+    table frames = {profile->frames, profile->frame_count, sizeof(cv_profile_frame)};
+    put_members(out, "node_thread", frames, offsetof(cv_profile_frame, thread), IDS);
+    put_members(out, "node_parent", frames, offsetof(cv_profile_frame, parent), IDS);
+    put_members(out, "node_function", frames, offsetof(cv_profile_frame, function), IDS);
+    put_members(out, "node_calls", frames, offsetof(cv_profile_frame, calls), COUNTS);
 }
 
 static void put_column(GString *out, const char *key, const cv_column *column)
@@ -116,12 +116,12 @@ static void put_metric(GString *out, const cv_metric *metric)
         cv_json_put_number(out, ", \"period\": ", metric->period);
     cv_json_put_number(out, ", \"omitted\": ", metric->omitted);
     cv_json_put_number(out, ", \"overhead\": ", metric->overhead);
-    put_column(out, "row_self", &metric->row_self);
-    put_column(out, "row_samples", &metric->row_samples);
-    put_column(out, "row_total", &metric->row_total);
+    put_column(out, "row_self", &metric->flat_self);
+    put_column(out, "row_samples", &metric->flat_samples);
+    put_column(out, "row_total", &metric->flat_total);
     put_column(out, "edge_total", &metric->edge_total);
-    put_column(out, "node_self", &metric->node_self);
-    put_column(out, "node_samples", &metric->node_samples);
+    put_column(out, "node_self", &metric->frame_self);
+    put_column(out, "node_samples", &metric->frame_samples);
     g_string_append_c(out, '}');
 }
 

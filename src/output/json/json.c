@@ -82,13 +82,13 @@ static void put_function_change(GString *out, const cv_function_change *change)
     g_string_append_c(out, '}');
 }
 
-static void put_marks(GString *out, const cv_vertex *vertex)
+static void put_marks(GString *out, const cv_node *node)
 {
-    if (vertex->outermost > 0)
-        cv_json_put_number(out, ", \"outermost\": ", vertex->outermost);
-    if (vertex->entry)
+    if (node->outermost > 0)
+        cv_json_put_number(out, ", \"outermost\": ", node->outermost);
+    if (node->entry)
         g_string_append(out, ", \"entry\": true");
-    if (vertex->pinned)
+    if (node->pinned)
         g_string_append(out, ", \"pinned\": true");
 }
 
@@ -108,16 +108,16 @@ static void put_functions(writer *w)
     GString *out = w->out;
     g_string_append(out, ",\n\"functions\": [");
     for (uint32_t i = 0; i < graph->function_count; i++) {
-        const cv_vertex *vertex = &graph->vertices[w->order[i]];
+        const cv_node *node = &graph->nodes[w->order[i]];
         cv_json_put_identity(out, i, cv_graph_function(graph, w->order[i]));
-        cv_json_put_number(out, ", \"self\": ", vertex->self);
-        cv_json_put_number(out, ", \"total\": ", vertex->total);
-        cv_json_put_truth(out, ", \"estimated\": ", vertex->estimated);
-        cv_json_put_number(out, ", \"samples\": ", graph->metric->sampled ? vertex->samples : NAN);
-        cv_json_put_count(out, ", \"calls\": ", vertex->calls);
-        cv_json_put_id(out, ", \"cycle\": ", cycle_id(w, vertex->cycle));
+        cv_json_put_number(out, ", \"self\": ", node->self);
+        cv_json_put_number(out, ", \"total\": ", node->total);
+        cv_json_put_truth(out, ", \"estimated\": ", node->estimated);
+        cv_json_put_number(out, ", \"samples\": ", graph->metric->sampled ? node->samples : NAN);
+        cv_json_put_count(out, ", \"calls\": ", node->calls);
+        cv_json_put_id(out, ", \"cycle\": ", cycle_id(w, node->cycle));
         if (!w->is_whole)
-            put_marks(out, vertex);
+            put_marks(out, node);
         if (w->comparison)
             put_function_change(out, &w->comparison->functions[w->order[i]]);
         g_string_append(out, i + 1 < graph->function_count ? "}," : "}");
@@ -134,21 +134,21 @@ static void put_calls(const writer *w)
 {
     const cv_graph *graph = w->graph;
     GString *out = w->out;
-    g_autofree cv_sort_item *items = g_new(cv_sort_item, graph->arc_count + 1);
-    for (cv_id a = 0; a < graph->arc_count; a++)
+    g_autofree cv_sort_item *items = g_new(cv_sort_item, graph->edge_count + 1);
+    for (cv_id a = 0; a < graph->edge_count; a++)
         items[a] =
-            (cv_sort_item){{w->ids[graph->arcs[a].caller], w->ids[graph->arcs[a].callee], 0}, a};
-    cv_sort_items(items, graph->arc_count);
+            (cv_sort_item){{w->ids[graph->edges[a].caller], w->ids[graph->edges[a].callee], 0}, a};
+    cv_sort_items(items, graph->edge_count);
     g_string_append(out, ",\n\"calls\": [");
-    for (uint32_t i = 0; i < graph->arc_count; i++) {
-        const cv_arc *arc = &graph->arcs[items[i].id];
+    for (uint32_t i = 0; i < graph->edge_count; i++) {
+        const cv_edge *edge = &graph->edges[items[i].id];
         cv_json_put_id(out, i ? ",\n{\"caller\": " : "\n{\"caller\": ", items[i].keys[0]);
         cv_json_put_id(out, ", \"callee\": ", items[i].keys[1]);
-        cv_json_put_count(out, ", \"count\": ", arc->count);
-        cv_json_put_number(out, ", \"total\": ", arc->total);
+        cv_json_put_count(out, ", \"count\": ", edge->count);
+        cv_json_put_number(out, ", \"total\": ", edge->total);
         if (w->comparison)
-            put_change(out, ", \"change\": ", &w->comparison->arcs[items[i].id]);
-        end_item(out, arc->indirect);
+            put_change(out, ", \"change\": ", &w->comparison->edges[items[i].id]);
+        end_item(out, edge->indirect);
     }
     g_string_append_c(out, ']');
 }
@@ -172,7 +172,7 @@ static void put_tree(const writer *w)
         g_string_append(out, ",\n\"tree\": null");
         return;
     }
-    uint32_t count = graph->branch_count;
+    uint32_t count = graph->frame_count;
     g_autofree cv_sort_item *items = g_new(cv_sort_item, count + 1);
     for (cv_id b = 0; b < count; b++)
         items[b] = (cv_sort_item){{graph->tree[b].parent, w->ids[graph->tree[b].function], 0}, b};
@@ -180,16 +180,16 @@ static void put_tree(const writer *w)
     g_autofree cv_id *places = cv_places_in(order, count, count);
     g_string_append(out, ",\n\"tree\": [");
     for (uint32_t i = 0; i < count; i++) {
-        const cv_branch *branch = &graph->tree[order[i]];
+        const cv_frame *frame = &graph->tree[order[i]];
         cv_json_put_id(
-            out, i ? ",\n{\"parent\": " : "\n{\"parent\": ", places[MIN(branch->parent, count)]);
-        cv_json_put_id(out, ", \"function\": ", w->ids[branch->function]);
-        cv_json_put_number(out, ", \"self\": ", branch->self);
+            out, i ? ",\n{\"parent\": " : "\n{\"parent\": ", places[MIN(frame->parent, count)]);
+        cv_json_put_id(out, ", \"function\": ", w->ids[frame->function]);
+        cv_json_put_number(out, ", \"self\": ", frame->self);
         if (graph->trimmed)
-            cv_json_put_number(out, ", \"total\": ", branch->total);
-        cv_json_put_number(out, ", \"samples\": ", graph->metric->sampled ? branch->samples : NAN);
-        cv_json_put_count(out, ", \"calls\": ", branch->calls);
-        end_item(out, branch->indirect);
+            cv_json_put_number(out, ", \"total\": ", frame->total);
+        cv_json_put_number(out, ", \"samples\": ", graph->metric->sampled ? frame->samples : NAN);
+        cv_json_put_count(out, ", \"calls\": ", frame->calls);
+        end_item(out, frame->indirect);
     }
     g_string_append_c(out, ']');
 }
@@ -225,7 +225,7 @@ static void put_document(writer w, const GArray *warnings)
 {
     const cv_graph *graph = w.graph;
     g_autofree cv_id *order = cv_sort_functions(graph);
-    g_autofree cv_id *ids = cv_places_in(order, graph->function_count, graph->vertex_count);
+    g_autofree cv_id *ids = cv_places_in(order, graph->function_count, graph->node_count);
     g_autofree cv_id *cycle_order = g_new0(cv_id, graph->cycle_count + 1);
     g_autofree cv_id *cycle_ids = cv_places_in(NULL, 0, graph->cycle_count);
     w.order = order;

@@ -57,15 +57,15 @@ static void put_cost(GString *out, const cv_graph *graph, double cost)
     put_number(out, graph->total > 0 ? round(1e6 * (cost / graph->total)) / 1e4 : NAN);
 }
 
-static void put_figures(GString *out, const cv_graph *graph, const cv_vertex *vertex)
+static void put_figures(GString *out, const cv_graph *graph, const cv_node *node)
 {
     put_text(out, ",", graph->metric->unit);
-    put_cost(out, graph, vertex->self);
-    put_cost(out, graph, vertex->total);
-    put_count(out, vertex->calls);
-    put_number(out, graph->metric->sampled ? vertex->samples : NAN);
-    put_count(out, vertex->cycle == CV_NONE ? CV_UNKNOWN : vertex->cycle);
-    cv_json_put_truth(out, ",", vertex->estimated);
+    put_cost(out, graph, node->self);
+    put_cost(out, graph, node->total);
+    put_count(out, node->calls);
+    put_number(out, graph->metric->sampled ? node->samples : NAN);
+    put_count(out, node->cycle == CV_NONE ? CV_UNKNOWN : node->cycle);
+    cv_json_put_truth(out, ",", node->estimated);
 }
 
 static void put_change(GString *out, const cv_report *report, const cv_change *change)
@@ -100,7 +100,7 @@ static void put_changes(GString *out, const cv_sheet *sheet, cv_id row)
     put_change(out, report, &change->self);
     put_change(out, report, &change->total);
     put_count(out, change->calls_before);
-    put_count(out, report->graph->vertices[f].calls);
+    put_count(out, report->graph->nodes[f].calls);
     g_string_append_c(out, ',');
     if (row == 0)
         put_notes(out, report->comparison);
@@ -124,7 +124,7 @@ void cv_write_csv(GString *out, const cv_report *report)
         if (report->comparison)
             put_changes(out, sheet, row);
         else
-            put_figures(out, graph, &graph->vertices[f]);
+            put_figures(out, graph, &graph->nodes[f]);
         g_string_append_c(out, '\n');
     }
 }

@@ -55,14 +55,14 @@ static void put_function(const writer *w, cv_id row, const char *name)
 {
     const cv_graph *graph = w->report->graph;
     cv_id f = w->sheet->functions[row];
-    const cv_vertex *vertex = &graph->vertices[f];
+    const cv_node *node = &graph->nodes[f];
     const char *status = cv_sheet_status(w->sheet, row);
-    bool recurs = vertex->calls_itself || vertex->cycle != CV_NONE;
+    bool recurs = node->calls_itself || node->cycle != CV_NONE;
     put_text(w, row ? ",\n[" : "\n[", name);
     put_text(w, ",", cv_graph_function(graph, f)->name);
     put_place(w, cv_graph_function(graph, f));
     put_text(w, ",", *status ? status : recurs ? "recursive" : "");
-    cv_json_put_count(w->out, ",", cv_tint_of(w->report, f, vertex->self));
+    cv_json_put_count(w->out, ",", cv_tint_of(w->report, f, node->self));
     for (unsigned i = 0; i < w->sheet->column_count; i++) {
         cv_figure figure = cv_sheet_figure(w->sheet, row, w->sheet->columns[i]);
         put_text(w, ",", figure.text.text);
@@ -84,10 +84,10 @@ static void put_functions(const writer *w)
     g_string_append_c(w->out, ']');
 }
 
-static cv_figure arc_figure(const cv_report *report, cv_id a)
+static cv_figure edge_figure(const cv_report *report, cv_id a)
 {
-    const cv_change *change = report->comparison ? &report->comparison->arcs[a] : NULL;
-    double total = report->graph->arcs[a].total;
+    const cv_change *change = report->comparison ? &report->comparison->edges[a] : NULL;
+    double total = report->graph->edges[a].total;
     double key = change ? fabs(change->after - change->before) : total;
     if (isnan(key) || !cv_report_has_cost(report))
         return (cv_figure){.key = 0};
@@ -100,35 +100,35 @@ static void put_calls(const writer *w)
 {
     const cv_graph *graph = w->report->graph;
     g_string_append(w->out, ",\n\"calls\":[");
-    for (cv_id a = 0; a < graph->arc_count; a++) {
-        const cv_arc *arc = &graph->arcs[a];
-        cv_figure figure = arc_figure(w->report, a);
-        cv_json_put_id(w->out, a ? ",[" : "[", w->sheet->rows[arc->caller]);
-        cv_json_put_id(w->out, ",", w->sheet->rows[arc->callee]);
+    for (cv_id a = 0; a < graph->edge_count; a++) {
+        const cv_edge *edge = &graph->edges[a];
+        cv_figure figure = edge_figure(w->report, a);
+        cv_json_put_id(w->out, a ? ",[" : "[", w->sheet->rows[edge->caller]);
+        cv_json_put_id(w->out, ",", w->sheet->rows[edge->callee]);
         put_text(w, ",", figure.text.text);
         put_key(w, figure.key);
-        cv_json_put_count(w->out, ",", arc->count);
-        g_string_append(w->out, arc->indirect ? ",1]" : "]");
+        cv_json_put_count(w->out, ",", edge->count);
+        g_string_append(w->out, edge->indirect ? ",1]" : "]");
     }
     g_string_append_c(w->out, ']');
 }
 
-static void put_boxes(const writer *w, const cv_scene *scene)
+static void put_nodes(const writer *w, const cv_scene *scene)
 {
     g_string_append(w->out, ",\n\"boxes\":[");
-    for (cv_id b = 0; b < scene->box_count; b++) {
-        const cv_box *box = &scene->boxes[b];
-        bool is_cold = box->dashed || box->fill == scene->theme->fills.values[0];
-        cv_json_put_id(w->out, b ? ",[" : "[", cv_sheet_find(w->sheet, box->identity));
-        put_text(w, ",", box->name);
-        put_text(w, ",", box->figures);
+    for (cv_id b = 0; b < scene->node_count; b++) {
+        const cv_scene_node *node = &scene->nodes[b];
+        bool is_cold = node->dashed || node->fill == scene->theme->fills.values[0];
+        cv_json_put_id(w->out, b ? ",[" : "[", cv_sheet_find(w->sheet, node->identity));
+        put_text(w, ",", node->name);
+        put_text(w, ",", node->figures);
         g_string_append(w->out, is_cold ? ",1]" : "]");
     }
     g_string_append(w->out, "],\n\"arrows\":[");
-    for (cv_id a = 0; a < scene->arrow_count; a++) {
-        const cv_arrow *arrow = &scene->arrows[a];
-        g_string_append_printf(w->out, "%s[%u,%u%s]", a ? "," : "", arrow->from, arrow->to,
-                               arrow->on_heaviest_path ? ",1" : "");
+    for (cv_id a = 0; a < scene->edge_count; a++) {
+        const cv_scene_edge *edge = &scene->edges[a];
+        g_string_append_printf(w->out, "%s[%u,%u%s]", a ? "," : "", edge->from, edge->to,
+                               edge->on_heaviest_path ? ",1" : "");
     }
     g_string_append_c(w->out, ']');
 }
@@ -142,32 +142,32 @@ static int heaviest_first(const void *left, const void *right, void *data)
     return (a > b) - (a < b);
 }
 
-/* Parents come before their children, and siblings widest first. Depth counts against a branch, so
+/* Parents come before their children, and siblings widest first. Depth counts against a frame, so
  * that one runaway recursion cannot crowd out all the others. Returns how many have any cost. */
-static uint32_t rank_branches(const cv_graph *graph, cv_id *ranked)
+static uint32_t rank_frames(const cv_graph *graph, cv_id *ranked)
 {
-    g_autofree uint32_t *depths = g_new(uint32_t, graph->branch_count + 1);
-    g_autofree double *weights = g_new(double, graph->branch_count + 1);
+    g_autofree uint32_t *depths = g_new(uint32_t, graph->frame_count + 1);
+    g_autofree double *weights = g_new(double, graph->frame_count + 1);
     uint32_t count = 0;
-    for (cv_id b = 0; b < graph->branch_count; b++) {
-        const cv_branch *branch = &graph->tree[b];
-        depths[b] = branch->parent == CV_NONE ? 1 : depths[branch->parent] + 1;
-        weights[b] = branch->total / depths[b];
-        if (branch->total > 0 && graph->vertices[branch->function].present)
+    for (cv_id b = 0; b < graph->frame_count; b++) {
+        const cv_frame *frame = &graph->tree[b];
+        depths[b] = frame->parent == CV_NONE ? 1 : depths[frame->parent] + 1;
+        weights[b] = frame->total / depths[b];
+        if (frame->total > 0 && graph->nodes[frame->function].present)
             ranked[count++] = b;
     }
     qsort_r(ranked, count, sizeof *ranked, heaviest_first, weights);
     return count;
 }
 
-static void put_frame(const writer *w, const cv_branch *branch)
+static void put_frame(const writer *w, const cv_frame *frame)
 {
     const cv_graph *graph = w->report->newest;
     const cv_comparison *comparison = w->report->comparison;
-    const cv_function *function = cv_profile_locate(graph->profile, branch->function);
-    cv_id row = comparison ? cv_sheet_find(w->sheet, function) : w->sheet->rows[branch->function];
-    double share = cv_graph_share(graph, branch->total);
-    double cost = branch->total / (comparison ? (double)comparison->runs_after : 1);
+    const cv_function *function = cv_profile_locate(graph->profile, frame->function);
+    cv_id row = comparison ? cv_sheet_find(w->sheet, function) : w->sheet->rows[frame->function];
+    double share = cv_graph_share(graph, frame->total);
+    double cost = frame->total / (comparison ? (double)comparison->runs_after : 1);
     cv_json_put_id(w->out, ",", row);
     put_key(w, share);
     put_text(w, ",", cv_format_share(share).text);
@@ -182,18 +182,18 @@ static void put_frame(const writer *w, const cv_branch *branch)
 static void put_frames(const writer *w)
 {
     const cv_graph *graph = w->report->newest;
-    g_autofree cv_id *ranked = g_new(cv_id, graph->branch_count + 1);
-    g_autofree cv_id *frame_of = g_new(cv_id, graph->branch_count + 1);
-    memset(frame_of, 0xFF, graph->branch_count * sizeof *frame_of);
-    uint32_t count = rank_branches(graph, ranked), written = 0;
+    g_autofree cv_id *ranked = g_new(cv_id, graph->frame_count + 1);
+    g_autofree cv_id *frame_of = g_new(cv_id, graph->frame_count + 1);
+    memset(frame_of, 0xFF, graph->frame_count * sizeof *frame_of);
+    uint32_t count = rank_frames(graph, ranked), written = 0;
     g_string_append(w->out, ",\n\"frames\":[");
     for (uint32_t i = 0; i < count && written < MOST_FRAMES; i++) {
-        const cv_branch *branch = &graph->tree[ranked[i]];
-        cv_id parent = branch->parent == CV_NONE ? CV_NONE : frame_of[branch->parent];
-        if (branch->parent != CV_NONE && parent == CV_NONE)
+        const cv_frame *frame = &graph->tree[ranked[i]];
+        cv_id parent = frame->parent == CV_NONE ? CV_NONE : frame_of[frame->parent];
+        if (frame->parent != CV_NONE && parent == CV_NONE)
             continue;
         cv_json_put_id(w->out, written ? ",[" : "[", parent);
-        put_frame(w, branch);
+        put_frame(w, frame);
         frame_of[ranked[i]] = written++;
     }
     cv_json_put_count(w->out, "],\n\"framesLeftOut\":", count - written);
@@ -225,7 +225,7 @@ void cv_write_page_data(GString *out, const cv_report *report, const cv_scene *s
     cv_json_put_string(out, ",\"noun\":", cv_cost_noun(report->graph->metric));
     put_functions(&w);
     put_calls(&w);
-    put_boxes(&w, scene);
+    put_nodes(&w, scene);
     put_frames(&w);
     put_texts(&w);
     g_string_append_c(out, '}');

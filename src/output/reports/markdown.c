@@ -122,7 +122,7 @@ static void put_caption(GString *out, const cv_sheet *sheet, uint32_t count)
     const cv_graph *graph = sheet->report->graph;
     double self = 0;
     for (cv_id row = 0; row < count; row++)
-        self += graph->vertices[sheet->functions[row]].self;
+        self += graph->nodes[sheet->functions[row]].self;
     g_string_append_printf(out, "\n%u of %s function%s", count,
                            cv_format_exact(sheet->row_count).text,
                            sheet->row_count == 1 ? "" : "s");
@@ -156,10 +156,10 @@ static void put_graph(GString *out, const cv_sheet *sheet, const cv_scene *scene
     g_string_append(out, "\n```mermaid\n");
     cv_flowchart chart = cv_write_mermaid(out, sheet, scene);
     g_string_append(out, "```\n\n");
-    if (chart.boxes < scene->box_count || chart.arrows < scene->arrow_count)
+    if (chart.nodes < scene->node_count || chart.edges < scene->edge_count)
         g_string_append_printf(out, "The graph is cut to %u of its %s boxes and %u of %s arrows.",
-                               chart.boxes, cv_format_exact(scene->box_count).text, chart.arrows,
-                               cv_format_exact(scene->arrow_count).text);
+                               chart.nodes, cv_format_exact(scene->node_count).text, chart.edges,
+                               cv_format_exact(scene->edge_count).text);
     else
         g_string_append_printf(out, "%s.", scene->coverage);
     if (cv_report_has_cost(sheet->report))
@@ -179,6 +179,6 @@ void cv_write_markdown(GString *out, const cv_report *report, const cv_scene *sc
     put_notes(out, report);
     if (sheet->row_count)
         put_table(out, sheet);
-    if (scene->box_count)
+    if (scene->node_count)
         put_graph(out, sheet, scene);
 }

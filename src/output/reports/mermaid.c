@@ -53,20 +53,20 @@ static void put_text(GString *out, const char *text)
     }
 }
 
-static cv_id parent_of(const chart *c, cv_id box)
+static cv_id parent_of(const chart *c, cv_id node)
 {
-    return c->hangers[box] == CV_NONE ? CV_NONE : c->scene->arrows[c->hangers[box]].from;
+    return c->hangers[node] == CV_NONE ? CV_NONE : c->scene->edges[c->hangers[node]].from;
 }
 
 static void find_hangers(chart *c)
 {
-    const cv_arrow *arrows = c->scene->arrows;
-    for (cv_id a = 0; a < c->scene->arrow_count; a++) {
-        cv_id *best = &c->hangers[arrows[a].to];
-        if (arrows[a].from == arrows[a].to)
+    const cv_scene_edge *edges = c->scene->edges;
+    for (cv_id a = 0; a < c->scene->edge_count; a++) {
+        cv_id *best = &c->hangers[edges[a].to];
+        if (edges[a].from == edges[a].to)
             continue;
-        if (*best == CV_NONE || arrows[a].primary ||
-            (!arrows[*best].primary && arrows[a].width > arrows[*best].width))
+        if (*best == CV_NONE || edges[a].primary ||
+            (!edges[*best].primary && edges[a].width > edges[*best].width))
             *best = a;
     }
 }
@@ -78,18 +78,18 @@ static int by_row(const void *left, const void *right, void *data)
     return rows[a] != rows[b] ? (rows[a] > rows[b]) - (rows[a] < rows[b]) : (a > b) - (a < b);
 }
 
-static void keep(chart *c, cv_id box)
+static void keep(chart *c, cv_id node)
 {
-    if (box != CV_NONE && !c->kept[box] && c->written.boxes < MOST_BOXES) {
-        c->kept[box] = true;
-        c->written.boxes++;
+    if (node != CV_NONE && !c->kept[node] && c->written.nodes < MOST_BOXES) {
+        c->kept[node] = true;
+        c->written.nodes++;
     }
 }
 
 /* The sheet's first functions, then their callers a level at a time, then whatever still fits. */
-static void choose_boxes(chart *c)
+static void choose_nodes(chart *c)
 {
-    uint32_t count = c->scene->box_count, leaders = MIN(count, MOST_BOXES / 2);
+    uint32_t count = c->scene->node_count, leaders = MIN(count, MOST_BOXES / 2);
     g_autofree cv_id *ranked = g_new0(cv_id, count + 1);
     for (cv_id b = 0; b < count; b++)
         ranked[b] = b;
@@ -104,100 +104,100 @@ static void choose_boxes(chart *c)
 }
 
 /* A box's own figures give the change in its total, but its fill goes by self cost. */
-static void append_change(GString *label, const chart *c, cv_id box)
+static void append_change(GString *label, const chart *c, cv_id node)
 {
-    cv_figure self = cv_sheet_figure(c->sheet, c->rows[box], CV_SELF);
+    cv_figure self = cv_sheet_figure(c->sheet, c->rows[node], CV_SELF);
     if (self.verdict != CV_UNCHANGED && !strstr(label->str, self.text.text))
         g_string_append_printf(label, "\nself %s", self.text.text);
-    const char *status = cv_sheet_status(c->sheet, c->rows[box]);
+    const char *status = cv_sheet_status(c->sheet, c->rows[node]);
     if (*status)
         g_string_append_printf(label, "\n%s", status);
 }
 
-static void put_box(const chart *c, cv_id b)
+static void put_node(const chart *c, cv_id b)
 {
-    const cv_box *box = &c->scene->boxes[b];
-    g_autofree char *name = cv_printable(box->name, LONGEST_NAME);
+    const cv_scene_node *node = &c->scene->nodes[b];
+    g_autofree char *name = cv_printable(node->name, LONGEST_NAME);
     g_autoptr(GString) label = g_string_new(*name ? name : " ");
-    if (*box->figures)
-        g_string_append_printf(label, "\n%s", box->figures);
+    if (*node->figures)
+        g_string_append_printf(label, "\n%s", node->figures);
     if (c->sheet->report->comparison && c->rows[b] != CV_NONE)
         append_change(label, c, b);
     g_string_append_printf(c->out, "n%u(\"", b + 1);
     put_text(c->out, label->str);
     g_string_append_printf(c->out, "\")\nstyle n%u fill:#%06X,stroke:#%06X,color:#%06X%s\n", b + 1,
-                           box->filled ? box->fill : c->scene->theme->background, box->border,
-                           box->text, box->dashed ? ",stroke-dasharray:4" : "");
+                           node->filled ? node->fill : c->scene->theme->background, node->border,
+                           node->text, node->dashed ? ",stroke-dasharray:4" : "");
 }
 
-static void put_arrow(chart *c, const cv_arrow *arrow)
+static void put_edge(chart *c, const cv_scene_edge *edge)
 {
-    const char *shaft = arrow->dashed ? "-.->" : arrow->on_heaviest_path ? "==>" : "-->";
-    g_string_append_printf(c->out, "n%u %s", arrow->from + 1, shaft);
-    if (arrow->label && *arrow->label) {
+    const char *shaft = edge->dashed ? "-.->" : edge->on_heaviest_path ? "==>" : "-->";
+    g_string_append_printf(c->out, "n%u %s", edge->from + 1, shaft);
+    if (edge->label && *edge->label) {
         g_string_append(c->out, "|\"");
-        put_text(c->out, arrow->label);
+        put_text(c->out, edge->label);
         g_string_append(c->out, "\"|");
     }
-    g_string_append_printf(c->out, " n%u\n", arrow->to + 1);
-    c->written.has_dashed |= arrow->dashed;
-    c->written.arrows++;
+    g_string_append_printf(c->out, " n%u\n", edge->to + 1);
+    c->written.has_dashed |= edge->dashed;
+    c->written.edges++;
 }
 
-static void put_hanger(chart *c, cv_id box)
+static void put_hanger(chart *c, cv_id node)
 {
-    cv_id above = parent_of(c, box);
+    cv_id above = parent_of(c, node);
     if (above != CV_NONE && c->kept[above]) {
-        put_arrow(c, &c->scene->arrows[c->hangers[box]]);
+        put_edge(c, &c->scene->edges[c->hangers[node]]);
         return;
     }
     /* The count of steps ends the walk round a cycle. */
-    for (cv_id step = 0; above != CV_NONE && !c->kept[above] && step < c->scene->box_count; step++)
+    for (cv_id step = 0; above != CV_NONE && !c->kept[above] && step < c->scene->node_count; step++)
         above = parent_of(c, above);
-    if (above != CV_NONE && above != box && c->kept[above])
-        put_arrow(c, &(cv_arrow){.from = above, .to = box, .dashed = true});
+    if (above != CV_NONE && above != node && c->kept[above])
+        put_edge(c, &(cv_scene_edge){.from = above, .to = node, .dashed = true});
 }
 
 static int widest_first(const void *left, const void *right)
 {
-    const cv_arrow *a = left, *b = right;
+    const cv_scene_edge *a = left, *b = right;
     return (a->width < b->width) - (a->width > b->width);
 }
 
-static void put_other_arrows(chart *c)
+static void put_other_edges(chart *c)
 {
-    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(cv_arrow));
-    for (cv_id a = 0; a < c->scene->arrow_count; a++) {
-        const cv_arrow *arrow = &c->scene->arrows[a];
-        if (c->kept[arrow->from] && c->kept[arrow->to] && c->hangers[arrow->to] != a)
-            g_array_append_vals(others, arrow, 1);
+    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(cv_scene_edge));
+    for (cv_id a = 0; a < c->scene->edge_count; a++) {
+        const cv_scene_edge *edge = &c->scene->edges[a];
+        if (c->kept[edge->from] && c->kept[edge->to] && c->hangers[edge->to] != a)
+            g_array_append_vals(others, edge, 1);
     }
     g_array_sort(others, widest_first);
-    for (unsigned i = 0; i < others->len && c->written.arrows < MOST_ARROWS; i++)
-        put_arrow(c, &g_array_index(others, cv_arrow, i));
+    for (unsigned i = 0; i < others->len && c->written.edges < MOST_ARROWS; i++)
+        put_edge(c, &g_array_index(others, cv_scene_edge, i));
 }
 
 cv_flowchart cv_write_mermaid(GString *out, const cv_sheet *sheet, const cv_scene *scene)
 {
-    g_autofree cv_id *rows = g_new0(cv_id, scene->box_count + 1);
-    g_autofree cv_id *hangers = g_new0(cv_id, scene->box_count + 1);
-    g_autofree bool *kept = g_new0(bool, scene->box_count + 1);
-    for (cv_id b = 0; b < scene->box_count; b++) {
-        rows[b] = cv_sheet_find(sheet, scene->boxes[b].identity);
+    g_autofree cv_id *rows = g_new0(cv_id, scene->node_count + 1);
+    g_autofree cv_id *hangers = g_new0(cv_id, scene->node_count + 1);
+    g_autofree bool *kept = g_new0(bool, scene->node_count + 1);
+    for (cv_id b = 0; b < scene->node_count; b++) {
+        rows[b] = cv_sheet_find(sheet, scene->nodes[b].identity);
         hangers[b] = CV_NONE;
     }
     chart c = {out, sheet, scene, rows, hangers, kept, {0}};
     find_hangers(&c);
-    choose_boxes(&c);
+    choose_nodes(&c);
 
     g_string_append_printf(out, "flowchart %s\n",
                            scene->direction == CV_DIRECTION_ACROSS ? "LR" : "TB");
-    for (cv_id b = 0; b < scene->box_count; b++)
+    for (cv_id b = 0; b < scene->node_count; b++)
         if (kept[b])
-            put_box(&c, b);
-    for (cv_id b = 0; b < scene->box_count; b++)
+            put_node(&c, b);
+    for (cv_id b = 0; b < scene->node_count; b++)
         if (kept[b])
             put_hanger(&c, b);
-    put_other_arrows(&c);
+    put_other_edges(&c);
     return c.written;
 }

@@ -6,7 +6,7 @@
 
 /* How much of the scene was written. */
 typedef struct {
-    uint32_t boxes, arrows;
+    uint32_t nodes, edges;
     bool has_dashed;
 } cv_flowchart;
 

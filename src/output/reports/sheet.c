@@ -20,7 +20,7 @@ static cv_words count_or_query(uint64_t count)
 
 static cv_figure calls_figure(const cv_report *report, cv_id f)
 {
-    uint64_t after = report->graph->vertices[f].calls;
+    uint64_t after = report->graph->nodes[f].calls;
     uint64_t before = report->comparison ? report->comparison->functions[f].calls_before : after;
     if (before == CV_UNKNOWN && after == CV_UNKNOWN)
         return (cv_figure){.key = NAN};
@@ -43,7 +43,7 @@ cv_figure cv_sheet_figure(const cv_sheet *sheet, cv_id row, cv_figure_kind kind)
     if (comparison)
         return change_figure(comparison, is_self ? &comparison->functions[f].self
                                                  : &comparison->functions[f].total);
-    double cost = is_self ? graph->vertices[f].self : graph->vertices[f].total;
+    double cost = is_self ? graph->nodes[f].self : graph->nodes[f].total;
     if (kind == CV_SELF || kind == CV_TOTAL)
         return (cv_figure){.text = cv_format_cost(cost, graph->metric->unit), .key = cost};
     double share = cv_graph_share(graph, cost);
@@ -96,7 +96,7 @@ cv_sheet *cv_sheet_create(const cv_report *report)
     sheet->report = report;
     sheet->functions = cv_report_rank(report);
     sheet->row_count = graph->function_count;
-    sheet->rows = g_new0(cv_id, graph->vertex_count + 1);
+    sheet->rows = g_new0(cv_id, graph->node_count + 1);
     sheet->by_identity = g_hash_table_new(hash_identity, is_same_function);
     bool has_calls = false;
     for (cv_id row = 0; row < sheet->row_count; row++) {

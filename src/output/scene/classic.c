@@ -1,5 +1,5 @@
 /* The classic look: gprof2dot's labels and colours. */
-#include "output/scene/stage.h"
+#include "output/scene/builder.h"
 
 #include <inttypes.h>
 
@@ -33,109 +33,111 @@ static const char *module_of(const cv_profile *profile, const cv_function *funct
                                                                         : function->file;
 }
 
-static void add_name(const cv_stage *stage, cv_box *box, cv_line style)
+static void add_name(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)
 {
-    const cv_function *function = cv_graph_function(stage->graph, box->function);
-    const char *above[] = {function->process, module_of(stage->graph->profile, function)};
+    const cv_function *function = cv_graph_function(builder->graph, drawn->function);
+    const char *above[] = {function->process, module_of(builder->graph->profile, function)};
     for (size_t i = 0; i < G_N_ELEMENTS(above); i++) {
         g_autofree char *file = above[i] ? g_path_get_basename(above[i]) : NULL;
         g_autofree char *text = file ? cv_printable(file, 200) : NULL;
         if (text)
-            cv_lines_add(box->lines, style, "%s", text);
+            cv_lines_add(drawn->lines, style, "%s", text);
     }
     g_autofree char *name =
-        stage->appearance->strip ? cv_strip_name(function->name) : g_strdup(function->name);
+        builder->appearance->strip ? cv_strip_name(function->name) : g_strdup(function->name);
     g_autofree char *text = cv_printable(name, CV_LONGEST_NAME);
-    box->name = function->flags & CV_FUNCTION_LINE ? g_strdup_printf("%s:%u", text, function->line)
-                                                   : g_strdup(text);
-    if (stage->appearance->wrap)
-        add_wrapped(box->lines, style, box->name);
+    drawn->name = function->flags & CV_FUNCTION_LINE
+                      ? g_strdup_printf("%s:%u", text, function->line)
+                      : g_strdup(text);
+    if (builder->appearance->wrap)
+        add_wrapped(drawn->lines, style, drawn->name);
     else
-        cv_lines_add(box->lines, style, "%s", box->name);
+        cv_lines_add(drawn->lines, style, "%s", drawn->name);
 }
 
-static void add_cost(const cv_stage *stage, cv_box *box, cv_line style, unsigned label)
+static void add_cost(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style,
+                     unsigned label)
 {
-    const cv_vertex *vertex = &stage->graph->vertices[box->function];
+    const cv_node *node = &builder->graph->nodes[drawn->function];
     bool is_self = label & (CV_LABEL_SELF_COST | CV_LABEL_SELF_SHARE);
-    double cost = is_self ? vertex->self : vertex->total;
+    double cost = is_self ? node->self : node->total;
     if (label & (CV_LABEL_SELF_COST | CV_LABEL_TOTAL_COST))
-        cv_lines_add(box->lines, style, is_self ? "(%s)" : "%s",
-                     cv_stage_cost(stage, cost, "%.7g").text);
+        cv_lines_add(drawn->lines, style, is_self ? "(%s)" : "%s",
+                     cv_scene_cost(builder, cost, "%.7g").text);
     else
-        cv_lines_add(box->lines, style, is_self ? "(%.2f%%)" : "%.2f%%",
-                     100 * cv_graph_share(stage->graph, cost));
+        cv_lines_add(drawn->lines, style, is_self ? "(%.2f%%)" : "%.2f%%",
+                     100 * cv_graph_share(builder->graph, cost));
 }
 
-static void add_costs(const cv_stage *stage, cv_box *box, cv_line style)
+static void add_costs(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)
 {
     static const unsigned usual[4] = {CV_LABEL_TOTAL_SHARE, CV_LABEL_SELF_SHARE};
-    const unsigned *order = stage->appearance->labels ? stage->appearance->label_order : usual;
+    const unsigned *order = builder->appearance->labels ? builder->appearance->label_order : usual;
     for (size_t i = 0; i < G_N_ELEMENTS(usual) && order[i]; i++)
-        add_cost(stage, box, style, order[i]);
+        add_cost(builder, drawn, style, order[i]);
 }
 
-static void add_changes(const cv_stage *stage, cv_box *box, cv_line style)
+static void add_changes(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)
 {
-    const cv_comparison *comparison = stage->view->comparison;
-    const cv_function_change *change = &comparison->functions[box->function];
-    cv_lines_add(box->lines, style, "%s", cv_format_change(comparison, &change->total).text);
-    cv_lines_add(box->lines, style, "(%s)", cv_format_change(comparison, &change->self).text);
+    const cv_comparison *comparison = builder->view->comparison;
+    const cv_function_change *change = &comparison->functions[drawn->function];
+    cv_lines_add(drawn->lines, style, "%s", cv_format_change(comparison, &change->total).text);
+    cv_lines_add(drawn->lines, style, "(%s)", cv_format_change(comparison, &change->self).text);
     if (change->added || change->removed)
-        cv_lines_add(box->lines, style, "%s", change->added ? "new" : "removed");
+        cv_lines_add(drawn->lines, style, "%s", change->added ? "new" : "removed");
 }
 
-static void add_box(const cv_stage *stage, cv_box *box)
+static void add_box(const cv_scene_builder *builder, cv_scene_node *drawn)
 {
-    const cv_theme *theme = stage->theme;
-    const cv_vertex *vertex = &stage->graph->vertices[box->function];
-    double heat = cv_stage_heat(stage, box->function);
-    box->fill = box->border = cv_theme_ramp(theme, heat, stage->appearance->skew);
-    box->text = theme->classic_text;
-    box->filled = theme->filled;
-    box->border_width = 1;
-    if (stage->view->comparison && stage->appearance->color_by_difference) {
-        box->fill = cv_stage_change_fill(stage, cv_stage_change(stage, box->function));
-        box->border = theme->border;
-        box->text = cv_theme_text_on(theme, box->fill, theme->text);
-        box->filled = true;
+    const cv_theme *theme = builder->theme;
+    const cv_node *node = &builder->graph->nodes[drawn->function];
+    double heat = cv_scene_heat(builder, drawn->function);
+    drawn->fill = drawn->border = cv_theme_ramp(theme, heat, builder->appearance->skew);
+    drawn->text = theme->classic_text;
+    drawn->filled = theme->filled;
+    drawn->border_width = 1;
+    if (builder->view->comparison && builder->appearance->color_by_difference) {
+        drawn->fill = cv_scene_change_fill(builder, cv_scene_change(builder, drawn->function));
+        drawn->border = theme->border;
+        drawn->text = cv_theme_text_on(theme, drawn->fill, theme->text);
+        drawn->filled = true;
     }
-    cv_line style = {.size = font_size(theme, heat), .color = box->text};
-    add_name(stage, box, style);
-    unsigned first_figure = box->lines->len;
-    if (stage->view->comparison)
-        add_changes(stage, box, style);
-    else if (stage->graph->total > 0)
-        add_costs(stage, box, style);
-    if (stage->appearance->show_samples && stage->graph->metric->sampled)
-        cv_lines_add(box->lines, style, "%.0f sample%s", vertex->samples,
-                     round(vertex->samples) == 1 ? "" : "s");
-    if (vertex->calls != CV_UNKNOWN)
-        cv_lines_add(box->lines, style, "%" PRIu64 "×", vertex->calls);
+    cv_line style = {.size = font_size(theme, heat), .color = drawn->text};
+    add_name(builder, drawn, style);
+    unsigned first_figure = drawn->lines->len;
+    if (builder->view->comparison)
+        add_changes(builder, drawn, style);
+    else if (builder->graph->total > 0)
+        add_costs(builder, drawn, style);
+    if (builder->appearance->show_samples && builder->graph->metric->sampled)
+        cv_lines_add(drawn->lines, style, "%.0f sample%s", node->samples,
+                     round(node->samples) == 1 ? "" : "s");
+    if (node->calls != CV_UNKNOWN)
+        cv_lines_add(drawn->lines, style, "%" PRIu64 "×", node->calls);
     GString *figures = g_string_new(NULL);
-    for (unsigned i = first_figure; i < box->lines->len; i++)
-        cv_append_item(figures, " ", "%s", g_array_index(box->lines, cv_line, i).text);
-    box->figures = g_string_free(figures, FALSE);
+    for (unsigned i = first_figure; i < drawn->lines->len; i++)
+        cv_append_item(figures, " ", "%s", g_array_index(drawn->lines, cv_line, i).text);
+    drawn->figures = g_string_free(figures, FALSE);
 }
 
-static cv_arrow arrow_for(const cv_stage *stage, const cv_view_edge *edge)
+static cv_scene_edge arrow_for(const cv_scene_builder *builder, const cv_view_edge *edge)
 {
-    const cv_graph *graph = stage->graph;
-    const cv_theme *theme = stage->theme;
-    double ends = MIN(graph->vertices[stage->view->nodes[edge->from].function].total,
-                      graph->vertices[stage->view->nodes[edge->to].function].total);
+    const cv_graph *graph = builder->graph;
+    const cv_theme *theme = builder->theme;
+    double ends = MIN(graph->nodes[builder->view->nodes[edge->from].function].total,
+                      graph->nodes[builder->view->nodes[edge->to].function].total);
     double heat = cv_graph_share(graph, isnan(edge->total) ? ends : edge->total);
     GString *label = g_string_new(NULL);
     if (graph->total > 0 && !isnan(edge->total))
         g_string_append_printf(label, "%.2f%%", 100 * heat);
     if (edge->count != CV_UNKNOWN && !edge->indirect)
         cv_append_item(label, "\n", "%" PRIu64 "×", edge->count);
-    cv_color color = cv_theme_ramp(theme, heat, stage->appearance->skew);
-    return (cv_arrow){
+    cv_color color = cv_theme_ramp(theme, heat, builder->appearance->skew);
+    return (cv_scene_edge){
         .from = edge->from,
         .to = edge->to,
         .label = g_string_free(label, FALSE),
-        .tooltip = cv_stage_arrow_tooltip(stage, edge),
+        .tooltip = cv_scene_edge_tooltip(builder, edge),
         .color = color,
         .label_color = color,
         .width = MAX(theme->thinnest_arrow, heat * theme->thickest_arrow),
@@ -146,11 +148,11 @@ static cv_arrow arrow_for(const cv_stage *stage, const cv_view_edge *edge)
     };
 }
 
-void cv_stage_add_classic(cv_stage *stage)
+void cv_scene_add_classic(cv_scene_builder *builder)
 {
-    cv_scene *scene = stage->scene;
-    for (cv_id n = 0; n < scene->box_count; n++)
-        add_box(stage, &scene->boxes[n]);
-    for (cv_id e = 0; e < stage->view->edge_count; e++)
-        scene->arrows[scene->arrow_count++] = arrow_for(stage, &stage->view->edges[e]);
+    cv_scene *scene = builder->scene;
+    for (cv_id n = 0; n < scene->node_count; n++)
+        add_box(builder, &scene->nodes[n]);
+    for (cv_id e = 0; e < builder->view->edge_count; e++)
+        scene->edges[scene->edge_count++] = arrow_for(builder, &builder->view->edges[e]);
 }

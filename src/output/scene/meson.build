@@ -1,1 +1,1 @@
-sources += files('arrows.c', 'boxes.c', 'classic.c', 'header.c', 'scene.c', 'text.c', 'tooltips.c', 'shape.c')
+sources += files('edges.c', 'nodes.c', 'classic.c', 'header.c', 'scene.c', 'text.c', 'tooltips.c', 'shape.c')

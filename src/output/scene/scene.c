@@ -1,47 +1,48 @@
 /* From a view to a scene, and what both looks share. */
-#include "output/scene/stage.h"
+#include "output/scene/builder.h"
 
 #define NARROWEST_HEADER 470.0
 #define WIDEST_HEADER 760.0
 
-double cv_stage_heat(const cv_stage *stage, cv_id function)
+double cv_scene_heat(const cv_scene_builder *builder, cv_id function)
 {
-    const cv_vertex *vertex = &stage->graph->vertices[function];
-    if (stage->color_by == CV_COLOR_BY_CALLS) {
-        double whole = stage->theme->classic ? stage->most_calls : stage->all_calls;
-        return vertex->calls == CV_UNKNOWN || whole == 0 ? 0 : (double)vertex->calls / whole;
+    const cv_node *node = &builder->graph->nodes[function];
+    if (builder->color_by == CV_COLOR_BY_CALLS) {
+        double whole = builder->theme->classic ? builder->most_calls : builder->all_calls;
+        return node->calls == CV_UNKNOWN || whole == 0 ? 0 : (double)node->calls / whole;
     }
-    if (stage->color_by == CV_COLOR_BY_TOTAL)
-        return cv_graph_share(stage->graph, vertex->total);
+    if (builder->color_by == CV_COLOR_BY_TOTAL)
+        return cv_graph_share(builder->graph, node->total);
     /* The classic ramp needs its whole range, so there the hottest function is 100%. */
-    if (stage->theme->classic)
-        return stage->most_self > 0 ? vertex->self / stage->most_self : 0;
-    return cv_graph_share(stage->graph, vertex->self);
+    if (builder->theme->classic)
+        return builder->most_self > 0 ? node->self / builder->most_self : 0;
+    return cv_graph_share(builder->graph, node->self);
 }
 
-const cv_change *cv_stage_change(const cv_stage *stage, cv_id function)
+const cv_change *cv_scene_change(const cv_scene_builder *builder, cv_id function)
 {
-    const cv_function_change *change = &stage->view->comparison->functions[function];
-    return stage->color_by == CV_COLOR_BY_TOTAL ? &change->total : &change->self;
+    const cv_function_change *change = &builder->view->comparison->functions[function];
+    return builder->color_by == CV_COLOR_BY_TOTAL ? &change->total : &change->self;
 }
 
-cv_color cv_stage_change_fill(const cv_stage *stage, const cv_change *change)
+cv_color cv_scene_change_fill(const cv_scene_builder *builder, const cv_change *change)
 {
-    const cv_comparison *comparison = stage->view->comparison;
+    const cv_comparison *comparison = builder->view->comparison;
     if (change->verdict == CV_UNCHANGED)
-        return stage->theme->fills.values[0];
+        return builder->theme->fills.values[0];
     double whole = comparison->options.shares ? 1 : comparison->whole.before;
     double size = fabs(change->after - change->before);
     size_t step = size >= 0.2 * whole ? 2 : size >= 0.05 * whole;
-    return (change->verdict == CV_SLOWER ? &stage->theme->slower : &stage->theme->faster)
+    return (change->verdict == CV_SLOWER ? &builder->theme->slower : &builder->theme->faster)
         ->values[step];
 }
 
-cv_words cv_stage_cost(const cv_stage *stage, double cost, const char *fallback)
+cv_words cv_scene_cost(const cv_scene_builder *builder, double cost, const char *fallback)
 {
-    const char *format = stage->appearance->time_format ? stage->appearance->time_format : fallback;
+    const char *format =
+        builder->appearance->time_format ? builder->appearance->time_format : fallback;
     if (!format)
-        return cv_format_cost(cost, stage->graph->metric->unit);
+        return cv_format_cost(cost, builder->graph->metric->unit);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral" /* the option's parser has checked it */
     g_autofree char *text = g_strdup_printf(format, cost);
@@ -52,10 +53,10 @@ cv_words cv_stage_cost(const cv_stage *stage, double cost, const char *fallback)
     return words;
 }
 
-unsigned cv_stage_cycle_number(const cv_stage *stage, cv_id function)
+unsigned cv_scene_cycle_number(const cv_scene_builder *builder, cv_id function)
 {
-    cv_id cycle = stage->graph->vertices[function].cycle;
-    return cycle == CV_NONE ? 0 : stage->cycle_numbers[cycle];
+    cv_id cycle = builder->graph->nodes[function].cycle;
+    return cycle == CV_NONE ? 0 : builder->cycle_numbers[cycle];
 }
 
 static int compare_cycles(const void *left, const void *right, void *data)
@@ -66,96 +67,97 @@ static int compare_cycles(const void *left, const void *right, void *data)
     return (a < b) - (a > b);
 }
 
-static void number_cycles(cv_stage *stage)
+static void number_cycles(cv_scene_builder *builder)
 {
-    for (cv_id n = 0; n < stage->view->node_count; n++) {
-        cv_id cycle = stage->graph->vertices[stage->view->nodes[n].function].cycle;
-        if (cycle != CV_NONE && !stage->cycle_numbers[cycle]++)
-            g_array_append_val(stage->cycles, cycle);
+    for (cv_id n = 0; n < builder->view->node_count; n++) {
+        cv_id cycle = builder->graph->nodes[builder->view->nodes[n].function].cycle;
+        if (cycle != CV_NONE && !builder->cycle_numbers[cycle]++)
+            g_array_append_val(builder->cycles, cycle);
     }
-    g_array_sort_with_data(stage->cycles, (GCompareDataFunc)compare_cycles, stage->graph->cycles);
-    for (unsigned i = 0; i < stage->cycles->len; i++)
-        stage->cycle_numbers[g_array_index(stage->cycles, cv_id, i)] = i + 1;
+    g_array_sort_with_data(builder->cycles, (GCompareDataFunc)compare_cycles,
+                           builder->graph->cycles);
+    for (unsigned i = 0; i < builder->cycles->len; i++)
+        builder->cycle_numbers[g_array_index(builder->cycles, cv_id, i)] = i + 1;
 }
 
-static void measure_extremes(cv_stage *stage)
+static void measure_extremes(cv_scene_builder *builder)
 {
-    const cv_graph *graph = stage->graph;
+    const cv_graph *graph = builder->graph;
     for (uint32_t i = 0; i < graph->function_count; i++) {
-        const cv_vertex *vertex = &graph->vertices[graph->order[i]];
-        double calls = vertex->calls == CV_UNKNOWN ? 0 : (double)vertex->calls;
-        stage->all_calls += calls;
-        stage->most_calls = MAX(stage->most_calls, calls);
-        stage->most_self = MAX(stage->most_self, vertex->self);
+        const cv_node *node = &graph->nodes[graph->order[i]];
+        double calls = node->calls == CV_UNKNOWN ? 0 : (double)node->calls;
+        builder->all_calls += calls;
+        builder->most_calls = MAX(builder->most_calls, calls);
+        builder->most_self = MAX(builder->most_self, node->self);
     }
 }
 
 /* Full names that are the same still need telling apart, as their short forms were. */
-static void restore_full_names(cv_stage *stage)
+static void restore_full_names(cv_scene_builder *builder)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (cv_id n = 0; n < stage->view->node_count; n++) {
+    for (cv_id n = 0; n < builder->view->node_count; n++) {
         const cv_function *function =
-            cv_graph_function(stage->graph, stage->view->nodes[n].function);
+            cv_graph_function(builder->graph, builder->view->nodes[n].function);
         g_autofree char *name =
-            stage->appearance->strip ? cv_strip_name(function->name) : g_strdup(function->name);
+            builder->appearance->strip ? cv_strip_name(function->name) : g_strdup(function->name);
         char *shown = cv_printable(name, CV_LONGEST_NAME - 20);
         unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(seen, shown)) + 1;
-        cv_short_name_finish(&stage->names[n]);
-        stage->names[n].scope = g_strdup("");
+        cv_short_name_finish(&builder->names[n]);
+        builder->names[n].scope = g_strdup("");
         if (function->flags & CV_FUNCTION_LINE)
-            stage->names[n].base = g_strdup_printf("%s:%u", shown, function->line);
+            builder->names[n].base = g_strdup_printf("%s:%u", shown, function->line);
         else
-            stage->names[n].base =
+            builder->names[n].base =
                 count > 1 ? g_strdup_printf("%s #%u", shown, count) : g_strdup(shown);
         g_hash_table_insert(seen, shown, GUINT_TO_POINTER(count));
     }
 }
 
-static void add_report_look(cv_stage *stage)
+static void add_report_look(cv_scene_builder *builder)
 {
-    uint32_t count = stage->view->node_count;
+    uint32_t count = builder->view->node_count;
     g_autofree cv_id *functions = g_new0(cv_id, count + 1);
     for (cv_id n = 0; n < count; n++)
-        functions[n] = stage->view->nodes[n].function;
-    stage->names = cv_short_names_create(stage->graph->profile, functions, count);
-    if (stage->appearance->full_names)
-        restore_full_names(stage);
-    cv_stage_add_boxes(stage);
-    cv_stage_add_arrows(stage);
-    cv_short_names_destroy(stage->names, count);
+        functions[n] = builder->view->nodes[n].function;
+    builder->names = cv_short_names_create(builder->graph->profile, functions, count);
+    if (builder->appearance->full_names)
+        restore_full_names(builder);
+    cv_scene_add_nodes(builder);
+    cv_scene_add_edges(builder);
+    cv_short_names_destroy(builder->names, count);
 }
 
-static char *describe_coverage(const cv_stage *stage)
+static char *describe_coverage(const cv_scene_builder *builder)
 {
-    uint32_t shown = 0, all = stage->report->graph->function_count;
+    uint32_t shown = 0, all = builder->report->graph->function_count;
     double self = 0;
-    for (cv_id n = 0; n < stage->view->node_count; n++) {
-        cv_id f = stage->view->nodes[n].function;
-        shown += !(cv_graph_function(stage->graph, f)->flags & CV_FUNCTION_GROUP);
-        self += stage->graph->vertices[f].self;
+    for (cv_id n = 0; n < builder->view->node_count; n++) {
+        cv_id f = builder->view->nodes[n].function;
+        shown += !(cv_graph_function(builder->graph, f)->flags & CV_FUNCTION_GROUP);
+        self += builder->graph->nodes[f].self;
     }
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s of %s function%s shown", cv_format_exact(shown).text,
                     cv_format_exact(all).text, all == 1 ? "" : "s");
-    double percent = 100 * cv_graph_share(stage->graph, self);
-    if (stage->view->comparison)
+    double percent = 100 * cv_graph_share(builder->graph, self);
+    if (builder->view->comparison)
         g_string_append(text, ", by change");
-    else if (stage->graph->total > 0)
+    else if (builder->graph->total > 0)
         g_string_append_printf(text, ", holding %.0f%% of self %s",
                                percent < 99.999 ? MIN(percent, 99) : percent,
-                               cv_cost_noun(stage->graph->metric));
+                               cv_cost_noun(builder->graph->metric));
     return g_string_free(text, FALSE);
 }
 
 static double smallest_text(const cv_scene *scene)
 {
     double size = scene->theme->classic ? INFINITY : scene->theme->small_size;
-    for (cv_id b = 0; b < scene->box_count; b++)
-        for (unsigned i = 0; i < scene->boxes[b].lines->len; i++)
-            size = MIN(size, g_array_index(scene->boxes[b].lines, cv_line, i).size);
-    for (cv_id a = 0; a < scene->arrow_count; a++)
-        size = MIN(size, scene->arrows[a].label_size);
+    for (cv_id b = 0; b < scene->node_count; b++)
+        for (unsigned i = 0; i < scene->nodes[b].lines->len; i++)
+            size = MIN(size, g_array_index(scene->nodes[b].lines, cv_line, i).size);
+    for (cv_id a = 0; a < scene->edge_count; a++)
+        size = MIN(size, scene->edges[a].label_size);
     return isinf(size) ? scene->theme->small_size : size;
 }
 
@@ -175,9 +177,9 @@ static cv_scene *create_empty(const cv_view *view, const cv_appearance *appearan
     scene->legend = cv_lines_create();
     scene->key = g_array_new(FALSE, FALSE, sizeof(cv_swatch));
     g_array_set_clear_func(scene->key, clear_swatch);
-    scene->box_count = view->node_count;
-    scene->boxes = g_new0(cv_box, view->node_count + 1);
-    scene->arrows = g_new0(cv_arrow, view->edge_count + 1);
+    scene->node_count = view->node_count;
+    scene->nodes = g_new0(cv_scene_node, view->node_count + 1);
+    scene->edges = g_new0(cv_scene_edge, view->edge_count + 1);
     return scene;
 }
 
@@ -196,36 +198,36 @@ cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
     cv_scene *scene = create_empty(view, appearance);
     g_autoptr(GArray) cycles = g_array_new(FALSE, FALSE, sizeof(cv_id));
     g_autofree unsigned *cycle_numbers = g_new0(unsigned, view->graph->cycle_count + 1);
-    cv_stage stage = {.scene = scene,
-                      .report = report,
-                      .view = view,
-                      .graph = view->graph,
-                      .appearance = appearance,
-                      .theme = appearance->theme,
-                      .color_by = choose_color_by(view, appearance),
-                      .cycles = cycles,
-                      .cycle_numbers = cycle_numbers};
-    measure_extremes(&stage);
-    number_cycles(&stage);
+    cv_scene_builder builder = {.scene = scene,
+                                .report = report,
+                                .view = view,
+                                .graph = view->graph,
+                                .appearance = appearance,
+                                .theme = appearance->theme,
+                                .color_by = choose_color_by(view, appearance),
+                                .cycles = cycles,
+                                .cycle_numbers = cycle_numbers};
+    measure_extremes(&builder);
+    number_cycles(&builder);
     for (cv_id n = 0; n < view->node_count; n++) {
         cv_id f = view->nodes[n].function;
-        scene->boxes[n] = (cv_box){
-            .function = f, .lines = cv_lines_create(), .tooltip = cv_stage_tooltip(&stage, f)};
-        scene->boxes[n].identity = cv_graph_function(view->graph, f);
+        scene->nodes[n] = (cv_scene_node){
+            .function = f, .lines = cv_lines_create(), .tooltip = cv_scene_tooltip(&builder, f)};
+        scene->nodes[n].identity = cv_graph_function(view->graph, f);
     }
-    if (stage.theme->classic)
-        cv_stage_add_classic(&stage);
+    if (builder.theme->classic)
+        cv_scene_add_classic(&builder);
     else
-        add_report_look(&stage);
-    scene->coverage = describe_coverage(&stage);
+        add_report_look(&builder);
+    scene->coverage = describe_coverage(&builder);
     scene->smallest_text = smallest_text(scene);
 
-    double width = cv_stage_shape(&stage);
+    double width = cv_scene_shape(&builder);
     width = CLAMP(0.9 * width, NARROWEST_HEADER, WIDEST_HEADER);
     if (scene->page_width > 0)
         width = MIN(width, 0.92 * scene->page_width * scene->smallest_text / CV_LEGIBLE_SIZE - 20);
     if (!appearance->no_header)
-        cv_stage_add_header(&stage, MAX(width, 40));
+        cv_scene_add_header(&builder, MAX(width, 40));
     return scene;
 }
 
@@ -233,23 +235,23 @@ void cv_scene_destroy(cv_scene *scene)
 {
     if (!scene)
         return;
-    for (cv_id b = 0; b < scene->box_count; b++) {
-        g_free(scene->boxes[b].name);
-        g_free(scene->boxes[b].figures);
-        g_free(scene->boxes[b].tooltip);
-        g_array_unref(scene->boxes[b].lines);
+    for (cv_id b = 0; b < scene->node_count; b++) {
+        g_free(scene->nodes[b].name);
+        g_free(scene->nodes[b].figures);
+        g_free(scene->nodes[b].tooltip);
+        g_array_unref(scene->nodes[b].lines);
     }
-    for (cv_id a = 0; a < scene->arrow_count; a++) {
-        g_free(scene->arrows[a].label);
-        g_free(scene->arrows[a].tooltip);
+    for (cv_id a = 0; a < scene->edge_count; a++) {
+        g_free(scene->edges[a].label);
+        g_free(scene->edges[a].tooltip);
     }
     g_array_unref(scene->header);
     g_array_unref(scene->key);
     g_array_unref(scene->legend);
     g_free(scene->key_title.text);
     g_free(scene->coverage);
-    g_free(scene->boxes);
-    g_free(scene->box_order);
-    g_free(scene->arrows);
+    g_free(scene->nodes);
+    g_free(scene->node_order);
+    g_free(scene->edges);
     g_free(scene);
 }

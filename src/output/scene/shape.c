@@ -1,5 +1,5 @@
 /* Which way the picture runs. DOT is written without a layout, so this rests on estimates. */
-#include "output/scene/stage.h"
+#include "output/scene/builder.h"
 
 #include <stdlib.h>
 
@@ -25,11 +25,11 @@ typedef struct {
     double width, height;
 } size;
 
-static size size_of(const cv_box *box)
+static size size_of(const cv_scene_node *drawn)
 {
     size result = {0, 0};
-    for (unsigned i = 0; i < box->lines->len; i++) {
-        const cv_line *line = &g_array_index(box->lines, cv_line, i);
+    for (unsigned i = 0; i < drawn->lines->len; i++) {
+        const cv_line *line = &g_array_index(drawn->lines, cv_line, i);
         result.width = MAX(result.width, cv_text_width(cv_text_of(line->text), line));
         result.height += 1.2 * line->size;
     }
@@ -45,16 +45,16 @@ typedef struct {
 
 static void measure_tree(const cv_scene *scene, const skeleton *tree)
 {
-    g_autofree cv_id *path = g_new(cv_id, scene->box_count + 1);
-    memset(tree->ranks, 0, scene->box_count * sizeof(uint32_t));
-    for (cv_id b = 0; b < scene->box_count; b++) {
+    g_autofree cv_id *path = g_new(cv_id, scene->node_count + 1);
+    memset(tree->ranks, 0, scene->node_count * sizeof(uint32_t));
+    for (cv_id b = 0; b < scene->node_count; b++) {
         uint32_t length = 0;
         for (cv_id at = b; tree->way_in[at] != CV_NONE && !tree->ranks[at];
-             at = scene->arrows[tree->way_in[at]].from)
+             at = scene->edges[tree->way_in[at]].from)
             path[length++] = at;
         while (length--) {
-            const cv_arrow *arrow = &scene->arrows[tree->way_in[path[length]]];
-            tree->ranks[path[length]] = tree->ranks[arrow->from] + arrow->span;
+            const cv_scene_edge *drawn = &scene->edges[tree->way_in[path[length]]];
+            tree->ranks[path[length]] = tree->ranks[drawn->from] + drawn->span;
         }
     }
 }
@@ -66,11 +66,11 @@ static void measure_ranks(const cv_scene *scene, const skeleton *tree)
     bool changed = true;
     for (unsigned pass = 0; changed && pass < MOST_PASSES; pass++) {
         changed = false;
-        for (cv_id a = 0; a < scene->arrow_count; a++) {
-            const cv_arrow *arrow = &scene->arrows[a];
-            uint32_t rank = tree->ranks[arrow->from] + arrow->span;
-            if (tree->is_forward[a] && tree->ranks[arrow->to] < rank && rank < scene->box_count) {
-                tree->ranks[arrow->to] = rank;
+        for (cv_id a = 0; a < scene->edge_count; a++) {
+            const cv_scene_edge *drawn = &scene->edges[a];
+            uint32_t rank = tree->ranks[drawn->from] + drawn->span;
+            if (tree->is_forward[a] && tree->ranks[drawn->to] < rank && rank < scene->node_count) {
+                tree->ranks[drawn->to] = rank;
                 changed = true;
             }
         }
@@ -79,14 +79,15 @@ static void measure_ranks(const cv_scene *scene, const skeleton *tree)
 
 static size estimate(const cv_scene *scene, const skeleton *tree, bool across)
 {
-    g_autofree size *ranks = g_new0(size, scene->box_count + 1); /* along the flow, and across it */
-    for (cv_id b = 0; b < scene->box_count; b++) {
-        size box = size_of(&scene->boxes[b]), *rank = &ranks[tree->ranks[b]];
-        rank->width = MAX(rank->width, across ? box.width + 65 : box.height + 40);
-        rank->height += across ? box.height + 12 : box.width + 15;
+    g_autofree size *ranks =
+        g_new0(size, scene->node_count + 1); /* along the flow, and across it */
+    for (cv_id b = 0; b < scene->node_count; b++) {
+        size drawn = size_of(&scene->nodes[b]), *rank = &ranks[tree->ranks[b]];
+        rank->width = MAX(rank->width, across ? drawn.width + 65 : drawn.height + 40);
+        rank->height += across ? drawn.height + 12 : drawn.width + 15;
     }
     double along = 0, widest = 0;
-    for (cv_id rank = 0; rank < scene->box_count; rank++) {
+    for (cv_id rank = 0; rank < scene->node_count; rank++) {
         along += ranks[rank].width;
         widest = MAX(widest, ranks[rank].height);
     }
@@ -97,10 +98,10 @@ static size estimate(const cv_scene *scene, const skeleton *tree, bool across)
 static double row_width(const cv_scene *scene, const skeleton *tree, uint32_t row)
 {
     double width = 0;
-    for (cv_id b = 0; b < scene->box_count; b++)
-        width += tree->ranks[b] == row ? size_of(&scene->boxes[b]).width + 10 : 0;
-    for (cv_id a = 0; a < scene->arrow_count; a++) {
-        uint32_t from = tree->ranks[scene->arrows[a].from], to = tree->ranks[scene->arrows[a].to];
+    for (cv_id b = 0; b < scene->node_count; b++)
+        width += tree->ranks[b] == row ? size_of(&scene->nodes[b]).width + 10 : 0;
+    for (cv_id a = 0; a < scene->edge_count; a++) {
+        uint32_t from = tree->ranks[scene->edges[a].from], to = tree->ranks[scene->edges[a].to];
         width += MIN(from, to) < row && row < MAX(from, to) ? PASSING_ARROW : 0;
     }
     return width;
@@ -109,13 +110,13 @@ static double row_width(const cv_scene *scene, const skeleton *tree, uint32_t ro
 /* The least important box of the row, among those that call nothing if there are any. */
 static cv_id choose_to_lower(const cv_scene *scene, const skeleton *tree, uint32_t row)
 {
-    g_autofree bool *calls = g_new0(bool, scene->box_count);
-    for (cv_id a = 0; a < scene->arrow_count; a++)
-        calls[scene->arrows[a].from] = true;
+    g_autofree bool *calls = g_new0(bool, scene->node_count);
+    for (cv_id a = 0; a < scene->edge_count; a++)
+        calls[scene->edges[a].from] = true;
     cv_id best = CV_NONE;
-    for (cv_id b = 0; b < scene->box_count; b++)
-        if (tree->ranks[b] == row && !scene->boxes[b].on_heaviest_path &&
-            tree->way_in[b] != CV_NONE && scene->arrows[tree->way_in[b]].span < LONGEST_SPAN &&
+    for (cv_id b = 0; b < scene->node_count; b++)
+        if (tree->ranks[b] == row && !scene->nodes[b].on_heaviest_path &&
+            tree->way_in[b] != CV_NONE && scene->edges[tree->way_in[b]].span < LONGEST_SPAN &&
             (best == CV_NONE || calls[b] <= calls[best]))
             best = b;
     return best;
@@ -128,10 +129,10 @@ static void fold_rows(cv_scene *scene, const skeleton *tree)
     for (uint32_t row = 1; row < MOST_FOLDED_ROWS; row++)
         for (unsigned moved = 0; moved < MOST_LOWERED && row_width(scene, tree, row) > room;
              moved++) {
-            cv_id box = choose_to_lower(scene, tree, row);
-            if (box == CV_NONE)
+            cv_id drawn = choose_to_lower(scene, tree, row);
+            if (drawn == CV_NONE)
                 break;
-            scene->arrows[tree->way_in[box]].span++;
+            scene->edges[tree->way_in[drawn]].span++;
             measure_ranks(scene, tree);
         }
 }
@@ -139,26 +140,26 @@ static void fold_rows(cv_scene *scene, const skeleton *tree)
 /* A column is as wide as its widest box anyway, and arrows run straighter to boxes that line up. */
 static void even_out_columns(cv_scene *scene, const skeleton *tree)
 {
-    g_autofree double *widths = g_new0(double, scene->box_count + 1);
-    for (cv_id b = 0; b < scene->box_count; b++)
-        widths[tree->ranks[b]] = MAX(widths[tree->ranks[b]], size_of(&scene->boxes[b]).width);
-    for (cv_id b = 0; b < scene->box_count; b++)
-        scene->boxes[b].least_width = MIN(widths[tree->ranks[b]], WIDEST_COLUMN);
+    g_autofree double *widths = g_new0(double, scene->node_count + 1);
+    for (cv_id b = 0; b < scene->node_count; b++)
+        widths[tree->ranks[b]] = MAX(widths[tree->ranks[b]], size_of(&scene->nodes[b]).width);
+    for (cv_id b = 0; b < scene->node_count; b++)
+        scene->nodes[b].least_width = MIN(widths[tree->ranks[b]], WIDEST_COLUMN);
 }
 
 /* Many arrows from one box need a wider gap between columns to fan out in. */
-static double column_gap(const cv_stage *stage, const skeleton *tree, double width)
+static double column_gap(const cv_scene_builder *builder, const skeleton *tree, double width)
 {
-    const cv_scene *scene = stage->scene;
-    g_autofree uint32_t *fans = g_new0(uint32_t, scene->box_count + 1);
+    const cv_scene *scene = builder->scene;
+    g_autofree uint32_t *fans = g_new0(uint32_t, scene->node_count + 1);
     uint32_t widest_fan = 0, gaps = 1;
-    for (cv_id a = 0; a < scene->arrow_count; a++) {
-        fans[scene->arrows[a].from]++;
-        widest_fan = MAX(widest_fan, fans[scene->arrows[a].from]);
-        gaps = MAX(gaps, tree->ranks[scene->arrows[a].to]);
+    for (cv_id a = 0; a < scene->edge_count; a++) {
+        fans[scene->edges[a].from]++;
+        widest_fan = MAX(widest_fan, fans[scene->edges[a].from]);
+        gaps = MAX(gaps, tree->ranks[scene->edges[a].to]);
     }
     double gap = CLAMP(4.0 * widest_fan, 24, 100);
-    if (!stage->appearance->compact)
+    if (!builder->appearance->compact)
         return MIN(gap, MAX(24, 300.0 / gaps));
     double spare = scene->page_width * scene->smallest_text / CV_LEGIBLE_SIZE - width;
     return MAX(ROW_GAP, MIN(gap, spare / gaps));
@@ -173,85 +174,85 @@ static int compare_seats(const void *left, const void *right, void *data)
 
 /* The heaviest arrow runs straight, so a wide fan opens to both sides only if that one is in the
  * middle. Arrows come heaviest first, and are seated left and right in turn. */
-static void order_boxes(cv_scene *scene, const skeleton *tree)
+static void order_nodes(cv_scene *scene, const skeleton *tree)
 {
-    g_autofree int *fans = g_new0(int, scene->box_count + 1);
-    g_autofree int *seated = g_new0(int, scene->box_count + 1);
-    g_autofree int *seats = g_new0(int, scene->box_count + 1);
-    const cv_arrow *end = scene->arrows + scene->arrow_count;
-    for (const cv_arrow *arrow = scene->arrows; arrow < end; arrow++)
-        fans[arrow->from] +=
-            arrow->primary && scene->boxes[arrow->from].on_heaviest_path && !scene->theme->classic;
-    for (const cv_arrow *arrow = scene->arrows; arrow < end; arrow++)
-        if (arrow->primary && fans[arrow->from] >= WIDE_FAN) {
-            int turn = seated[arrow->from]++;
-            seats[arrow->to] = turn % 2 ? -turn : turn;
+    g_autofree int *fans = g_new0(int, scene->node_count + 1);
+    g_autofree int *seated = g_new0(int, scene->node_count + 1);
+    g_autofree int *seats = g_new0(int, scene->node_count + 1);
+    const cv_scene_edge *end = scene->edges + scene->edge_count;
+    for (const cv_scene_edge *drawn = scene->edges; drawn < end; drawn++)
+        fans[drawn->from] +=
+            drawn->primary && scene->nodes[drawn->from].on_heaviest_path && !scene->theme->classic;
+    for (const cv_scene_edge *drawn = scene->edges; drawn < end; drawn++)
+        if (drawn->primary && fans[drawn->from] >= WIDE_FAN) {
+            int turn = seated[drawn->from]++;
+            seats[drawn->to] = turn % 2 ? -turn : turn;
         }
-    scene->box_order = g_new(cv_id, scene->box_count + 1);
-    for (cv_id b = 0; b < scene->box_count; b++) {
-        scene->box_order[b] = b;
+    scene->node_order = g_new(cv_id, scene->node_count + 1);
+    for (cv_id b = 0; b < scene->node_count; b++) {
+        scene->node_order[b] = b;
         /* Graphviz turns the arrows of a cycle round as it meets them, so it must start at a root.
          */
         if (tree->way_in[b] == CV_NONE)
-            seats[b] = -(int)scene->box_count;
+            seats[b] = -(int)scene->node_count;
     }
-    qsort_r(scene->box_order, scene->box_count, sizeof(cv_id), compare_seats, seats);
+    qsort_r(scene->node_order, scene->node_count, sizeof(cv_id), compare_seats, seats);
 }
 
 /* A box between two equal pulls may stop anywhere, even inside a neighbour's fan. */
 static void pull_towards_callees(cv_scene *scene, const skeleton *tree)
 {
-    for (cv_arrow *arrow = scene->arrows; arrow < scene->arrows + scene->arrow_count; arrow++)
-        if (arrow->primary && !arrow->on_heaviest_path &&
-            !scene->boxes[arrow->from].on_heaviest_path && tree->way_in[arrow->from] != CV_NONE)
-            arrow->weight += 2;
+    for (cv_scene_edge *drawn = scene->edges; drawn < scene->edges + scene->edge_count; drawn++)
+        if (drawn->primary && !drawn->on_heaviest_path &&
+            !scene->nodes[drawn->from].on_heaviest_path && tree->way_in[drawn->from] != CV_NONE)
+            drawn->weight += 2;
 }
 
-double cv_stage_shape(cv_stage *stage)
+double cv_scene_shape(cv_scene_builder *builder)
 {
-    cv_scene *scene = stage->scene;
-    g_autofree cv_id *way_in = g_new(cv_id, scene->box_count + 1);
-    g_autofree uint32_t *ranks = g_new(uint32_t, scene->box_count + 1);
-    g_autofree bool *is_forward = g_new(bool, scene->arrow_count + 1);
+    cv_scene *scene = builder->scene;
+    g_autofree cv_id *way_in = g_new(cv_id, scene->node_count + 1);
+    g_autofree uint32_t *ranks = g_new(uint32_t, scene->node_count + 1);
+    g_autofree bool *is_forward = g_new(bool, scene->edge_count + 1);
     skeleton tree = {way_in, ranks, is_forward};
-    memset(way_in, 0xFF, scene->box_count * sizeof *way_in);
-    for (cv_id a = 0; a < scene->arrow_count; a++) {
-        cv_arrow *arrow = &scene->arrows[a];
-        unsigned cycle = cv_stage_cycle_number(stage, scene->boxes[arrow->from].function);
-        is_forward[a] = arrow->from != arrow->to &&
-                        (arrow->primary || !cycle ||
-                         cycle != cv_stage_cycle_number(stage, scene->boxes[arrow->to].function));
-        arrow->span = 1;
-        if (arrow->primary)
-            way_in[arrow->to] = a;
+    memset(way_in, 0xFF, scene->node_count * sizeof *way_in);
+    for (cv_id a = 0; a < scene->edge_count; a++) {
+        cv_scene_edge *drawn = &scene->edges[a];
+        unsigned cycle = cv_scene_cycle_number(builder, scene->nodes[drawn->from].function);
+        is_forward[a] = drawn->from != drawn->to &&
+                        (drawn->primary || !cycle ||
+                         cycle != cv_scene_cycle_number(builder, scene->nodes[drawn->to].function));
+        drawn->span = 1;
+        if (drawn->primary)
+            way_in[drawn->to] = a;
     }
     measure_ranks(scene, &tree);
-    order_boxes(scene, &tree);
-    if (!stage->theme->classic)
+    order_nodes(scene, &tree);
+    if (!builder->theme->classic)
         pull_towards_callees(scene, &tree);
     size down = estimate(scene, &tree, false), across = estimate(scene, &tree, true);
-    scene->direction = stage->appearance->direction;
+    scene->direction = builder->appearance->direction;
     if (scene->direction == CV_DIRECTION_AUTO) {
         bool is_better_across = MAX(across.width / USUAL_ASPECT, across.height) <=
                                 MAX(down.width / USUAL_ASPECT, down.height);
-        scene->direction = is_better_across && !stage->theme->classic && scene->arrow_count
+        scene->direction = is_better_across && !builder->theme->classic && scene->edge_count
                                ? CV_DIRECTION_ACROSS
                                : CV_DIRECTION_DOWN;
     }
     scene->rank_gap = ROW_GAP;
     scene->squeezed =
-        scene->arrow_count && scene->direction == CV_DIRECTION_DOWN && stage->appearance->compact;
-    if (!stage->appearance->compact)
+        scene->edge_count && scene->direction == CV_DIRECTION_DOWN && builder->appearance->compact;
+    if (!builder->appearance->compact)
         scene->rank_gap = ROOMY_ROW_GAP;
     if (scene->squeezed)
         fold_rows(scene, &tree);
-    if (!scene->arrow_count && scene->box_count > 1 && !stage->theme->classic) {
-        scene->grid_columns = MAX(GRID_COLUMNS, (unsigned)sqrt(scene->box_count / 2.0));
-        return down.width * MIN(1, (double)scene->grid_columns / scene->box_count);
+    if (!scene->edge_count && scene->node_count > 1 && !builder->theme->classic) {
+        scene->grid_columns = MAX(GRID_COLUMNS, (unsigned)sqrt(scene->node_count / 2.0));
+        return down.width * MIN(1, (double)scene->grid_columns / scene->node_count);
     }
-    if (scene->direction == CV_DIRECTION_ACROSS && !stage->theme->classic) {
+    if (scene->direction == CV_DIRECTION_ACROSS && !builder->theme->classic) {
         even_out_columns(scene, &tree);
-        scene->rank_gap = column_gap(stage, &tree, across.width);
+        scene->rank_gap = column_gap(builder, &tree, across.width);
     }
     return scene->direction == CV_DIRECTION_ACROSS ? across.width : down.width;
 }

@@ -1,5 +1,5 @@
 /* Lines of text, and where to break them. */
-#include "output/scene/stage.h"
+#include "output/scene/builder.h"
 
 static void clear_line(void *line)
 {

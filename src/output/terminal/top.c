@@ -9,15 +9,15 @@ static bool passes_threshold(const cv_report *report, cv_id f, double share)
 {
     if (report->comparison)
         return cv_comparison_reaches(report->comparison, f, share);
-    return report->graph->vertices[f].total >= share * report->graph->total * (1 - 1e-12);
+    return report->graph->nodes[f].total >= share * report->graph->total * (1 - 1e-12);
 }
 
 /* Half of Wilson's 95% interval, which holds up for small counts too. */
-static cv_words sampling_error(const cv_graph *graph, const cv_vertex *vertex)
+static cv_words sampling_error(const cv_graph *graph, const cv_node *node)
 {
     cv_words words = {""};
-    double n = graph->samples, share = cv_graph_share(graph, vertex->self), z = 1.96;
-    if (n > 0 && vertex->self > 0)
+    double n = graph->samples, share = cv_graph_share(graph, node->self), z = 1.96;
+    if (n > 0 && node->self > 0)
         g_snprintf(words.text, sizeof words.text, "±%.1f",
                    100 * z * sqrt(MAX(share * (1 - share), 0) / n + z * z / (4 * n * n)) /
                        (1 + z * z / n));
@@ -27,9 +27,9 @@ static cv_words sampling_error(const cv_graph *graph, const cv_vertex *vertex)
 static void add_function(cv_text_table *table, const cv_report *report, cv_id f, const char *name)
 {
     const cv_graph *graph = report->graph;
-    const cv_vertex *vertex = &graph->vertices[f];
-    cv_words cells[CV_MAX_COLUMNS] = {[CALLS] = cv_calls_cell(vertex->calls)};
-    const char *trail = vertex->calls_itself || vertex->cycle != CV_NONE ? " ↻" : "";
+    const cv_node *node = &graph->nodes[f];
+    cv_words cells[CV_MAX_COLUMNS] = {[CALLS] = cv_calls_cell(node->calls)};
+    const char *trail = node->calls_itself || node->cycle != CV_NONE ? " ↻" : "";
     if (report->comparison) {
         const cv_function_change *change = &report->comparison->functions[f];
         cells[SELF] = cv_format_change(report->comparison, &change->self);
@@ -37,13 +37,13 @@ static void add_function(cv_text_table *table, const cv_report *report, cv_id f,
         cells[CALLS_BEFORE] = cv_calls_cell(change->calls_before);
         trail = change->added ? " (new)" : change->removed ? " (removed)" : trail;
     } else if (graph->total > 0) {
-        cells[SELF_SHARE] = cv_format_share(cv_graph_share(graph, vertex->self));
-        cells[MARGIN] = sampling_error(graph, vertex);
-        cells[SELF] = cv_format_cost(vertex->self, graph->metric->unit);
-        cells[TOTAL_SHARE] = cv_format_share(cv_graph_share(graph, vertex->total));
-        cells[TOTAL] = cv_format_cost(vertex->total, graph->metric->unit);
+        cells[SELF_SHARE] = cv_format_share(cv_graph_share(graph, node->self));
+        cells[MARGIN] = sampling_error(graph, node);
+        cells[SELF] = cv_format_cost(node->self, graph->metric->unit);
+        cells[TOTAL_SHARE] = cv_format_share(cv_graph_share(graph, node->total));
+        cells[TOTAL] = cv_format_cost(node->total, graph->metric->unit);
     }
-    cv_text_table_add(table, cells, cv_tint_of(report, f, vertex->self), "", name, trail);
+    cv_text_table_add(table, cells, cv_tint_of(report, f, node->self), "", name, trail);
 }
 
 static void write_footer(GString *out, const cv_report *report, const cv_id *shown, uint32_t count,
@@ -53,9 +53,9 @@ static void write_footer(GString *out, const cv_report *report, const cv_id *sho
     double self = 0;
     bool has_recursion = false;
     for (uint32_t i = 0; i < count; i++) {
-        const cv_vertex *vertex = &graph->vertices[shown[i]];
-        self += vertex->self;
-        has_recursion |= vertex->calls_itself || vertex->cycle != CV_NONE;
+        const cv_node *node = &graph->nodes[shown[i]];
+        self += node->self;
+        has_recursion |= node->calls_itself || node->cycle != CV_NONE;
     }
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s of %s function%s shown", cv_format_exact(count).text,
@@ -84,7 +84,7 @@ void cv_write_top(GString *out, const cv_report *report, const cv_pruning *pruni
     uint32_t count = 0, most = pruning->max_nodes ? pruning->max_nodes : UINT32_MAX;
     for (uint32_t i = 0; i < graph->function_count && count < most; i++) {
         /* In a flat profile no function may reach the threshold, and the table is still wanted. */
-        bool is_leader = i < 5 && pruning->max_nodes && graph->vertices[ranked[i]].self > 0;
+        bool is_leader = i < 5 && pruning->max_nodes && graph->nodes[ranked[i]].self > 0;
         if (is_leader || passes_threshold(report, ranked[i], pruning->node_share))
             ranked[count++] = ranked[i];
     }

@@ -9,7 +9,7 @@ enum { DEEPEST_INDENT = 40 };
 enum { TOTAL_SHARE, TOTAL, SELF_SHARE, CALLS };
 
 typedef struct {
-    cv_id function, branch; /* `branch` is CV_NONE without stacks */
+    cv_id function, frame; /* `frame` is CV_NONE without stacks */
     cv_id parent, first_child, next_sibling, last_child;
     double total, self, weight;
     uint64_t calls;
@@ -21,10 +21,10 @@ typedef struct {
     const cv_report *report;
     const cv_graph *graph;
     const cv_pruning *pruning;
-    GArray *items;       /* the first stands above the roots */
-    GSequence *waiting;  /* of items not yet placed, heaviest first */
-    cv_id *first_branch; /* by branch, and last for the roots: its children, as a list */
-    cv_id *next_branch;
+    GArray *items;      /* the first stands above the roots */
+    GSequence *waiting; /* of items not yet placed, heaviest first */
+    cv_id *first_frame; /* by frame, and last for the roots: its children, as a list */
+    cv_id *next_frame;
     bool *opened; /* by function */
     bool is_cut;
 } outline;
@@ -66,17 +66,17 @@ static void offer(outline *o, item next, cv_id parent, const cv_change *change)
                                  (void *)o->graph);
 }
 
-static void offer_branches(outline *o, cv_id parent, cv_id above)
+static void offer_frames(outline *o, cv_id parent, cv_id above)
 {
-    for (cv_id b = o->first_branch[MIN(above, o->graph->branch_count)]; b != CV_NONE;
-         b = o->next_branch[b]) {
-        const cv_branch *branch = &o->graph->tree[b];
+    for (cv_id b = o->first_frame[MIN(above, o->graph->frame_count)]; b != CV_NONE;
+         b = o->next_frame[b]) {
+        const cv_frame *frame = &o->graph->tree[b];
         offer(o,
-              (item){.function = branch->function,
-                     .branch = b,
-                     .total = branch->total,
-                     .self = branch->self,
-                     .calls = branch->calls},
+              (item){.function = frame->function,
+                     .frame = b,
+                     .total = frame->total,
+                     .self = frame->self,
+                     .calls = frame->calls},
               parent, NULL);
     }
 }
@@ -86,16 +86,16 @@ static void offer_callees(outline *o, cv_id parent, cv_id f)
     const cv_graph *graph = o->graph;
     const cv_comparison *comparison = o->report->comparison;
     for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
-        const cv_arc *arc = &graph->arcs[a];
-        const cv_vertex *callee = &graph->vertices[arc->callee];
-        double part = callee->total > 0 ? arc->total / callee->total : 0;
+        const cv_edge *edge = &graph->edges[a];
+        const cv_node *callee = &graph->nodes[edge->callee];
+        double part = callee->total > 0 ? edge->total / callee->total : 0;
         offer(o,
-              (item){.function = arc->callee,
-                     .branch = CV_NONE,
-                     .total = arc->total,
+              (item){.function = edge->callee,
+                     .frame = CV_NONE,
+                     .total = edge->total,
                      .self = part * callee->self,
-                     .calls = arc->count},
-              parent, comparison ? &comparison->arcs[a] : NULL);
+                     .calls = edge->count},
+              parent, comparison ? &comparison->edges[a] : NULL);
     }
 }
 
@@ -103,20 +103,20 @@ static void offer_roots(outline *o)
 {
     const cv_graph *graph = o->graph;
     const cv_comparison *comparison = o->report->comparison;
-    g_autofree bool *is_called = g_new0(bool, graph->vertex_count + 1);
+    g_autofree bool *is_called = g_new0(bool, graph->node_count + 1);
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        const cv_vertex *vertex = &graph->vertices[f];
+        const cv_node *node = &graph->nodes[f];
         if (!is_called[f])
             offer(o,
                   (item){.function = f,
-                         .branch = CV_NONE,
-                         .total = vertex->total,
-                         .self = vertex->self,
-                         .calls = vertex->calls},
+                         .frame = CV_NONE,
+                         .total = node->total,
+                         .self = node->self,
+                         .calls = node->calls},
                   0, comparison ? &comparison->functions[f].total : NULL);
         for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
-            is_called[graph->arcs[a].callee] = true;
+            is_called[graph->edges[a].callee] = true;
     }
 }
 
@@ -134,7 +134,7 @@ static void place(outline *o, item next)
     g_array_append_val(o->items, next);
     o->opened[f] = true;
     if (graph->tree)
-        offer_branches(o, id, next.branch);
+        offer_frames(o, id, next.frame);
     else if (!is_repeat)
         offer_callees(o, id, f);
 }
@@ -142,15 +142,15 @@ static void place(outline *o, item next)
 static void grow(outline *o)
 {
     const cv_graph *graph = o->graph;
-    memset(o->first_branch, 0xFF, (graph->branch_count + 1) * sizeof(cv_id));
-    for (cv_id b = 0; b < graph->branch_count; b++) {
-        cv_id *first = &o->first_branch[MIN(graph->tree[b].parent, graph->branch_count)];
-        o->next_branch[b] = *first;
+    memset(o->first_frame, 0xFF, (graph->frame_count + 1) * sizeof(cv_id));
+    for (cv_id b = 0; b < graph->frame_count; b++) {
+        cv_id *first = &o->first_frame[MIN(graph->tree[b].parent, graph->frame_count)];
+        o->next_frame[b] = *first;
         *first = b;
     }
     g_array_set_size(o->items, 1);
     if (graph->tree)
-        offer_branches(o, 0, CV_NONE);
+        offer_frames(o, 0, CV_NONE);
     else
         offer_roots(o);
     while (!g_sequence_is_empty(o->waiting)) {
@@ -198,10 +198,10 @@ static void add_item(cv_text_table *table, const outline *o, cv_id id, const cha
 
 static void write_items(GString *out, const outline *o, const cv_terminal *terminal)
 {
-    g_autofree cv_id *functions = g_new0(cv_id, o->graph->vertex_count + 1);
-    g_autofree cv_id *name_of = g_new0(cv_id, o->graph->vertex_count + 1);
+    g_autofree cv_id *functions = g_new0(cv_id, o->graph->node_count + 1);
+    g_autofree cv_id *name_of = g_new0(cv_id, o->graph->node_count + 1);
     uint32_t count = 0;
-    for (cv_id f = 0; f < o->graph->vertex_count; f++)
+    for (cv_id f = 0; f < o->graph->node_count; f++)
         if (o->opened[f])
             functions[name_of[f] = count++] = f;
     g_auto(GStrv) names = cv_terminal_names(o->report, functions, count);
@@ -232,10 +232,10 @@ void cv_write_tree(GString *out, const cv_report *report, const cv_pruning *prun
     const cv_graph *graph = report->graph;
     g_autoptr(GArray) items = g_array_new(FALSE, TRUE, sizeof(item));
     g_autoptr(GSequence) waiting = g_sequence_new(g_free);
-    g_autofree cv_id *first_branch = g_new(cv_id, graph->branch_count + 1);
-    g_autofree cv_id *next_branch = g_new(cv_id, graph->branch_count + 1);
-    g_autofree bool *opened = g_new0(bool, graph->vertex_count + 1);
-    outline o = {report, graph, pruning, items, waiting, first_branch, next_branch, opened, false};
+    g_autofree cv_id *first_frame = g_new(cv_id, graph->frame_count + 1);
+    g_autofree cv_id *next_frame = g_new(cv_id, graph->frame_count + 1);
+    g_autofree bool *opened = g_new0(bool, graph->node_count + 1);
+    outline o = {report, graph, pruning, items, waiting, first_frame, next_frame, opened, false};
     grow(&o);
     cv_write_summary(out, report, terminal);
     write_items(out, &o, terminal);

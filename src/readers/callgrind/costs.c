@@ -99,9 +99,9 @@ static void add_edge(cv_cg_reader *reader, cv_id caller, cv_id callee, uint64_t 
 static cv_id add_row(cv_cg_reader *reader, cv_id function, const double *costs)
 {
     cv_profile *profile = reader->reading->profile;
-    cv_id row = cv_profile_add_row(profile, reader->part.thread, function, CV_UNKNOWN);
+    cv_id row = cv_profile_add_flat(profile, reader->part.thread, function, CV_UNKNOWN);
     for (unsigned i = 0; i < reader->part.event_count; i++)
-        cv_profile_add_cost(profile, &reader->part.metrics[i]->row_self, row, costs[i]);
+        cv_profile_add_cost(profile, &reader->part.metrics[i]->flat_self, row, costs[i]);
     return row;
 }
 
@@ -113,7 +113,7 @@ void cv_cg_flush(cv_cg_reader *reader)
     for (unsigned i = 0; i < reader->part.event_count; i++) {
         /* The first level of a recursion includes all the others. */
         if (!reader->place.function.is_nested)
-            cv_profile_add_cost(reader->reading->profile, &reader->part.metrics[i]->row_total, row,
+            cv_profile_add_cost(reader->reading->profile, &reader->part.metrics[i]->flat_total, row,
                                 reader->own[i] + reader->called[i]);
         reader->own[i] = reader->called[i] = 0;
     }
@@ -135,10 +135,10 @@ static cv_id charge_line(cv_cg_reader *reader)
     uint32_t line = reader->reading->options.lines ? line_among(reader, reader->positions) : 0;
     if (line == 0)
         return reader->function;
-    cv_frame frame = {.module = cv_text_of(reader->place.object.text),
-                      .file = cv_text_of(reader->source.text),
-                      .name = cv_text_of(reader->place.function.text),
-                      .line = line};
+    cv_frame_text frame = {.module = cv_text_of(reader->place.object.text),
+                           .file = cv_text_of(reader->source.text),
+                           .name = cv_text_of(reader->place.function.text),
+                           .line = line};
     cv_id id = cv_frame_function(reader->reading, &frame);
     add_edge(reader, reader->function, id, CV_UNKNOWN);
     return id;

@@ -150,8 +150,8 @@ static void derive_event(cv_profile *profile, definition defined)
         const cv_metric *term = profile->metrics[i];
         if (factors[i] == 0 || term == sum)
             continue;
-        add_multiple(profile, &sum->row_self, &term->row_self, factors[i]);
-        add_multiple(profile, &sum->row_total, &term->row_total, factors[i]);
+        add_multiple(profile, &sum->flat_self, &term->flat_self, factors[i]);
+        add_multiple(profile, &sum->flat_total, &term->flat_total, factors[i]);
         add_multiple(profile, &sum->edge_total, &term->edge_total, factors[i]);
     }
 }
@@ -176,11 +176,11 @@ void cv_cg_settle_events(cv_cg_reader *reader)
         metric->unit = cv_profile_intern(profile, cv_text_of(real.name));
         metric->totals = has_totals ? CV_TOTALS_GIVEN : CV_TOTALS_FROM_EDGES;
         if (!has_totals) {
-            g_free(metric->row_total.values);
-            metric->row_total = (cv_column){0};
+            g_free(metric->flat_total.values);
+            metric->flat_total = (cv_column){0};
         }
-        convert(&metric->row_self, real);
-        convert(&metric->row_total, real);
+        convert(&metric->flat_self, real);
+        convert(&metric->flat_total, real);
         convert(&metric->edge_total, real);
     }
 }

@@ -1,7 +1,7 @@
 /* From arcs to edges. The C library rounds each return address down, perhaps into the function
  * before the caller, so where more than one function is in reach the call itself is looked for. */
 #include "call_sites.h"
-#include "tally.h"
+#include "parser.h"
 
 typedef struct {
     const cv_symbol *symbol;
@@ -27,12 +27,12 @@ static unsigned find_rounding(const cv_gmon_file *file)
     return (unsigned)(used_bits & -used_bits);
 }
 
-static bool is_summed(const cv_gmon_tally *tally)
+static bool is_summed(const cv_gmon_parser *parser)
 {
     size_t starts = 0;
-    for (size_t i = 0; i < tally->file->arc_count; i++) {
-        uint64_t self = tally->file->arcs[i].self;
-        const cv_symbol *callee = cv_symbols_find(tally->symbols, self);
+    for (size_t i = 0; i < parser->file->arc_count; i++) {
+        uint64_t self = parser->file->arcs[i].self;
+        const cv_symbol *callee = cv_symbols_find(parser->symbols, self);
         if (callee && callee->start != self)
             return false;
         starts += callee != NULL;
@@ -40,19 +40,19 @@ static bool is_summed(const cv_gmon_tally *tally)
     return starts > 0;
 }
 
-static void note_entry(cv_gmon_tally *tally, const cv_symbol *callee, uint64_t address)
+static void note_entry(cv_gmon_parser *parser, const cv_symbol *callee, uint64_t address)
 {
-    cv_gmon_use *use = cv_gmon_use_of(tally, callee);
+    cv_gmon_use *use = cv_gmon_use_of(parser, callee);
     if (use->ran && use->entry == address)
         return;
-    if (!tally->summed && !tally->misfit &&
-        (use->ran || cv_call_site_before(tally->symbols, callee, address).kind == CV_CALL_NONE))
-        tally->misfit = callee;
+    if (!parser->summed && !parser->misfit &&
+        (use->ran || cv_call_site_before(parser->symbols, callee, address).kind == CV_CALL_NONE))
+        parser->misfit = callee;
     use->entry = address;
     use->ran = true;
 }
 
-static unsigned rate_call(const cv_gmon_tally *tally, cv_call_site site, cv_call_site mcount,
+static unsigned rate_call(const cv_gmon_parser *parser, cv_call_site site, cv_call_site mcount,
                           const cv_symbol *callee)
 {
     if (site.target && site.target == mcount.target)
@@ -61,40 +61,40 @@ static unsigned rate_call(const cv_gmon_tally *tally, cv_call_site site, cv_call
         return AFTER_A_CALL | MAY_LEAD_TO_CALLEE;
     if (site.kind != CV_CALL_DIRECT)
         return 0;
-    const cv_symbol *target = cv_symbols_find(tally->symbols, site.target);
+    const cv_symbol *target = cv_symbols_find(parser->symbols, site.target);
     if (!target)
         return 0;
     if (target == callee)
         return AFTER_CALL_TO_CALLEE;
     /* If the function called there ran, it may have ended with a jump to the callee. */
-    return cv_gmon_use_of(tally, target)->entry ? AFTER_A_CALL | MAY_LEAD_TO_CALLEE : AFTER_A_CALL;
+    return cv_gmon_use_of(parser, target)->entry ? AFTER_A_CALL | MAY_LEAD_TO_CALLEE : AFTER_A_CALL;
 }
 
-static unsigned rate_return(const cv_gmon_tally *tally, const cv_symbol *symbol, uint64_t address,
+static unsigned rate_return(const cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address,
                             cv_call_site mcount, const cv_symbol *callee)
 {
-    if (address <= cv_gmon_use_of(tally, symbol)->entry)
+    if (address <= cv_gmon_use_of(parser, symbol)->entry)
         return 0;
-    cv_call_site site = cv_call_site_before(tally->symbols, symbol, address);
-    unsigned rating = rate_call(tally, site, mcount, callee);
-    bool ran = cv_gmon_use_of(tally, cv_symbols_whole(tally->symbols, symbol))->entry != 0;
+    cv_call_site site = cv_call_site_before(parser->symbols, symbol, address);
+    unsigned rating = rate_call(parser, site, mcount, callee);
+    bool ran = cv_gmon_use_of(parser, cv_symbols_whole(parser->symbols, symbol))->entry != 0;
     return ran && (rating || site.kind == CV_CALL_UNREADABLE) ? rating | KNOWN_TO_RUN : rating;
 }
 
-static place search_for_call(cv_gmon_tally *tally, const cv_gmon_arc *arc, const cv_symbol *callee,
-                             unsigned rounding)
+static place search_for_call(cv_gmon_parser *parser, const cv_gmon_arc *arc,
+                             const cv_symbol *callee, unsigned rounding)
 {
-    cv_call_site mcount = cv_call_site_before(tally->symbols, callee, arc->self);
-    const cv_symbol *recorded = cv_symbols_find(tally->symbols, arc->from);
+    cv_call_site mcount = cv_call_site_before(parser->symbols, callee, arc->self);
+    const cv_symbol *recorded = cv_symbols_find(parser->symbols, arc->from);
     place best = {recorded, arc->from};
     unsigned best_rating = recorded ? HOLDS_RECORDED_ADDRESS : 0;
     bool shared = false;
     for (unsigned offset = 0; offset < rounding; offset++) {
         uint64_t address = arc->from + offset;
-        const cv_symbol *symbol = cv_symbols_find(tally->symbols, address - 1);
+        const cv_symbol *symbol = cv_symbols_find(parser->symbols, address - 1);
         if (!symbol)
             continue;
-        unsigned rating = rate_return(tally, symbol, address, mcount, callee);
+        unsigned rating = rate_return(parser, symbol, address, mcount, callee);
         unsigned sure = AFTER_CALL_TO_CALLEE | KNOWN_TO_RUN;
         shared |= rating == sure && best_rating >= sure && symbol != best.symbol;
         rating |= symbol == recorded ? HOLDS_RECORDED_ADDRESS : 0;
@@ -104,62 +104,62 @@ static place search_for_call(cv_gmon_tally *tally, const cv_gmon_arc *arc, const
         }
     }
     if (shared)
-        tally->ambiguous_calls = cv_count_add(tally->ambiguous_calls, arc->count);
+        parser->ambiguous_calls = cv_count_add(parser->ambiguous_calls, arc->count);
     return best;
 }
 
 /* Whether no function but `symbol`, which holds `from`, can have a call that returns in reach. */
-static bool is_only_choice(const cv_gmon_tally *tally, const cv_symbol *symbol, uint64_t from,
+static bool is_only_choice(const cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t from,
                            unsigned rounding)
 {
     const cv_symbol *next = symbol + 1;
     if (symbol->start == from)
         return false;
-    return symbol->end - from >= rounding - 1 || next == tally->list + tally->symbol_count ||
-           MAX(next->start, cv_gmon_use_of(tally, next)->entry) - from >= rounding - 1;
+    return symbol->end - from >= rounding - 1 || next == parser->list + parser->symbol_count ||
+           MAX(next->start, cv_gmon_use_of(parser, next)->entry) - from >= rounding - 1;
 }
 
-static place find_caller(cv_gmon_tally *tally, const cv_gmon_arc *arc, const cv_symbol *callee,
+static place find_caller(cv_gmon_parser *parser, const cv_gmon_arc *arc, const cv_symbol *callee,
                          unsigned rounding)
 {
-    const cv_symbol *symbol = cv_symbols_find(tally->symbols, arc->from);
-    if (tally->summed || !callee ||
-        (symbol && !tally->lines && is_only_choice(tally, symbol, arc->from, rounding)))
+    const cv_symbol *symbol = cv_symbols_find(parser->symbols, arc->from);
+    if (parser->summed || !callee ||
+        (symbol && !parser->lines && is_only_choice(parser, symbol, arc->from, rounding)))
         return (place){symbol, arc->from};
-    return search_for_call(tally, arc, callee, rounding);
+    return search_for_call(parser, arc, callee, rounding);
 }
 
-static void add_call(cv_gmon_tally *tally, place from, const cv_symbol *to, uint64_t count)
+static void add_call(cv_gmon_parser *parser, place from, const cv_symbol *to, uint64_t count)
 {
     if (!to)
-        tally->unnamed_calls = cv_count_add(tally->unnamed_calls, count);
+        parser->unnamed_calls = cv_count_add(parser->unnamed_calls, count);
     if (from.symbol)
-        cv_gmon_use_of(tally, from.symbol)->ran = true;
-    cv_id caller = cv_gmon_function_at(tally, from.symbol, from.address);
-    cv_id callee = cv_gmon_function_at(tally, to, to ? to->start : 0);
+        cv_gmon_use_of(parser, from.symbol)->ran = true;
+    cv_id caller = cv_gmon_function_at(parser, from.symbol, from.address);
+    cv_id callee = cv_gmon_function_at(parser, to, to ? to->start : 0);
     /* clang calls a function's cold part, where gcc jumps to it. */
-    bool into_cold_part = to && cv_symbols_whole(tally->symbols, to) != to;
+    bool into_cold_part = to && cv_symbols_whole(parser->symbols, to) != to;
     if (caller != CV_NONE && callee != CV_NONE && !into_cold_part)
-        cv_profile_add_edge(tally->profile, CV_NONE, caller, callee, count);
+        cv_profile_add_edge(parser->profile, CV_NONE, caller, callee, count);
 }
 
-void cv_gmon_add_calls(cv_gmon_tally *tally)
+void cv_gmon_add_calls(cv_gmon_parser *parser)
 {
-    const cv_gmon_file *file = tally->file;
-    tally->summed = is_summed(tally);
+    const cv_gmon_file *file = parser->file;
+    parser->summed = is_summed(parser);
     g_autofree const cv_symbol **callees = g_new(const cv_symbol *, file->arc_count);
     for (size_t i = 0; i < file->arc_count; i++) {
-        callees[i] = cv_symbols_find(tally->symbols, file->arcs[i].self);
+        callees[i] = cv_symbols_find(parser->symbols, file->arcs[i].self);
         if (callees[i])
-            note_entry(tally, callees[i], file->arcs[i].self);
+            note_entry(parser, callees[i], file->arcs[i].self);
     }
     unsigned rounding = find_rounding(file);
-    for (size_t i = 0; i < file->arc_count && !tally->profile->error; i++) {
+    for (size_t i = 0; i < file->arc_count && !parser->profile->error; i++) {
         const cv_gmon_arc *arc = &file->arcs[i];
-        if (!callees[i] && !cv_gmon_is_within_program(tally, arc->self)) {
-            tally->library_calls = cv_count_add(tally->library_calls, arc->count);
+        if (!callees[i] && !cv_gmon_is_within_program(parser, arc->self)) {
+            parser->library_calls = cv_count_add(parser->library_calls, arc->count);
             continue;
         }
-        add_call(tally, find_caller(tally, arc, callees[i], rounding), callees[i], arc->count);
+        add_call(parser, find_caller(parser, arc, callees[i], rounding), callees[i], arc->count);
     }
 }

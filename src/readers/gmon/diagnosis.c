@@ -1,6 +1,6 @@
 /* What the user should know about a gmon.out and its executable. Messages hold no counts or input
  * names where they can do without, so that many files added up give each warning once. */
-#include "tally.h"
+#include "parser.h"
 
 uint64_t cv_gmon_text_end(const cv_symbols *symbols)
 {
@@ -45,46 +45,46 @@ static bool profiles_itself(const cv_symbols *symbols)
 }
 
 /* A debugger that samples firmware from outside chooses a range of its own. */
-static bool ends_elsewhere(const cv_gmon_tally *tally, uint64_t text_end)
+static bool ends_elsewhere(const cv_gmon_parser *parser, uint64_t text_end)
 {
-    const cv_gmon_file *file = tally->file;
+    const cv_gmon_file *file = parser->file;
     uint64_t high = 0;
     for (size_t i = 0; i < file->histogram_count; i++)
         high = MAX(high, file->histograms[i].high);
-    return file->tagged && high && text_end && high != text_end && profiles_itself(tally->symbols);
+    return file->tagged && high && text_end && high != text_end && profiles_itself(parser->symbols);
 }
 
 /* The strongest sign that another executable wrote the file, for g_free; or NULL. */
-static char *find_mismatch(const cv_gmon_tally *tally, uint64_t text_end)
+static char *find_mismatch(const cv_gmon_parser *parser, uint64_t text_end)
 {
-    bool misplaced = tally->misfit || tally->stray_samples || tally->unnamed_calls ||
-                     tally->library_calls || tally->unnamed_samples;
-    if (misplaced && !text_end && cv_symbols_needs_library(tally->symbols, "libc.so") &&
-        !profiles_itself(tally->symbols))
+    bool misplaced = parser->misfit || parser->stray_samples || parser->unnamed_calls ||
+                     parser->library_calls || parser->unnamed_samples;
+    if (misplaced && !text_end && cv_symbols_needs_library(parser->symbols, "libc.so") &&
+        !profiles_itself(parser->symbols))
         return g_strdup("it was not linked with -pg");
-    if (ends_elsewhere(tally, text_end))
+    if (ends_elsewhere(parser, text_end))
         return g_strdup("its code does not end where the profiled program's did");
-    if (tally->misfit) {
-        g_autofree char *name = cv_demangle(cv_text_of(tally->misfit->name));
+    if (parser->misfit) {
+        g_autofree char *name = cv_demangle(cv_text_of(parser->misfit->name));
         return g_strdup_printf("calls arrive at the wrong place in %.80s",
-                               name ? name : tally->misfit->name);
+                               name ? name : parser->misfit->name);
     }
-    return tally->stray_samples ? g_strdup("samples lie outside its code") : NULL;
+    return parser->stray_samples ? g_strdup("samples lie outside its code") : NULL;
 }
 
-static void warn_of_gaps(const cv_gmon_tally *tally, const char *path)
+static void warn_of_gaps(const cv_gmon_parser *parser, const char *path)
 {
-    if (tally->unnamed_calls || tally->unnamed_samples * 100 > tally->samples)
-        cv_profile_warn(tally->profile, "missing-symbols",
+    if (parser->unnamed_calls || parser->unnamed_samples * 100 > parser->samples)
+        cv_profile_warn(parser->profile, "missing-symbols",
                         "some of the code that ran has no symbol in %s, and is shown as [unknown]; "
                         "give the very build that ran, linked without -x and not stripped",
                         path);
-    if (tally->library_calls)
-        cv_profile_warn(tally->profile, "shared-libraries",
+    if (parser->library_calls)
+        cv_profile_warn(parser->profile, "shared-libraries",
                         "calls into shared libraries are left out, as gmon.out has neither their "
                         "names nor their time; link them statically, or profile with perf");
-    if (tally->ambiguous_calls)
-        cv_profile_warn(tally->profile, "misattributed",
+    if (parser->ambiguous_calls)
+        cv_profile_warn(parser->profile, "misattributed",
                         "neighbouring functions make the same call too close together for gmon.out "
                         "to tell apart, so one is given the calls of both; compile with "
                         "-falign-functions=32 and without -Os");
@@ -98,29 +98,29 @@ static bool has_lines(const cv_profile *profile)
     return false;
 }
 
-void cv_gmon_diagnose(const cv_gmon_tally *tally, uint64_t text_end)
+void cv_gmon_diagnose(const cv_gmon_parser *parser, uint64_t text_end)
 {
-    cv_profile *profile = tally->profile;
-    const char *path = cv_symbols_executable(tally->symbols)->path;
-    g_autofree char *mismatch = find_mismatch(tally, text_end);
+    cv_profile *profile = parser->profile;
+    const char *path = cv_symbols_executable(parser->symbols)->path;
+    g_autofree char *mismatch = find_mismatch(parser, text_end);
     if (mismatch)
         cv_profile_warn(profile, "executable-mismatch",
                         "%s does not match the profile (%s), so names and numbers may be wrong; "
                         "run the program again, or give the build that wrote the profile",
                         path, mismatch);
     else
-        warn_of_gaps(tally, path);
-    if (starts_threads(tally->symbols))
+        warn_of_gaps(parser, path);
+    if (starts_threads(parser->symbols))
         cv_profile_warn(profile, "threads",
                         "%s can start threads, and -pg misses calls made at the same moment, so "
                         "call counts are lower bounds; for exact ones, run with one thread, or "
                         "build with -finstrument-functions and use `callviz run`",
                         path);
-    if (tally->file->rate_assumed && tally->samples)
+    if (parser->file->rate_assumed && parser->samples)
         cv_profile_warn(profile, "assumed-rate",
                         "this BSD profile gives no sampling rate, so 100 Hz is assumed; at another "
                         "rate, trust the percentages and not the seconds");
-    if (tally->lines && !has_lines(profile))
+    if (parser->lines && !has_lines(profile))
         cv_profile_warn(profile, "no-lines",
                         "%s has no line numbers, so whole functions are shown; compile with -g",
                         path);

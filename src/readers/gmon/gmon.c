@@ -1,5 +1,5 @@
 /* gmon.out, which a program built with -pg writes as it exits. */
-#include "tally.h"
+#include "parser.h"
 
 #include <elf.h>
 
@@ -44,34 +44,34 @@ static cv_metric *add_metric(cv_profile *profile, const cv_gmon_file *file)
 }
 
 /* A short run that made no calls leaves a sound file with nothing in it. */
-static void add_main(cv_gmon_tally *tally)
+static void add_main(cv_gmon_parser *parser)
 {
-    for (size_t i = 0; i < tally->symbol_count; i++) {
-        const cv_symbol *symbol = &tally->list[i];
+    for (size_t i = 0; i < parser->symbol_count; i++) {
+        const cv_symbol *symbol = &parser->list[i];
         if (strcmp(symbol->name, "main") == 0)
-            cv_profile_add_row(tally->profile, CV_NONE,
-                               cv_gmon_function_at(tally, symbol, symbol->start), CV_UNKNOWN);
+            cv_profile_add_flat(parser->profile, CV_NONE,
+                                cv_gmon_function_at(parser, symbol, symbol->start), CV_UNKNOWN);
     }
 }
 
 static void add_records(cv_reading *reading, const cv_gmon_file *file, uint64_t text_end)
 {
-    cv_gmon_tally tally = {
+    cv_gmon_parser parser = {
         .file = file,
         .profile = reading->profile,
         .metric = add_metric(reading->profile, file),
         .symbols = reading->options.symbols,
         .lines = reading->options.lines,
     };
-    tally.list = cv_symbols_list(tally.symbols, &tally.symbol_count);
-    tally.uses = g_new0(cv_gmon_use, tally.symbol_count);
-    cv_gmon_add_calls(&tally);
-    cv_gmon_add_samples(&tally);
+    parser.list = cv_symbols_list(parser.symbols, &parser.symbol_count);
+    parser.uses = g_new0(cv_gmon_use, parser.symbol_count);
+    cv_gmon_add_calls(&parser);
+    cv_gmon_add_samples(&parser);
     if (reading->profile->function_count == 0 && !file->cut &&
         (file->histogram_count || file->arc_count))
-        add_main(&tally);
-    cv_gmon_diagnose(&tally, text_end);
-    g_free(tally.uses);
+        add_main(&parser);
+    cv_gmon_diagnose(&parser, text_end);
+    g_free(parser.uses);
 }
 
 static bool check_symbols(const cv_symbols *symbols, GError **error)

@@ -5,5 +5,5 @@ sources += files(
   'gmon.c',
   'records.c',
   'samples.c',
-  'tally.c',
+  'parser.c',
 )

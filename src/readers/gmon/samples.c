@@ -1,5 +1,5 @@
 /* From histogram bins to the own cost of functions. */
-#include "tally.h"
+#include "parser.h"
 
 #include <elf.h>
 
@@ -43,9 +43,10 @@ static bin align_to_instructions(bin b, unsigned machine)
     return fixed_width && aligned.start < aligned.end ? aligned : b;
 }
 
-static void list_bins(const cv_gmon_tally *tally, const cv_gmon_histogram *histogram, GArray *bins)
+static void list_bins(const cv_gmon_parser *parser, const cv_gmon_histogram *histogram,
+                      GArray *bins)
 {
-    const cv_gmon_file *file = tally->file;
+    const cv_gmon_file *file = parser->file;
     if (histogram->bin_count == 0)
         return;
     uint64_t scale = glibc_scale(file, histogram);
@@ -55,29 +56,29 @@ static void list_bins(const cv_gmon_tally *tally, const cv_gmon_histogram *histo
             continue;
         uint64_t start = bin_start(histogram, scale, i), end = bin_start(histogram, scale, i + 1);
         bin found = {start, MAX(end, start + 1), (uint32_t)samples, histogram->rate};
-        found = align_to_instructions(found, cv_symbols_executable(tally->symbols)->machine);
+        found = align_to_instructions(found, cv_symbols_executable(parser->symbols)->machine);
         g_array_append_val(bins, found);
     }
 }
 
-static const cv_symbol *first_ending_after(const cv_gmon_tally *tally, uint64_t address)
+static const cv_symbol *first_ending_after(const cv_gmon_parser *parser, uint64_t address)
 {
-    size_t low = 0, high = tally->symbol_count;
+    size_t low = 0, high = parser->symbol_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (tally->list[middle].end <= address)
+        if (parser->list[middle].end <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return tally->list + low;
+    return parser->list + low;
 }
 
 /* The symbols that have bytes in the bin are `*first` and those after it. Returns their number. */
-static size_t find_owners(const cv_gmon_tally *tally, const bin *b, const cv_symbol **first)
+static size_t find_owners(const cv_gmon_parser *parser, const bin *b, const cv_symbol **first)
 {
-    *first = first_ending_after(tally, b->start);
-    size_t count = 0, left = tally->symbol_count - (size_t)(*first - tally->list);
+    *first = first_ending_after(parser, b->start);
+    size_t count = 0, left = parser->symbol_count - (size_t)(*first - parser->list);
     while (count < left && (*first)[count].start < b->end)
         count++;
     /* The bytes before a PLT stub are padding, or the part of another stub that runs only once. */
@@ -89,15 +90,15 @@ static size_t find_owners(const cv_gmon_tally *tally, const bin *b, const cv_sym
     return count;
 }
 
-static void charge(cv_gmon_tally *tally, cv_id function, double samples, uint32_t rate)
+static void charge(cv_gmon_parser *parser, cv_id function, double samples, uint32_t rate)
 {
     if (function == CV_NONE) {
-        tally->metric->overhead += samples / rate;
+        parser->metric->overhead += samples / rate;
         return;
     }
-    cv_id row = cv_profile_add_row(tally->profile, CV_NONE, function, CV_UNKNOWN);
-    cv_profile_add_cost(tally->profile, &tally->metric->row_samples, row, samples);
-    cv_profile_add_cost(tally->profile, &tally->metric->row_self, row, samples / rate);
+    cv_id row = cv_profile_add_flat(parser->profile, CV_NONE, function, CV_UNKNOWN);
+    cv_profile_add_cost(parser->profile, &parser->metric->flat_samples, row, samples);
+    cv_profile_add_cost(parser->profile, &parser->metric->flat_self, row, samples / rate);
 }
 
 static bin overlap(const bin *b, const cv_symbol *symbol)
@@ -106,59 +107,59 @@ static bin overlap(const bin *b, const cv_symbol *symbol)
 }
 
 /* Charges the `share` of a bin that falls to `part`, which lies in `symbol`. */
-static void charge_part(cv_gmon_tally *tally, const cv_symbol *symbol, bin part, double share)
+static void charge_part(cv_gmon_parser *parser, const cv_symbol *symbol, bin part, double share)
 {
-    uint64_t length = part.end - part.start, steps = tally->lines ? MIN(length, MOST_PARTS) : 1;
+    uint64_t length = part.end - part.start, steps = parser->lines ? MIN(length, MOST_PARTS) : 1;
     for (uint64_t i = 0; i < steps; i++)
-        charge(tally, cv_gmon_function_at(tally, symbol, part.start + length / steps * i),
+        charge(parser, cv_gmon_function_at(parser, symbol, part.start + length / steps * i),
                part.samples * share / (double)steps, part.rate);
 }
 
 /* Padding never runs, so a bin is shared only among functions, by their bytes in it. In a narrow
  * bin, a function known to have run leaves nothing to a neighbour that shows no sign of it. */
-static void share_bin(cv_gmon_tally *tally, const bin *b, const cv_symbol *owners, size_t count)
+static void share_bin(cv_gmon_parser *parser, const bin *b, const cv_symbol *owners, size_t count)
 {
     uint64_t all_bytes = 0, bytes_that_ran = 0;
     for (size_t i = 0; i < count; i++) {
         bin part = overlap(b, &owners[i]);
         all_bytes += part.end - part.start;
-        bytes_that_ran += cv_gmon_use_of(tally, &owners[i])->ran ? part.end - part.start : 0;
+        bytes_that_ran += cv_gmon_use_of(parser, &owners[i])->ran ? part.end - part.start : 0;
     }
     bool selective = bytes_that_ran && b->end - b->start <= NARROW_BIN;
     double whole = (double)(selective ? bytes_that_ran : all_bytes);
     for (size_t i = 0; i < count; i++) {
         bin part = overlap(b, &owners[i]);
-        if (!selective || cv_gmon_use_of(tally, &owners[i])->ran)
-            charge_part(tally, &owners[i], part, (double)(part.end - part.start) / whole);
+        if (!selective || cv_gmon_use_of(parser, &owners[i])->ran)
+            charge_part(parser, &owners[i], part, (double)(part.end - part.start) / whole);
     }
 }
 
-static void add_bin(cv_gmon_tally *tally, const bin *b)
+static void add_bin(cv_gmon_parser *parser, const bin *b)
 {
     const cv_symbol *owners;
-    size_t count = b->start < b->end ? find_owners(tally, b, &owners) : 0;
-    tally->samples += b->samples;
+    size_t count = b->start < b->end ? find_owners(parser, b, &owners) : 0;
+    parser->samples += b->samples;
     if (count) {
-        share_bin(tally, b, owners, count);
+        share_bin(parser, b, owners, count);
         return;
     }
-    if (cv_gmon_is_within_program(tally, b->start))
-        tally->unnamed_samples += b->samples;
+    if (cv_gmon_is_within_program(parser, b->start))
+        parser->unnamed_samples += b->samples;
     else
-        tally->stray_samples += b->samples;
-    charge(tally, cv_gmon_function_at(tally, NULL, b->start), b->samples, b->rate);
+        parser->stray_samples += b->samples;
+    charge(parser, cv_gmon_function_at(parser, NULL, b->start), b->samples, b->rate);
 }
 
-void cv_gmon_add_samples(cv_gmon_tally *tally)
+void cv_gmon_add_samples(cv_gmon_parser *parser)
 {
     g_autoptr(GArray) bins = g_array_new(FALSE, FALSE, sizeof(bin));
-    for (size_t i = 0; i < tally->file->histogram_count; i++)
-        list_bins(tally, &tally->file->histograms[i], bins);
+    for (size_t i = 0; i < parser->file->histogram_count; i++)
+        list_bins(parser, &parser->file->histograms[i], bins);
     for (unsigned i = 0; i < bins->len; i++) {
         const cv_symbol *owner;
-        if (find_owners(tally, &g_array_index(bins, bin, i), &owner) == 1)
-            cv_gmon_use_of(tally, owner)->ran = true;
+        if (find_owners(parser, &g_array_index(bins, bin, i), &owner) == 1)
+            cv_gmon_use_of(parser, owner)->ran = true;
     }
-    for (unsigned i = 0; i < bins->len && !tally->profile->error; i++)
-        add_bin(tally, &g_array_index(bins, bin, i));
+    for (unsigned i = 0; i < bins->len && !parser->profile->error; i++)
+        add_bin(parser, &g_array_index(bins, bin, i));
 }

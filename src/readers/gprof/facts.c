@@ -227,7 +227,8 @@ static uint64_t add_edges_into(conversion *from, cv_id callee, cv_id *seen, uint
         if (seen[arc->caller] == callee + 1 || from->functions[arc->caller] == CV_NONE)
             continue;
         seen[arc->caller] = callee + 1;
-        cv_edge edge = {CV_NONE, from->functions[arc->caller], from->functions[callee], arc->count};
+        cv_profile_edge edge = {CV_NONE, from->functions[arc->caller], from->functions[callee],
+                                arc->count};
         if (from->edges_are_new)
             cv_profile_add_new_edge(from->profile, edge);
         else
@@ -246,8 +247,8 @@ static cv_id add_row_and_edges(conversion *from, cv_id id, cv_id *seen)
     uint64_t recursive = CV_UNKNOWN, calls = add_edges_into(from, id, seen, &recursive);
     if (has_calls(symbol) && (calls == CV_UNKNOWN || calls < symbol->calls))
         calls = symbol->calls;
-    return cv_profile_add_row(from->profile, CV_NONE, from->functions[id],
-                              cv_count_add(calls, recursive));
+    return cv_profile_add_flat(from->profile, CV_NONE, from->functions[id],
+                               cv_count_add(calls, recursive));
 }
 
 static void warn_if_misattributed(const conversion *from, const cv_gprof_symbol *symbol)
@@ -303,9 +304,9 @@ void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
         double samples = period > 0 ? round((listed + self) / period) - round(listed / period) : 0;
         listed += self;
         rounding += ROUNDING;
-        cv_profile_add_cost(profile, &metric->row_self, row, self);
+        cv_profile_add_cost(profile, &metric->flat_self, row, self);
         if (period > 0)
-            cv_profile_add_cost(profile, &metric->row_samples, row, samples);
+            cv_profile_add_cost(profile, &metric->flat_samples, row, samples);
     }
     metric->overhead += overhead;
     metric->omitted += omitted_cost(report, listed, overhead, rounding * 1.001);

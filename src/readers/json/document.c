@@ -19,8 +19,8 @@ static const cv_json_shape number = {.type = CV_JSON_NUMBER, .size = sizeof(doub
 static const cv_json_shape cost = {.type = CV_JSON_COST, .size = sizeof(double)};
 static const cv_json_shape count = {.type = CV_JSON_COUNT, .size = sizeof(uint64_t)};
 static const cv_json_shape truth = {.type = CV_JSON_TRUTH, .size = sizeof(cv_json_truth)};
-static const cv_json_shape costs = LIST(cost, CV_MAX_TREE_NODES);
-static const cv_json_shape counts = LIST(count, CV_MAX_TREE_NODES);
+static const cv_json_shape costs = LIST(cost, CV_MAX_FRAMES);
+static const cv_json_shape counts = LIST(count, CV_MAX_FRAMES);
 
 static const cv_json_field function_fields[] = {
     FIELD(cv_json_function, id, count),        FIELD(cv_json_function, name, string),
@@ -53,14 +53,14 @@ static const cv_json_field cycle_fields[] = {
 static const cv_json_shape cycle = OBJECT(cv_json_cycle, cycle_fields);
 static const cv_json_shape cycles = LIST(cycle, CV_MAX_FUNCTIONS);
 
-static const cv_json_field branch_fields[] = {
-    FIELD(cv_json_branch, parent, count),   FIELD(cv_json_branch, function, count),
-    FIELD(cv_json_branch, self, cost),      FIELD(cv_json_branch, samples, cost),
-    FIELD(cv_json_branch, calls, count),    FIELD(cv_json_branch, total, cost),
-    FIELD(cv_json_branch, indirect, truth), {0},
+static const cv_json_field frame_fields[] = {
+    FIELD(cv_json_frame, parent, count),   FIELD(cv_json_frame, function, count),
+    FIELD(cv_json_frame, self, cost),      FIELD(cv_json_frame, samples, cost),
+    FIELD(cv_json_frame, calls, count),    FIELD(cv_json_frame, total, cost),
+    FIELD(cv_json_frame, indirect, truth), {0},
 };
-static const cv_json_shape branch = OBJECT(cv_json_branch, branch_fields);
-static const cv_json_shape tree = LIST(branch, CV_MAX_TREE_NODES);
+static const cv_json_shape frame = OBJECT(cv_json_frame, frame_fields);
+static const cv_json_shape tree = LIST(frame, CV_MAX_FRAMES);
 
 static const cv_json_field warning_fields[] = {
     FIELD(cv_json_warning, code, string),

@@ -24,7 +24,7 @@ typedef struct {
     uint64_t parent, function, calls;
     double self, total, samples;
     cv_json_truth indirect;
-} cv_json_branch;
+} cv_json_frame;
 
 typedef struct {
     uint64_t id;
@@ -98,8 +98,8 @@ void cv_json_take_event(void *top, void *element, const char *fault);
 bool cv_json_read_events(cv_json_document *document, GError **error);
 bool cv_json_read_saved(cv_json_document *document, GError **error);
 
-/* The ids in calls and the tree must be resolved; `branch_count` of the tree's items are used. */
-void cv_json_read_marks(const cv_json_document *document, uint32_t branch_count);
+/* The ids in calls and the tree must be resolved; `frame_count` of the tree's items are used. */
+void cv_json_read_marks(const cv_json_document *document, uint32_t frame_count);
 
 /* Whether the facts are sound, and give each function the self cost in `selves`. */
 bool cv_json_facts_agree(const cv_json_document *document, const double *selves);

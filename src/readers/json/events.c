@@ -36,17 +36,17 @@ void cv_json_take_event(void *top, void *element, const char *fault)
         cv_reading_skip_line(document->reading, fault);
         return;
     }
-    cv_id node = CV_NONE;
+    cv_id frame = CV_NONE;
     for (uint32_t i = event->callchain->len; i-- > 0;) {
         uint64_t index = g_array_index(event->callchain, uint64_t, i);
-        node = cv_profile_add_node(stacks, CV_NONE, node, (cv_id)index, CV_UNKNOWN);
+        frame = cv_profile_add_frame(stacks, CV_NONE, frame, (cv_id)index, CV_UNKNOWN);
         if (index >= document->highest_index) {
             document->highest_index = index;
             document->highest_index_line = cv_input_line_number(document->reading->input);
         }
     }
     for (uint32_t i = 0; i < event->cost->len; i++)
-        cv_profile_add_cost(stacks, &column_at(stacks, i)->node_self, node,
+        cv_profile_add_cost(stacks, &column_at(stacks, i)->frame_self, frame,
                             g_array_index(event->cost, double, i));
     if (stacks->error)
         document->reading->profile->error = g_steal_pointer(&stacks->error);
@@ -77,7 +77,7 @@ static bool holds_counts(const cv_column *column)
     return true;
 }
 
-static void add_metric(cv_json_document *document, uint32_t index, const cv_id *nodes)
+static void add_metric(cv_json_document *document, uint32_t index, const cv_id *frames)
 {
     cv_profile *profile = document->reading->profile;
     const cv_metric *column = column_at(document->stacks, index);
@@ -95,33 +95,34 @@ static void add_metric(cv_json_document *document, uint32_t index, const cv_id *
         g_string_append_printf(name, " %u", index + 1);
         metric = cv_profile_add_metric(profile, cv_text_of(name->str), unit);
     }
-    metric->sampled = in_samples && holds_counts(&column->node_self);
+    metric->sampled = in_samples && holds_counts(&column->frame_self);
     metric->period = metric->sampled ? 1 : 0;
-    for (cv_id n = 0; n < document->stacks->node_count; n++) {
-        double cost = cv_column_get(&column->node_self, n);
-        if (nodes[n] == CV_NONE)
+    for (cv_id n = 0; n < document->stacks->frame_count; n++) {
+        double cost = cv_column_get(&column->frame_self, n);
+        if (frames[n] == CV_NONE)
             continue;
-        cv_profile_add_cost(profile, &metric->node_self, nodes[n], cost / MAX(1, divisor));
-        cv_profile_add_cost(profile, &metric->node_samples, nodes[n], metric->sampled ? cost : 0);
+        cv_profile_add_cost(profile, &metric->frame_self, frames[n], cost / MAX(1, divisor));
+        cv_profile_add_cost(profile, &metric->frame_samples, frames[n], metric->sampled ? cost : 0);
     }
 }
 
-/* Returns each stack's node in the profile, or CV_NONE if it names a function that is not there. */
+/* Returns each stack's frame in the profile, or CV_NONE if it names a function that is not there.
+ */
 static cv_id *add_stacks(cv_json_document *document)
 {
     cv_profile *profile = document->reading->profile;
     const cv_profile *stacks = document->stacks;
-    cv_id *nodes = g_new0(cv_id, stacks->node_count + 1);
-    for (cv_id n = 0; n < stacks->node_count; n++) {
-        const cv_node *node = &stacks->nodes[n];
-        cv_id parent = node->parent == CV_NONE ? CV_NONE : nodes[node->parent];
-        bool is_known = node->function < profile->function_count &&
-                        (node->parent == CV_NONE || parent != CV_NONE);
-        nodes[n] = is_known
-                       ? cv_profile_add_node(profile, CV_NONE, parent, node->function, CV_UNKNOWN)
-                       : CV_NONE;
+    cv_id *frames = g_new0(cv_id, stacks->frame_count + 1);
+    for (cv_id n = 0; n < stacks->frame_count; n++) {
+        const cv_profile_frame *frame = &stacks->frames[n];
+        cv_id parent = frame->parent == CV_NONE ? CV_NONE : frames[frame->parent];
+        bool is_known = frame->function < profile->function_count &&
+                        (frame->parent == CV_NONE || parent != CV_NONE);
+        frames[n] =
+            is_known ? cv_profile_add_frame(profile, CV_NONE, parent, frame->function, CV_UNKNOWN)
+                     : CV_NONE;
     }
-    return nodes;
+    return frames;
 }
 
 bool cv_json_read_events(cv_json_document *document, GError **error)
@@ -129,7 +130,7 @@ bool cv_json_read_events(cv_json_document *document, GError **error)
     cv_reading *reading = document->reading;
     if (!cv_json_add_functions(document, document->functions, error))
         return false;
-    if (document->stacks->node_count &&
+    if (document->stacks->frame_count &&
         document->highest_index >= reading->profile->function_count) {
         g_autofree char *fault =
             g_strdup_printf("there is no function %" PRIu64
@@ -138,9 +139,9 @@ bool cv_json_read_events(cv_json_document *document, GError **error)
         cv_input_set_line_number(reading->input, document->highest_index_line);
         cv_reading_skip_line(reading, fault);
     }
-    g_autofree cv_id *nodes = add_stacks(document);
+    g_autofree cv_id *frames = add_stacks(document);
     uint32_t count = MAX(cv_json_length(document->costs), document->stacks->metric_count);
     for (uint32_t i = 0; i < count; i++)
-        add_metric(document, i, nodes);
+        add_metric(document, i, frames);
     return true;
 }

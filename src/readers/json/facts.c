@@ -120,7 +120,7 @@ static cv_id look_up(id_list known, const GArray *list, uint32_t index)
 static void count_in_row(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls)
 {
     if (calls != CV_UNKNOWN)
-        cv_profile_add_row(profile, thread, function, calls);
+        cv_profile_add_flat(profile, thread, function, calls);
 }
 
 static tables add_tables(cv_profile *profile, const cv_json_facts *facts)
@@ -134,8 +134,8 @@ static tables add_tables(cv_profile *profile, const cv_json_facts *facts)
     }
     for (uint32_t i = 0; i < t.rows.count; i++)
         t.rows.ids[i] =
-            cv_profile_add_row(profile, look_up(t.threads, facts->row_thread, i),
-                               id_at(facts->row_function, i), count_at(facts->row_calls, i));
+            cv_profile_add_flat(profile, look_up(t.threads, facts->row_thread, i),
+                                id_at(facts->row_function, i), count_at(facts->row_calls, i));
     for (uint32_t i = 0; i < t.edges.count; i++) {
         cv_id thread = look_up(t.threads, facts->edge_thread, i), f = id_at(facts->edge_callee, i);
         uint64_t count = count_at(facts->edge_count, i);
@@ -147,8 +147,8 @@ static tables add_tables(cv_profile *profile, const cv_json_facts *facts)
         cv_id thread = look_up(t.threads, facts->node_thread, i),
               f = id_at(facts->node_function, i);
         uint64_t calls = count_at(facts->node_calls, i);
-        t.nodes.ids[i] =
-            cv_profile_add_node(profile, thread, look_up(t.nodes, facts->node_parent, i), f, calls);
+        t.nodes.ids[i] = cv_profile_add_frame(profile, thread,
+                                              look_up(t.nodes, facts->node_parent, i), f, calls);
         count_in_row(profile, thread, f, calls);
     }
     return t;
@@ -170,12 +170,12 @@ static void add_metric(cv_profile *profile, const cv_json_metric *given, const t
     metric->period = cv_json_or_zero(given->period);
     metric->omitted = cv_json_or_zero(given->omitted);
     metric->overhead = cv_json_or_zero(given->overhead);
-    add_column(profile, &metric->row_self, given->row_self, t->rows);
-    add_column(profile, &metric->row_samples, given->row_samples, t->rows);
-    add_column(profile, &metric->row_total, given->row_total, t->rows);
+    add_column(profile, &metric->flat_self, given->row_self, t->rows);
+    add_column(profile, &metric->flat_samples, given->row_samples, t->rows);
+    add_column(profile, &metric->flat_total, given->row_total, t->rows);
     add_column(profile, &metric->edge_total, given->edge_total, t->edges);
-    add_column(profile, &metric->node_self, given->node_self, t->nodes);
-    add_column(profile, &metric->node_samples, given->node_samples, t->nodes);
+    add_column(profile, &metric->frame_self, given->node_self, t->nodes);
+    add_column(profile, &metric->frame_samples, given->node_samples, t->nodes);
 }
 
 bool cv_json_read_facts(cv_json_document *document, GError **error)

@@ -40,27 +40,27 @@ static void read_calls(const cv_json_document *document, cv_marks *marks)
 
 static void read_tree(const cv_json_document *document, cv_marks *marks)
 {
-    marks->tree = g_new0(cv_branch, marks->branch_count);
-    for (cv_id b = marks->branch_count; b-- > 0;) {
-        const cv_json_branch *given = &g_array_index(document->tree, cv_json_branch, b);
-        cv_branch *branch = &marks->tree[b];
+    marks->tree = g_new0(cv_frame, marks->frame_count);
+    for (cv_id b = marks->frame_count; b-- > 0;) {
+        const cv_json_frame *given = &g_array_index(document->tree, cv_json_frame, b);
+        cv_frame *frame = &marks->tree[b];
         double self = cv_json_or_zero(given->self);
-        *branch = (cv_branch){.parent = (cv_id)MIN(given->parent, CV_NONE),
-                              .function = (cv_id)given->function,
-                              .self = self,
-                              .total = isnan(given->total) ? self + branch->total : given->total,
-                              .samples = cv_json_or_zero(given->samples),
-                              .calls = given->calls,
-                              .indirect = given->indirect == CV_JSON_TRUE};
-        if (branch->parent != CV_NONE)
-            marks->tree[branch->parent].total += branch->total;
+        *frame = (cv_frame){.parent = (cv_id)MIN(given->parent, CV_NONE),
+                            .function = (cv_id)given->function,
+                            .self = self,
+                            .total = isnan(given->total) ? self + frame->total : given->total,
+                            .samples = cv_json_or_zero(given->samples),
+                            .calls = given->calls,
+                            .indirect = given->indirect == CV_JSON_TRUE};
+        if (frame->parent != CV_NONE)
+            marks->tree[frame->parent].total += frame->total;
     }
 }
 
-void cv_json_read_marks(const cv_json_document *document, uint32_t branch_count)
+void cv_json_read_marks(const cv_json_document *document, uint32_t frame_count)
 {
     cv_marks *marks = &document->reading->profile->marks;
-    *marks = (cv_marks){.branch_count = branch_count,
+    *marks = (cv_marks){.frame_count = frame_count,
                         .samples = document->samples,
                         .unrooted = cv_json_or_zero(document->unrooted),
                         .trimmed = document->trimmed == CV_JSON_TRUE};

@@ -9,8 +9,8 @@ typedef struct {
     cv_profile *profile;
     cv_json_function *functions;
     cv_json_call *calls;
-    cv_json_branch *tree;
-    uint32_t function_count, call_count, branch_count;
+    cv_json_frame *tree;
+    uint32_t function_count, call_count, frame_count;
     cv_index ids;
     double *selves; /* by function */
     cv_metric *metric;
@@ -58,7 +58,7 @@ static bool resolve_ids(saved *s, GError **error)
                                  i);
     }
     s->call_count = kept;
-    for (uint32_t i = 0; i < s->branch_count; i++) {
+    for (uint32_t i = 0; i < s->frame_count; i++) {
         uint64_t parent = s->tree[i].parent;
         if (resolve(s, &s->tree[i].function) && (parent == CV_UNKNOWN || parent < i))
             continue;
@@ -67,7 +67,7 @@ static bool resolve_ids(saved *s, GError **error)
                                  "item %u of \"tree\" needs a function's id, and a parent that is "
                                  "null or an earlier item; correct it, or save the profile again",
                                  i);
-        s->branch_count = 0;
+        s->frame_count = 0;
     }
     return true;
 }
@@ -84,7 +84,7 @@ static void warn_of_edit(const saved *s, const char *what)
 static void settle_selves(saved *s)
 {
     s->selves = g_new0(double, s->function_count + 1);
-    for (uint32_t b = 0; b < s->branch_count; b++)
+    for (uint32_t b = 0; b < s->frame_count; b++)
         s->selves[s->tree[b].function] += cv_json_or_zero(s->tree[b].self);
     bool agrees = true;
     for (cv_id f = 0; f < s->function_count; f++)
@@ -92,9 +92,9 @@ static void settle_selves(saved *s)
             agrees &= cv_json_costs_agree(s->selves[f], s->functions[f].self);
             s->selves[f] = s->functions[f].self;
         }
-    if (s->branch_count && !agrees) {
+    if (s->frame_count && !agrees) {
         warn_of_edit(s, "\"tree\" does not add up to the functions' self costs, so it is ignored");
-        s->branch_count = 0;
+        s->frame_count = 0;
     }
 }
 
@@ -162,12 +162,12 @@ static void add_rows_and_edges(saved *s)
         metric->totals != CV_TOTALS_FROM_COUNTS && g_strcmp0(s->document->totals, "estimated") == 0;
     for (cv_id f = 0; f < s->function_count; f++) {
         const cv_json_function *function = &s->functions[f];
-        cv_id row = cv_profile_add_row(s->profile, CV_NONE, f, function->calls);
-        cv_profile_add_cost(s->profile, &metric->row_self, row, s->selves[f]);
-        cv_profile_add_cost(s->profile, &metric->row_samples, row,
+        cv_id row = cv_profile_add_flat(s->profile, CV_NONE, f, function->calls);
+        cv_profile_add_cost(s->profile, &metric->flat_self, row, s->selves[f]);
+        cv_profile_add_cost(s->profile, &metric->flat_samples, row,
                             samples_behind(s, s->selves[f], function->samples));
         if (metric->totals == CV_TOTALS_GIVEN)
-            cv_profile_add_cost(s->profile, &metric->row_total, row,
+            cv_profile_add_cost(s->profile, &metric->flat_total, row,
                                 cv_json_or_zero(function->total));
     }
     for (uint32_t i = 0; i < s->call_count; i++) {
@@ -184,10 +184,10 @@ static void add_rows_and_edges(saved *s)
 static void add_calls_beside_tree(saved *s)
 {
     g_autoptr(cv_profile) in_tree = cv_profile_create();
-    for (const cv_json_branch *branch = s->tree; branch < s->tree + s->branch_count; branch++)
-        if (branch->parent != CV_UNKNOWN)
-            cv_profile_add_edge(in_tree, CV_NONE, (cv_id)s->tree[branch->parent].function,
-                                (cv_id)branch->function, branch->calls);
+    for (const cv_json_frame *frame = s->tree; frame < s->tree + s->frame_count; frame++)
+        if (frame->parent != CV_UNKNOWN)
+            cv_profile_add_edge(in_tree, CV_NONE, (cv_id)s->tree[frame->parent].function,
+                                (cv_id)frame->function, frame->calls);
     uint32_t tree_edges = in_tree->edge_count;
     for (uint32_t i = 0; i < s->call_count; i++) {
         cv_id caller = (cv_id)s->calls[i].caller, callee = (cv_id)s->calls[i].callee;
@@ -202,19 +202,19 @@ static void add_calls_beside_tree(saved *s)
 
 static void add_tree(saved *s)
 {
-    g_autofree cv_id *nodes = g_new0(cv_id, s->branch_count + 1);
-    for (uint32_t b = 0; b < s->branch_count; b++) {
-        const cv_json_branch *branch = &s->tree[b];
-        nodes[b] = cv_profile_add_node(
-            s->profile, CV_NONE, branch->parent == CV_UNKNOWN ? CV_NONE : nodes[branch->parent],
-            (cv_id)branch->function, branch->calls);
-        cv_profile_add_cost(s->profile, &s->metric->node_self, nodes[b],
-                            cv_json_or_zero(branch->self));
-        cv_profile_add_cost(s->profile, &s->metric->node_samples, nodes[b],
-                            samples_behind(s, branch->self, branch->samples));
+    g_autofree cv_id *nodes = g_new0(cv_id, s->frame_count + 1);
+    for (uint32_t b = 0; b < s->frame_count; b++) {
+        const cv_json_frame *frame = &s->tree[b];
+        nodes[b] = cv_profile_add_frame(
+            s->profile, CV_NONE, frame->parent == CV_UNKNOWN ? CV_NONE : nodes[frame->parent],
+            (cv_id)frame->function, frame->calls);
+        cv_profile_add_cost(s->profile, &s->metric->frame_self, nodes[b],
+                            cv_json_or_zero(frame->self));
+        cv_profile_add_cost(s->profile, &s->metric->frame_samples, nodes[b],
+                            samples_behind(s, frame->self, frame->samples));
     }
     for (cv_id f = 0; f < s->function_count; f++)
-        cv_profile_add_row(s->profile, CV_NONE, f, s->functions[f].calls);
+        cv_profile_add_flat(s->profile, CV_NONE, f, s->functions[f].calls);
     add_calls_beside_tree(s);
 }
 
@@ -222,8 +222,8 @@ static void add_tree(saved *s)
 static bool totals_come_from_tree(const saved *s, double omitted)
 {
     if (s->document->totals_from)
-        return s->branch_count && strcmp(s->document->totals_from, "stacks") == 0;
-    return s->branch_count && (omitted == 0 || choose_totals_source(s) != CV_TOTALS_GIVEN);
+        return s->frame_count && strcmp(s->document->totals_from, "stacks") == 0;
+    return s->frame_count && (omitted == 0 || choose_totals_source(s) != CV_TOTALS_GIVEN);
 }
 
 static bool add_costs(saved *s, GError **error)
@@ -242,7 +242,7 @@ static bool add_costs(saved *s, GError **error)
     else
         add_rows_and_edges(s);
     if (s->document->filtered == CV_JSON_TRUE && !s->document->cut_short)
-        cv_json_read_marks(s->document, s->branch_count);
+        cv_json_read_marks(s->document, s->frame_count);
     return true;
 }
 
@@ -289,7 +289,7 @@ bool cv_json_read_saved(cv_json_document *document, GError **error)
                .tree = items_of(document->tree),
                .function_count = cv_json_length(document->functions),
                .call_count = cv_json_length(document->calls),
-               .branch_count = cv_json_length(document->tree)};
+               .frame_count = cv_json_length(document->tree)};
     add_description(document, s.profile);
     bool is_read = cv_json_add_functions(document, document->functions, error) &&
                    resolve_ids(&s, error) && add_costs(&s, error);

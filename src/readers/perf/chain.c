@@ -79,8 +79,9 @@ static bool is_kernel_module(cv_text module)
 
 static cv_id function_of(cv_perf_chain *chain, const frame_line *line)
 {
-    cv_frame frame = {.module = line->has_object ? module_of(line->object) : CV_NO_TEXT,
-                      .name = cv_text_is(line->symbol, "[unknown]") ? CV_NO_TEXT : line->symbol};
+    cv_frame_text frame = {.module = line->has_object ? module_of(line->object) : CV_NO_TEXT,
+                           .name =
+                               cv_text_is(line->symbol, "[unknown]") ? CV_NO_TEXT : line->symbol};
     /* A failed unwinding leaves any value as an address, so a bare one must fit more closely. */
     bool bare = frame.module.length == 0 && frame.name.length == 0;
     frame.kernel =
@@ -211,9 +212,9 @@ static void apply_positions(cv_perf_chain *chain)
         frame_position position = g_array_index(chain->positions, frame_position, i);
         cv_id *id = &chain->frames[position.frame];
         const cv_function *function = &chain->reading->profile->functions[*id];
-        cv_frame frame = {cv_text_of(function->module), cv_text_of(position.file),
-                          cv_text_of(function->name), position.line,
-                          function->flags & CV_FUNCTION_KERNEL};
+        cv_frame_text frame = {cv_text_of(function->module), cv_text_of(position.file),
+                               cv_text_of(function->name), position.line,
+                               function->flags & CV_FUNCTION_KERNEL};
         *id = cv_frame_function(chain->reading, &frame);
     }
 }

@@ -67,8 +67,8 @@ void cv_perf_events_close(cv_perf_events *events, cv_profile *profile)
             metric->period = event->has_period ? (double)event->period : 1;
         if (strcmp(metric->unit, "seconds") == 0) {
             metric->period /= NANOSECONDS;
-            to_seconds(&metric->node_self);
-            to_seconds(&metric->row_self);
+            to_seconds(&metric->frame_self);
+            to_seconds(&metric->flat_self);
         }
         if (event->samples > events->list[profile->default_metric].samples)
             profile->default_metric = i;

@@ -29,7 +29,7 @@ void cv_perf_settle_modules(cv_profile *profile)
     }
     if (!has_changed)
         return;
-    /* Copying joins the functions that now look alike, and their branches of the tree. */
+    /* Copying joins the functions that now look alike, and their frames of the tree. */
     g_autoptr(cv_profile) copy = cv_profile_copy(profile);
     copy->format = profile->format;
     cv_profile old = *profile;

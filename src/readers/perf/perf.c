@@ -61,15 +61,15 @@ static void record_sample(perf_reader *reader)
     double cost = period == CV_UNKNOWN ? 1 : (double)period;
     reader->samples++;
     if (reader->is_flat) {
-        cv_id row = cv_profile_add_row(profile, thread_of(reader), chain->frames[chain->depth - 1],
-                                       CV_UNKNOWN);
-        cv_profile_add_cost(profile, &metric->row_self, row, cost);
-        cv_profile_add_cost(profile, &metric->row_samples, row, 1);
+        cv_id row = cv_profile_add_flat(profile, thread_of(reader), chain->frames[chain->depth - 1],
+                                        CV_UNKNOWN);
+        cv_profile_add_cost(profile, &metric->flat_self, row, cost);
+        cv_profile_add_cost(profile, &metric->flat_samples, row, 1);
         return;
     }
-    cv_id node = cv_profile_add_stack(profile, thread_of(reader), chain->frames, chain->depth);
-    cv_profile_add_cost(profile, &metric->node_self, node, cost);
-    cv_profile_add_cost(profile, &metric->node_samples, node, 1);
+    cv_id stack = cv_profile_add_stack(profile, thread_of(reader), chain->frames, chain->depth);
+    cv_profile_add_cost(profile, &metric->frame_self, stack, cost);
+    cv_profile_add_cost(profile, &metric->frame_samples, stack, 1);
     size_t unwound = chain->depth - chain->inlined;
     reader->stacks_at_limit += unwound >= FRAME_LIMIT;
     reader->deepest = MAX(reader->deepest, unwound);
@@ -234,10 +234,10 @@ static bool stops_early(const perf_reader *reader)
 {
     const cv_profile *profile = reader->reading->profile;
     bool was_called = false;
-    for (cv_id i = 0; i < profile->node_count; i++) {
-        if (profile->nodes[i].function != reader->chain.frames[0])
+    for (cv_id i = 0; i < profile->frame_count; i++) {
+        if (profile->frames[i].function != reader->chain.frames[0])
             continue;
-        if (profile->nodes[i].parent == CV_NONE)
+        if (profile->frames[i].parent == CV_NONE)
             return false;
         was_called = true;
     }

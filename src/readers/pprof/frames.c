@@ -172,7 +172,7 @@ cv_id cv_pprof_frames_take(cv_pprof_frames *frames, cv_id thread, bool *named)
 {
     if (frames->stack->len == 0)
         push_unknown(frames);
-    cv_id node = CV_NONE;
+    cv_id stack = CV_NONE;
     /* Frames to drop stay until one to keep has been seen, so that no stack is left empty. */
     bool any_kept = false;
     for (size_t i = frames->stack->len; i-- > 0;) {
@@ -180,10 +180,10 @@ cv_id cv_pprof_frames_take(cv_pprof_frames *frames, cv_id thread, bool *named)
         if (next.dropped && any_kept)
             break;
         any_kept |= !next.dropped;
-        node =
-            cv_profile_add_node(frames->reading->profile, thread, node, next.function, CV_UNKNOWN);
+        stack = cv_profile_add_frame(frames->reading->profile, thread, stack, next.function,
+                                     CV_UNKNOWN);
         *named = next.named;
     }
     g_array_set_size(frames->stack, 0);
-    return node;
+    return stack;
 }

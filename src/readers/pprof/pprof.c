@@ -129,7 +129,7 @@ static void read_label(cv_pprof_file *file, cv_text message, thread_labels *thre
         thread->name = text;
 }
 
-static void add_values(pprof_parser *parser, cv_id node, bool named)
+static void add_values(pprof_parser *parser, cv_id stack, bool named)
 {
     const uint64_t *values = parser->values;
     cv_profile *profile = parser->profile;
@@ -137,7 +137,7 @@ static void add_values(pprof_parser *parser, cv_id node, bool named)
         sample_type *type = &parser->types[i];
         cv_metric *metric = type->metric;
         double cost = (double)values[i] / type->per_unit;
-        cv_profile_add_cost(profile, &metric->node_self, node, cost);
+        cv_profile_add_cost(profile, &metric->frame_self, stack, cost);
         if (i == profile->default_metric) {
             parser->whole += cost;
             parser->unnamed += named ? 0 : cost;
@@ -145,7 +145,7 @@ static void add_values(pprof_parser *parser, cv_id node, bool named)
         if (!metric->sampled)
             continue;
         double count = (double)values[parser->counter];
-        cv_profile_add_cost(profile, &metric->node_samples, node, count);
+        cv_profile_add_cost(profile, &metric->frame_samples, stack, count);
         if (values[i] == 0 && count == 0)
             continue;
         double each = count > 0 ? (double)values[i] / count / type->per_unit : 0;
@@ -183,8 +183,8 @@ static void add_sample(pprof_parser *parser, cv_text message)
                            ? cv_profile_add_thread(parser->profile, labels.name, labels.id)
                            : CV_NONE;
         bool named = false;
-        cv_id node = cv_pprof_frames_take(parser->frames, thread, &named);
-        add_values(parser, node, named);
+        cv_id stack = cv_pprof_frames_take(parser->frames, thread, &named);
+        add_values(parser, stack, named);
     }
 }
 
@@ -208,7 +208,7 @@ static void add_samples(pprof_parser *parser)
     }
     describe_metrics(parser);
     for_each(parser, PPROF_SAMPLE, add_sample);
-    if (parser->profile->node_count == 0)
+    if (parser->profile->frame_count == 0)
         cv_pprof_fail(file, file->cut ? "the input ends before its first sample; copy it again"
                                       : "the profile holds no samples; record for longer, while "
                                         "the program is busy");

@@ -171,11 +171,11 @@ static bool add_entry(pstats_parser *parser, cv_marshal_value key, cv_marshal_va
         return false;
     cv_profile *profile = parser->profile;
     cv_id row =
-        cv_profile_add_row(profile, CV_NONE, function, parser->sampled ? CV_UNKNOWN : calls);
-    cv_profile_add_cost(profile, &parser->metric->row_self, row, own);
-    cv_profile_add_cost(profile, &parser->metric->row_total, row, total);
+        cv_profile_add_flat(profile, CV_NONE, function, parser->sampled ? CV_UNKNOWN : calls);
+    cv_profile_add_cost(profile, &parser->metric->flat_self, row, own);
+    cv_profile_add_cost(profile, &parser->metric->flat_total, row, total);
     if (parser->sampled && outermost != CV_UNKNOWN)
-        cv_profile_add_cost(profile, &parser->metric->row_samples, row, (double)outermost);
+        cv_profile_add_cost(profile, &parser->metric->flat_samples, row, (double)outermost);
     add_edges(parser, function, total);
     return true;
 }
@@ -259,7 +259,7 @@ static bool read_pstats(cv_reading *reading, GError **error)
         return cv_input_fail(reading->input, error,
                              "at byte %zu, %s; save the profile again with python -m cProfile -o",
                              marshal.fault_offset, marshal.fault);
-    if (profile->row_count == 0)
+    if (profile->flat_count == 0)
         return cv_input_fail(reading->input, error, "%s",
                              marshal.cut ? "the input ends inside its first function; copy it again"
                                          : "the statistics are empty; enable the profiler before "

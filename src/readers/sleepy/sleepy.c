@@ -207,11 +207,11 @@ static void add_stack(sleepy_parser *parser, cv_id thread, double seconds)
         parser->fault = "the stacks unpack to more than the limit of 1 GiB; record fewer threads";
         return;
     }
-    cv_id node = CV_NONE;
+    cv_id stack = CV_NONE;
     for (size_t i = parser->stack->len; i-- > 0;)
-        node = cv_profile_add_node(profile, thread, node, g_array_index(parser->stack, cv_id, i),
-                                   CV_UNKNOWN);
-    cv_profile_add_cost(profile, &parser->metric->node_self, node, seconds);
+        stack = cv_profile_add_frame(profile, thread, stack, g_array_index(parser->stack, cv_id, i),
+                                     CV_UNKNOWN);
+    cv_profile_add_cost(profile, &parser->metric->frame_self, stack, seconds);
 }
 
 static void read_plain_stacks(sleepy_parser *parser)
@@ -280,7 +280,7 @@ static const char *read_members(cv_reading *reading, GString *const *contents)
         read_threaded_stacks(&parser);
     else
         read_plain_stacks(&parser);
-    if (!parser.fault && reading->profile->node_count == 0 && reading->skipped_lines == 0)
+    if (!parser.fault && reading->profile->frame_count == 0 && reading->skipped_lines == 0)
         return "the capture holds no stacks; record for longer, with a thread selected";
     return parser.fault;
 }

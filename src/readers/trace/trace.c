@@ -20,7 +20,7 @@ typedef struct {
 } traced_function;
 
 typedef struct {
-    cv_id node; /* CV_NONE if it was folded */
+    cv_id stack; /* CV_NONE if it was folded */
     double self;
 } traced_path;
 
@@ -101,15 +101,15 @@ static void finish_thread(trace_reader *reader)
     cv_metric *metric = reader->metric;
     for (guint i = 0; i < reader->paths->len; i++) {
         const traced_path *path = &g_array_index(reader->paths, traced_path, i);
-        if (path->node != CV_NONE)
-            add_self(reader, &metric->node_self, path->node, path->self);
+        if (path->stack != CV_NONE)
+            add_self(reader, &metric->frame_self, path->stack, path->self);
     }
     for (guint i = 0; i < reader->functions->len; i++) {
         const traced_function *function = &g_array_index(reader->functions, traced_function, i);
         if (function->row == CV_NONE)
             continue;
-        double self = add_self(reader, &metric->row_self, function->row, function->self);
-        cv_profile_add_cost(reader->profile, &metric->row_total, function->row,
+        double self = add_self(reader, &metric->flat_self, function->row, function->self);
+        cv_profile_add_cost(reader->profile, &metric->flat_total, function->row,
                             MAX(function->total, self));
     }
     g_array_set_size(reader->paths, 0);
@@ -162,12 +162,12 @@ static bool read_function(trace_reader *reader, fields *record)
 static void count_folded_calls(trace_reader *reader, cv_id parent, cv_id target, uint64_t calls)
 {
     cv_profile *profile = reader->profile;
-    cv_node node = profile->nodes[target];
-    cv_id caller = profile->nodes[parent].function;
-    if (node.parent != CV_NONE && profile->nodes[node.parent].function == caller)
-        cv_profile_add_node(profile, reader->thread, node.parent, node.function, calls);
+    cv_profile_frame stack = profile->frames[target];
+    cv_id caller = profile->frames[parent].function;
+    if (stack.parent != CV_NONE && profile->frames[stack.parent].function == caller)
+        cv_profile_add_frame(profile, reader->thread, stack.parent, stack.function, calls);
     else
-        cv_profile_add_edge(profile, reader->thread, caller, node.function, calls);
+        cv_profile_add_edge(profile, reader->thread, caller, stack.function, calls);
 }
 
 static bool read_path(trace_reader *reader, fields *record)
@@ -177,14 +177,14 @@ static bool read_path(trace_reader *reader, fields *record)
     uint64_t calls = take_count(record);
     traced_path path = {CV_NONE, take_seconds(reader, record)};
     traced_path *target = take_reference(record, reader->paths);
-    if (!function || record->overrun || (parent && parent->node == CV_NONE))
+    if (!function || record->overrun || (parent && parent->stack == CV_NONE))
         return false;
     if (!target) {
-        path.node = cv_profile_add_node(reader->profile, reader->thread,
-                                        parent ? parent->node : CV_NONE, function->id, calls);
-    } else if (parent && target->node != CV_NONE &&
-               reader->profile->nodes[target->node].function == function->id) {
-        count_folded_calls(reader, parent->node, target->node, calls);
+        path.stack = cv_profile_add_frame(reader->profile, reader->thread,
+                                          parent ? parent->stack : CV_NONE, function->id, calls);
+    } else if (parent && target->stack != CV_NONE &&
+               reader->profile->frames[target->stack].function == function->id) {
+        count_folded_calls(reader, parent->stack, target->stack, calls);
         target->self += path.self;
     } else {
         return false;
@@ -202,7 +202,7 @@ static bool read_edge(trace_reader *reader, fields *record)
     uint64_t calls = take_count(record);
     callee->self += take_seconds(reader, record);
     double total = take_seconds(reader, record);
-    callee->row = cv_profile_add_row(reader->profile, reader->thread, callee->id, calls);
+    callee->row = cv_profile_add_flat(reader->profile, reader->thread, callee->id, calls);
     if (caller) {
         cv_id edge =
             cv_profile_add_edge(reader->profile, reader->thread, caller->id, callee->id, calls);
@@ -300,7 +300,7 @@ static bool read_body(cv_reading *reading, uint64_t offset, GError **error)
         reader.metric->overhead = MAX(reader.metric->overhead, 0);
         warn(&reader);
     }
-    if (ok && profile->node_count == 0 && profile->row_count == 0)
+    if (ok && profile->frame_count == 0 && profile->flat_count == 0)
         ok = cv_input_fail(reading->input, error,
                            "the trace ends before its first call; trace the program again");
     cv_trace_modules_destroy(reader.modules);

@@ -8,7 +8,7 @@
 /* Frames are known by their depth, from 1, with 0 for none. */
 typedef struct {
     const cv_log_event *entry;
-    cv_id node, function;
+    cv_id stack, function;
     uint32_t same_function, same_caller; /* the nearest such frames below */
     /* An inlined function is given its host's return address, so a run of frames with one caller
      * is taken to be one frame of the machine's. Its first knows its last, and all the first. */
@@ -36,8 +36,8 @@ static void push(replay *r, const cv_log_event *entry)
     uint32_t depth = r->stack->len + 1;
     const frame *below = depth > 1 ? frame_at(r, depth - 1) : NULL;
     frame added = {.entry = entry, .function = r->functions[entry->function], .host = depth};
-    added.node =
-        cv_profile_add_node(r->profile, CV_NONE, below ? below->node : CV_NONE, added.function, 1);
+    added.stack = cv_profile_add_frame(r->profile, CV_NONE, below ? below->stack : CV_NONE,
+                                       added.function, 1);
     added.same_function = r->by_function[added.function];
     r->by_function[added.function] = depth;
     if (entry->caller != CV_NONE) {
@@ -49,7 +49,7 @@ static void push(replay *r, const cv_log_event *entry)
     g_array_append_val(r->stack, added);
     frame_at(r, added.host)->last_guest = depth;
     if (!r->log->has_times)
-        cv_profile_add_cost(r->profile, &r->metric->node_self, added.node, 1);
+        cv_profile_add_cost(r->profile, &r->metric->frame_self, added.stack, 1);
 }
 
 static void pop(replay *r)
@@ -111,8 +111,8 @@ static void replay_events(replay *r)
     for (guint i = 0; i < r->log->events->len && !r->profile->error; i++) {
         const cv_log_event *event = &g_array_index(r->log->events, cv_log_event, i);
         if (r->log->has_times && r->stack->len > 0)
-            cv_profile_add_cost(r->profile, &r->metric->node_self, frame_at(r, r->stack->len)->node,
-                                event->elapsed * unit);
+            cv_profile_add_cost(r->profile, &r->metric->frame_self,
+                                frame_at(r, r->stack->len)->stack, event->elapsed * unit);
         if (!is_call(r, event))
             continue;
         if (event->is_exit) {
@@ -131,8 +131,8 @@ static void count_events(replay *r)
     for (guint i = 0; i < r->log->events->len; i++) {
         const cv_log_event *event = &g_array_index(r->log->events, cv_log_event, i);
         if (is_call(r, event) && !event->is_exit) {
-            cv_id row = cv_profile_add_row(r->profile, CV_NONE, r->functions[event->function], 1);
-            cv_profile_add_cost(r->profile, &r->metric->row_self, row, 1);
+            cv_id row = cv_profile_add_flat(r->profile, CV_NONE, r->functions[event->function], 1);
+            cv_profile_add_cost(r->profile, &r->metric->flat_self, row, 1);
         }
     }
     cv_profile_warn(r->profile, "unbalanced-trace",
@@ -239,7 +239,7 @@ static bool read_log(cv_reading *reading, GError **error)
     if (ok)
         build_profile(reading, &log);
     cv_log_finish(&log);
-    if (ok && reading->profile->node_count == 0 && reading->profile->row_count == 0)
+    if (ok && reading->profile->frame_count == 0 && reading->profile->flat_count == 0)
         return cv_input_fail(
             reading->input, error,
             "the log has exits but no calls; log from __cyg_profile_func_enter too");

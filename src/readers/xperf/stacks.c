@@ -103,12 +103,12 @@ cv_id cv_xperf_add_stack(cv_xperf_stacks *stacks, cv_text process, cv_id thread,
     if (cv_scan_literal(&stack, "[Root]"))
         cv_scan_literal(&stack, "/");
 
-    cv_id node = CV_NONE;
+    cv_id innermost = CV_NONE;
     symbol last = {0};
     while (stack.length && !profile->error) {
         last = take_frame(&stack);
-        node = cv_profile_add_node(profile, thread, node, add_function(stacks, owner, last),
-                                   CV_UNKNOWN);
+        innermost = cv_profile_add_frame(profile, thread, innermost,
+                                         add_function(stacks, owner, last), CV_UNKNOWN);
     }
     /* The stack does not always go as far as the sampled function. */
     symbol sampled = normalised(cells[XPERF_MODULE], cells[XPERF_FUNCTION]);
@@ -116,8 +116,8 @@ cv_id cv_xperf_add_stack(cv_xperf_stacks *stacks, cv_text process, cv_id thread,
                        same_file_name(sampled.module, last.module);
     bool reached =
         !cells[XPERF_FUNCTION].length || (same_module && cv_text_equals(sampled.name, last.name));
-    if (node != CV_NONE && reached)
-        return node;
-    return cv_profile_add_node(profile, thread, node, add_function(stacks, owner, sampled),
-                               CV_UNKNOWN);
+    if (innermost != CV_NONE && reached)
+        return innermost;
+    return cv_profile_add_frame(profile, thread, innermost, add_function(stacks, owner, sampled),
+                                CV_UNKNOWN);
 }

@@ -120,10 +120,10 @@ static const char *add_row(xperf_parser *parser, const cv_text *cells)
     if (cv_text_is(process, "Idle"))
         return NULL;
     cv_id thread = add_thread(parser->reading->profile, process, cells[XPERF_THREAD]);
-    cv_id node = cv_xperf_add_stack(parser->stacks, process, thread, cells);
-    if (node >= parser->costs->len)
-        g_array_set_size(parser->costs, node + 1);
-    node_cost *cost = &g_array_index(parser->costs, node_cost, node);
+    cv_id stack = cv_xperf_add_stack(parser->stacks, process, thread, cells);
+    if (stack >= parser->costs->len)
+        g_array_set_size(parser->costs, stack + 1);
+    node_cost *cost = &g_array_index(parser->costs, node_cost, stack);
     for (size_t mark = 0; mark < XPERF_MARK_COUNT; mark++) {
         cost->weight[mark] += weight.with[mark];
         cost->samples[mark] += count.with[mark];
@@ -211,13 +211,13 @@ static void add_costs(const xperf_parser *parser, cv_xperf_mark mark)
                                               cv_text_of(timed ? "seconds" : "samples"));
     metric->sampled = parser->layout.place[XPERF_COUNT];
     metric->period = timed ? 0 : 1;
-    for (cv_id node = 0; node < parser->costs->len; node++) {
-        const node_cost *cost = &g_array_index(parser->costs, node_cost, node);
-        cv_profile_add_cost(profile, &metric->node_self, node,
+    for (cv_id stack = 0; stack < parser->costs->len; stack++) {
+        const node_cost *cost = &g_array_index(parser->costs, node_cost, stack);
+        cv_profile_add_cost(profile, &metric->frame_self, stack,
                             timed ? cost->weight[mark] / parser->layout.weights_in_a_second
                                   : cost->samples[mark]);
         if (metric->sampled)
-            cv_profile_add_cost(profile, &metric->node_samples, node, cost->samples[mark]);
+            cv_profile_add_cost(profile, &metric->frame_samples, stack, cost->samples[mark]);
     }
 }
 

@@ -6,6 +6,6 @@ sources += files(
   'source_lines.c',
   'symbols.c',
   'table.c',
-  'titles.c',
+  'identities.c',
 )
 libraries += dependency('threads')

@@ -1,4 +1,4 @@
-#include "titles.h"
+#include "identities.h"
 
 struct cv_symbols {
     cv_locator locator; /* first, so that its callback can find the rest */
@@ -8,7 +8,7 @@ struct cv_symbols {
     const cv_elf_file *names; /* whichever of the two has the symbol table */
     const cv_section *full_table, *dynamic_table;
     cv_symbol_table table;
-    cv_titles titles;
+    cv_identities identities;
 };
 
 static cv_id whole_id(const cv_symbols *symbols, const cv_symbol *symbol)
@@ -22,7 +22,7 @@ static const char *locate(cv_locator *locator, uint64_t address, uint32_t *line)
     const cv_symbol *symbol = cv_symbols_find(symbols, address);
     cv_position position = {NULL, 0};
     if (symbol)
-        position = cv_titles_locate(&symbols->titles, whole_id(symbols, symbol));
+        position = cv_identities_locate(&symbols->identities, whole_id(symbols, symbol));
     *line = position.line;
     return position.file;
 }
@@ -84,8 +84,8 @@ cv_symbols *cv_symbols_open(const char *path, GError **error)
     cv_symbol_table_init(&symbols->table, program, symbols->names,
                          symbols->full_table ? symbols->full_table : symbols->dynamic_table);
     bool separate_dwarf = symbols->debug && !cv_elf_has_dwarf(program);
-    symbols->titles.table = &symbols->table;
-    symbols->titles.lines = cv_source_lines_create(separate_dwarf ? symbols->debug : program);
+    symbols->identities.table = &symbols->table;
+    symbols->identities.lines = cv_source_lines_create(separate_dwarf ? symbols->debug : program);
     return symbols;
 }
 
@@ -93,8 +93,8 @@ void cv_symbols_destroy(cv_symbols *symbols)
 {
     if (!symbols)
         return;
-    cv_titles_finish(&symbols->titles);
-    cv_source_lines_destroy(symbols->titles.lines);
+    cv_identities_finish(&symbols->identities);
+    cv_source_lines_destroy(symbols->identities.lines);
     cv_symbol_table_finish(&symbols->table);
     cv_elf_destroy(symbols->debug);
     cv_elf_destroy(symbols->program);
@@ -188,16 +188,17 @@ const uint8_t *cv_symbols_code(const cv_symbols *symbols, uint64_t address, size
 cv_id cv_symbols_add_function(cv_symbols *symbols, const cv_symbol *symbol, cv_profile *profile)
 {
     cv_id whole = whole_id(symbols, symbol);
-    const cv_title *title = cv_titles_get(&symbols->titles, whole);
+    const cv_identity *identity = cv_identities_get(&symbols->identities, whole);
     if (!profile->locator)
         profile->locator = &symbols->locator;
-    bool later = title->namesake == whole && profile->locator == &symbols->locator;
+    bool later = identity->namesake == whole && profile->locator == &symbols->locator;
     cv_position position =
-        later ? (cv_position){NULL, 0} : cv_titles_locate(&symbols->titles, whole);
+        later ? (cv_position){NULL, 0} : cv_identities_locate(&symbols->identities, whole);
 
     uint32_t known = profile->function_count;
-    cv_id id = cv_profile_add_function(profile, cv_text_of(symbols->module),
-                                       cv_text_of(position.file), title->name, title->ordinal);
+    cv_id id =
+        cv_profile_add_function(profile, cv_text_of(symbols->module), cv_text_of(position.file),
+                                identity->name, identity->ordinal);
     if (id >= known) {
         profile->functions[id].address = symbols->table.symbols[whole].start;
         profile->functions[id].line = position.line;
@@ -210,13 +211,14 @@ cv_id cv_symbols_add_line(cv_symbols *symbols, const cv_symbol *symbol, uint64_t
                           cv_profile *profile)
 {
     cv_position position = address == symbol->start
-                               ? cv_source_of_function(symbols->titles.lines, address)
-                               : cv_source_of_code(symbols->titles.lines, address);
+                               ? cv_source_of_function(symbols->identities.lines, address)
+                               : cv_source_of_code(symbols->identities.lines, address);
     if (!position.file)
         return cv_symbols_add_function(symbols, symbol, profile);
-    const cv_title *title = cv_titles_get(&symbols->titles, whole_id(symbols, symbol));
+    const cv_identity *identity =
+        cv_identities_get(&symbols->identities, whole_id(symbols, symbol));
     cv_id id = cv_profile_add_function(profile, cv_text_of(symbols->module),
-                                       cv_text_of(position.file), title->name, position.line);
+                                       cv_text_of(position.file), identity->name, position.line);
     profile->functions[id].line = position.line;
     profile->functions[id].flags |= CV_FUNCTION_LINE;
     return id;

@@ -49,7 +49,7 @@ static cv_id find(const GArray *processes, pid_t process)
     return CV_NONE;
 }
 
-bool cv_family_remove(GArray *processes, pid_t process)
+bool cv_process_list_remove(GArray *processes, pid_t process)
 {
     cv_id index = find(processes, process);
     if (index != CV_NONE)
@@ -57,32 +57,32 @@ bool cv_family_remove(GArray *processes, pid_t process)
     return index != CV_NONE;
 }
 
-static void adopt(GArray *family, GHashTable *children, pid_t parent, const GArray *bystanders)
+static void adopt(GArray *descendants, GHashTable *children, pid_t parent, const GArray *bystanders)
 {
     const GArray *own = g_hash_table_lookup(children, GINT_TO_POINTER(parent));
     for (guint i = 0; own && i < own->len; i++)
         if (find(bystanders, g_array_index(own, pid_t, i)) == CV_NONE)
-            g_array_append_val(family, g_array_index(own, pid_t, i));
+            g_array_append_val(descendants, g_array_index(own, pid_t, i));
     g_hash_table_remove(children, GINT_TO_POINTER(parent));
 }
 
-GArray *cv_family_list(const GArray *bystanders)
+GArray *cv_process_descendants(const GArray *bystanders)
 {
     g_autoptr(GHashTable) children = read_children();
-    GArray *family = g_array_new(false, false, sizeof(pid_t));
-    adopt(family, children, getpid(), bystanders);
-    for (guint i = 0; i < family->len; i++)
-        adopt(family, children, g_array_index(family, pid_t, i), bystanders);
-    return family;
+    GArray *descendants = g_array_new(false, false, sizeof(pid_t));
+    adopt(descendants, children, getpid(), bystanders);
+    for (guint i = 0; i < descendants->len; i++)
+        adopt(descendants, children, g_array_index(descendants, pid_t, i), bystanders);
+    return descendants;
 }
 
-char *cv_family_executable(pid_t process)
+char *cv_process_executable(pid_t process)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", process);
     return g_file_read_link(link, NULL);
 }
 
-double cv_family_queued_seconds(pid_t process)
+double cv_process_queued_seconds(pid_t process)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", process);
     g_autofree char *text = NULL;

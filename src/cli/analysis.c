@@ -1,4 +1,4 @@
-#include "cli/study.h"
+#include "cli/analysis.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -8,31 +8,31 @@ static GPtrArray *create_graph_list(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)cv_graph_destroy);
 }
 
-static cv_study_side create_side(void)
+static cv_analysis_side create_side(void)
 {
-    return (cv_study_side){g_ptr_array_new_with_free_func((GDestroyNotify)cv_profile_destroy),
-                           create_graph_list()};
+    return (cv_analysis_side){g_ptr_array_new_with_free_func((GDestroyNotify)cv_profile_destroy),
+                              create_graph_list()};
 }
 
-void cv_study_init(cv_study *study, const cv_options *options)
+void cv_analysis_init(cv_analysis *analysis, const cv_options *options)
 {
-    *study = (cv_study){.options = options, .before = create_side(), .after = create_side()};
-    cv_loader_init(&study->loader);
-    study->loader.reader = options->reader;
-    study->loader.lines = options->lines;
+    *analysis = (cv_analysis){.options = options, .before = create_side(), .after = create_side()};
+    cv_loader_init(&analysis->loader);
+    analysis->loader.reader = options->reader;
+    analysis->loader.lines = options->lines;
 }
 
-void cv_study_finish(cv_study *study)
+void cv_analysis_finish(cv_analysis *analysis)
 {
-    g_clear_pointer(&study->comparison, cv_comparison_destroy);
-    g_ptr_array_unref(study->before.graphs);
-    g_ptr_array_unref(study->after.graphs);
-    g_ptr_array_unref(study->before.profiles);
-    g_ptr_array_unref(study->after.profiles);
-    cv_loader_finish(&study->loader);
+    g_clear_pointer(&analysis->comparison, cv_comparison_destroy);
+    g_ptr_array_unref(analysis->before.graphs);
+    g_ptr_array_unref(analysis->after.graphs);
+    g_ptr_array_unref(analysis->before.profiles);
+    g_ptr_array_unref(analysis->after.profiles);
+    cv_loader_finish(&analysis->loader);
 }
 
-static bool add_profile(cv_study_side *side, cv_profile *profile)
+static bool add_profile(cv_analysis_side *side, cv_profile *profile)
 {
     if (profile)
         g_ptr_array_add(side->profiles, profile);
@@ -74,25 +74,26 @@ static bool check_ahead(const cv_options *options, GError **error)
            check_files(options->comparison.baseline_executables, error);
 }
 
-bool cv_study_collect(cv_study *study, GError **error)
+bool cv_analysis_collect(cv_analysis *analysis, GError **error)
 {
-    if (!check_ahead(study->options, error))
+    if (!check_ahead(analysis->options, error))
         return false;
-    cv_run_request request = study->options->request;
-    request.quiet = study->options->quiet;
+    cv_run_request request = analysis->options->request;
+    request.quiet = analysis->options->quiet;
     /* -f is about the files on the command line, not those that the collector leaves. */
-    study->loader.reader = NULL;
-    cv_profile *profile = cv_load_from_run(&study->loader, &request, &study->program_status, error);
-    study->loader.reader = study->options->reader;
-    return add_profile(&study->after, profile);
+    analysis->loader.reader = NULL;
+    cv_profile *profile =
+        cv_load_from_run(&analysis->loader, &request, &analysis->program_status, error);
+    analysis->loader.reader = analysis->options->reader;
+    return add_profile(&analysis->after, profile);
 }
 
-static bool load_side(cv_study *study, cv_study_side *side, const char *const *paths, size_t count,
-                      GError **error)
+static bool load_side(cv_analysis *analysis, cv_analysis_side *side, const char *const *paths,
+                      size_t count, GError **error)
 {
-    if (!study->options->comparison.repeats)
-        return add_profile(side, cv_load_sum(&study->loader, paths, count, error));
-    g_autoptr(GPtrArray) runs = cv_load_each(&study->loader, paths, count, error);
+    if (!analysis->options->comparison.repeats)
+        return add_profile(side, cv_load_sum(&analysis->loader, paths, count, error));
+    g_autoptr(GPtrArray) runs = cv_load_each(&analysis->loader, paths, count, error);
     if (!runs)
         return false;
     cv_profile *sum = cv_profile_copy(runs->pdata[0]);
@@ -106,10 +107,10 @@ static bool load_side(cv_study *study, cv_study_side *side, const char *const *p
     return true;
 }
 
-static bool load_baseline(cv_study *study, GError **error)
+static bool load_baseline(cv_analysis *analysis, GError **error)
 {
-    char **files = study->options->comparison.baseline;
-    char **executables = study->options->comparison.baseline_executables;
+    char **files = analysis->options->comparison.baseline;
+    char **executables = analysis->options->comparison.baseline_executables;
     size_t executable_count = cv_list_length(executables);
     if (executable_count > 1 && executable_count != cv_list_length(files)) {
         g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
@@ -122,13 +123,14 @@ static bool load_baseline(cv_study *study, GError **error)
             g_ptr_array_add(paths, executables[i]);
         g_ptr_array_add(paths, files[i]);
     }
-    return load_side(study, &study->before, (const char *const *)paths->pdata, paths->len, error);
+    return load_side(analysis, &analysis->before, (const char *const *)paths->pdata, paths->len,
+                     error);
 }
 
-static bool load_pair(cv_study *study, const char *const *paths, size_t count, GError **error)
+static bool load_pair(cv_analysis *analysis, const char *const *paths, size_t count, GError **error)
 {
     g_autoptr(GPtrArray) pair =
-        count < 2 ? NULL : cv_load_each(&study->loader, paths, count, error);
+        count < 2 ? NULL : cv_load_each(&analysis->loader, paths, count, error);
     if (!pair && count >= 2)
         return false;
     if (!pair || pair->len != 2) {
@@ -137,28 +139,28 @@ static bool load_pair(cv_study *study, const char *const *paths, size_t count, G
                     "name each old one with --baseline");
         return false;
     }
-    add_profile(&study->after, g_ptr_array_steal_index(pair, 1));
-    return add_profile(&study->before, g_ptr_array_steal_index(pair, 0));
+    add_profile(&analysis->after, g_ptr_array_steal_index(pair, 1));
+    return add_profile(&analysis->before, g_ptr_array_steal_index(pair, 0));
 }
 
-static bool load_inputs(cv_study *study, GError **error)
+static bool load_inputs(cv_analysis *analysis, GError **error)
 {
     static const char *const piped[] = {"-"}, *const usual[] = {"a.out", "gmon.out"};
-    const cv_options *options = study->options;
+    const cv_options *options = analysis->options;
     const char *const *paths = (const char *const *)options->inputs;
     size_t count = cv_list_length(options->inputs);
     if (options->comparison.enabled && !options->comparison.baseline)
-        return load_pair(study, paths, count, error);
+        return load_pair(analysis, paths, count, error);
     if (count == 0) {
         paths = isatty(STDIN_FILENO) ? usual : piped;
         count = paths == usual ? G_N_ELEMENTS(usual) : 1;
     }
-    if (!options->run && !load_side(study, &study->after, paths, count, error))
+    if (!options->run && !load_side(analysis, &analysis->after, paths, count, error))
         return false;
-    return !options->comparison.baseline || load_baseline(study, error);
+    return !options->comparison.baseline || load_baseline(analysis, error);
 }
 
-static bool build_graphs(cv_study_side *side, const cv_selection *selection, GPtrArray *all,
+static bool build_graphs(cv_analysis_side *side, const cv_selection *selection, GPtrArray *all,
                          GError **error)
 {
     for (unsigned i = 0; i < side->profiles->len; i++) {
@@ -172,18 +174,18 @@ static bool build_graphs(cv_study_side *side, const cv_selection *selection, GPt
 }
 
 /* The old side shows the new side's metric, whichever it would show alone. */
-static void align_metrics(const cv_study *study)
+static void align_metrics(const cv_analysis *analysis)
 {
-    const cv_profile *after = study->after.profiles->pdata[0];
-    for (unsigned i = 0; i < study->before.profiles->len; i++) {
-        cv_profile *before = study->before.profiles->pdata[i];
+    const cv_profile *after = analysis->after.profiles->pdata[0];
+    for (unsigned i = 0; i < analysis->before.profiles->len; i++) {
+        cv_profile *before = analysis->before.profiles->pdata[i];
         for (cv_id m = 0; m < before->metric_count; m++)
             if (cv_metric_matches(before->metrics[m], after->metrics[after->default_metric]))
                 before->default_metric = m;
     }
 }
 
-static cv_comparison *compare(const cv_study *study, GPtrArray *before, GPtrArray *after,
+static cv_comparison *compare(const cv_analysis *analysis, GPtrArray *before, GPtrArray *after,
                               GError **error)
 {
     cv_side sides[2];
@@ -192,41 +194,42 @@ static cv_comparison *compare(const cv_study *study, GPtrArray *before, GPtrArra
         sides[i] = (cv_side){graphs->pdata[0], (const cv_graph *const *)graphs->pdata + 1,
                              graphs->len - 1};
     }
-    return cv_comparison_create(&sides[0], &sides[1], &study->options->comparison.how, error);
+    return cv_comparison_create(&sides[0], &sides[1], &analysis->options->comparison.how, error);
 }
 
-bool cv_study_analyse(cv_study *study, GError **error)
+bool cv_analysis_build(cv_analysis *analysis, GError **error)
 {
-    const cv_options *options = study->options;
-    if (!load_inputs(study, error))
+    const cv_options *options = analysis->options;
+    if (!load_inputs(analysis, error))
         return false;
-    align_metrics(study);
+    align_metrics(analysis);
     g_autoptr(GPtrArray) all = g_ptr_array_new();
-    if (!build_graphs(&study->after, &options->selection, all, error) ||
-        !build_graphs(&study->before, &options->selection, all, error) ||
+    if (!build_graphs(&analysis->after, &options->selection, all, error) ||
+        !build_graphs(&analysis->before, &options->selection, all, error) ||
         !cv_graphs_filter((cv_graph *const *)all->pdata, all->len, &options->filters, error))
         return false;
     if (!options->comparison.enabled)
         return true;
-    study->comparison = compare(study, study->before.graphs, study->after.graphs, error);
-    return study->comparison != NULL;
+    analysis->comparison =
+        compare(analysis, analysis->before.graphs, analysis->after.graphs, error);
+    return analysis->comparison != NULL;
 }
 
-cv_report cv_study_report(const cv_study *study)
+cv_report cv_analysis_report(const cv_analysis *analysis)
 {
-    const cv_graph *newest = study->after.graphs->pdata[0];
-    const char *title = study->options->output.title;
+    const cv_graph *newest = analysis->after.graphs->pdata[0];
+    const char *title = analysis->options->output.title;
     if (!title)
         title = newest->profile->title;
     if (!title)
-        title = study->comparison ? "Before and after" : "Call graph";
+        title = analysis->comparison ? "Before and after" : "Call graph";
     return (cv_report){
-        .graph = study->comparison ? study->comparison->graph : newest,
-        .comparison = study->comparison,
+        .graph = analysis->comparison ? analysis->comparison->graph : newest,
+        .comparison = analysis->comparison,
         .newest = newest,
         .title = title,
-        .full_names = study->options->appearance.full_names,
-        .metric_was_chosen = study->options->selection.metric != NULL,
+        .full_names = analysis->options->appearance.full_names,
+        .metric_was_chosen = analysis->options->selection.metric != NULL,
     };
 }
 
@@ -240,9 +243,9 @@ static GPtrArray *simplify_all(const GPtrArray *graphs)
     return simplified;
 }
 
-cv_comparison *cv_study_compare_simplified(const cv_study *study, GError **error)
+cv_comparison *cv_analysis_compare_simplified(const cv_analysis *analysis, GError **error)
 {
-    g_autoptr(GPtrArray) before = simplify_all(study->before.graphs);
-    g_autoptr(GPtrArray) after = simplify_all(study->after.graphs);
-    return compare(study, before, after, error);
+    g_autoptr(GPtrArray) before = simplify_all(analysis->before.graphs);
+    g_autoptr(GPtrArray) after = simplify_all(analysis->after.graphs);
+    return compare(analysis, before, after, error);
 }

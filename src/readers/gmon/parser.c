@@ -1,4 +1,4 @@
-#include "tally.h"
+#include "parser.h"
 
 static bool is_profiler(const char *name)
 {
@@ -14,25 +14,25 @@ static bool is_profiler(const char *name)
     return false;
 }
 
-cv_id cv_gmon_function_at(cv_gmon_tally *tally, const cv_symbol *symbol, uint64_t address)
+cv_id cv_gmon_function_at(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address)
 {
-    cv_profile *profile = tally->profile;
+    cv_profile *profile = parser->profile;
     if (!symbol)
         return cv_profile_add_function(profile, cv_text_of(profile->title), CV_NO_TEXT,
                                        cv_text_of("[unknown]"), 0);
-    cv_gmon_use *use = cv_gmon_use_of(tally, symbol);
+    cv_gmon_use *use = cv_gmon_use_of(parser, symbol);
     if (use->added)
         return use->function;
     if (is_profiler(symbol->name))
         return CV_NONE;
-    if (tally->lines)
-        return cv_symbols_add_line(tally->symbols, symbol, address, profile);
+    if (parser->lines)
+        return cv_symbols_add_line(parser->symbols, symbol, address, profile);
     use->added = true;
-    use->function = cv_symbols_add_function(tally->symbols, symbol, profile);
+    use->function = cv_symbols_add_function(parser->symbols, symbol, profile);
     return use->function;
 }
 
-bool cv_gmon_is_within_program(const cv_gmon_tally *tally, uint64_t address)
+bool cv_gmon_is_within_program(const cv_gmon_parser *parser, uint64_t address)
 {
-    return address >= tally->list[0].start && address < tally->list[tally->symbol_count - 1].end;
+    return address >= parser->list[0].start && address < parser->list[parser->symbol_count - 1].end;
 }

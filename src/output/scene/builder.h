@@ -1,6 +1,6 @@
 /* A scene in the making. */
-#ifndef CALLVIZ_OUTPUT_SCENE_STAGE_H
-#define CALLVIZ_OUTPUT_SCENE_STAGE_H
+#ifndef CALLVIZ_OUTPUT_SCENE_BUILDER_H
+#define CALLVIZ_OUTPUT_SCENE_BUILDER_H
 
 #include "callviz/names.h"
 #include "callviz/output.h"
@@ -24,28 +24,28 @@ typedef struct {
     unsigned *cycle_numbers; /* by cycle */
     GArray *cycles;          /* the shown ones, costliest first; their labels count from 1 */
     cv_short_name *names;    /* by box */
-} cv_stage;
+} cv_scene_builder;
 
-void cv_stage_add_boxes(cv_stage *stage);
-void cv_stage_add_arrows(cv_stage *stage);
+void cv_scene_add_nodes(cv_scene_builder *builder);
+void cv_scene_add_edges(cv_scene_builder *builder);
 /* `width` is the room for it, in points. */
-void cv_stage_add_header(cv_stage *stage, double width);
+void cv_scene_add_header(cv_scene_builder *builder, double width);
 /* Chooses the direction, and returns a guess at the width. */
-double cv_stage_shape(cv_stage *stage);
+double cv_scene_shape(cv_scene_builder *builder);
 /* Boxes and arrows as gprof2dot draws them. */
-void cv_stage_add_classic(cv_stage *stage);
+void cv_scene_add_classic(cv_scene_builder *builder);
 
 /* The share, from 0 to 1, that colours a function. */
-double cv_stage_heat(const cv_stage *stage, cv_id function);
-cv_color cv_stage_change_fill(const cv_stage *stage, const cv_change *change);
+double cv_scene_heat(const cv_scene_builder *builder, cv_id function);
+cv_color cv_scene_change_fill(const cv_scene_builder *builder, const cv_change *change);
 /* The change that colours a function: in self cost, or with --color-by total in total cost. */
-const cv_change *cv_stage_change(const cv_stage *stage, cv_id function);
+const cv_change *cv_scene_change(const cv_scene_builder *builder, cv_id function);
 /* A cost by --time-format, or by `fallback`, a printf format; NULL for the usual words. */
-cv_words cv_stage_cost(const cv_stage *stage, double cost, const char *fallback);
+cv_words cv_scene_cost(const cv_scene_builder *builder, double cost, const char *fallback);
 /* From 1; 0 for a function in no cycle. */
-unsigned cv_stage_cycle_number(const cv_stage *stage, cv_id function);
-char *cv_stage_tooltip(const cv_stage *stage, cv_id function);
-char *cv_stage_arrow_tooltip(const cv_stage *stage, const cv_view_edge *edge);
+unsigned cv_scene_cycle_number(const cv_scene_builder *builder, cv_id function);
+char *cv_scene_tooltip(const cv_scene_builder *builder, cv_id function);
+char *cv_scene_edge_tooltip(const cv_scene_builder *builder, const cv_view_edge *edge);
 
 GArray *cv_lines_create(void);
 /* Adds a line in the style of `like`, whose own text is ignored. */

@@ -1,6 +1,6 @@
 /* The work of turning one gmon.out's addresses into a profile's functions. */
-#ifndef CALLVIZ_READERS_GMON_TALLY_H
-#define CALLVIZ_READERS_GMON_TALLY_H
+#ifndef CALLVIZ_READERS_GMON_PARSER_H
+#define CALLVIZ_READERS_GMON_PARSER_H
 
 #include "records.h"
 
@@ -26,25 +26,25 @@ typedef struct {
     uint64_t samples, unnamed_samples, stray_samples;
     uint64_t unnamed_calls, library_calls, ambiguous_calls;
     const cv_symbol *misfit; /* a function that was entered where it has no call to mcount */
-} cv_gmon_tally;
+} cv_gmon_parser;
 
-static inline cv_gmon_use *cv_gmon_use_of(const cv_gmon_tally *tally, const cv_symbol *symbol)
+static inline cv_gmon_use *cv_gmon_use_of(const cv_gmon_parser *parser, const cv_symbol *symbol)
 {
-    return &tally->uses[symbol - tally->list];
+    return &parser->uses[symbol - parser->list];
 }
 
 /* The function, or with --lines the line, at `address` in `symbol`, which is NULL for code without
  * a name. Returns CV_NONE for the profiler's own code. */
-cv_id cv_gmon_function_at(cv_gmon_tally *tally, const cv_symbol *symbol, uint64_t address);
+cv_id cv_gmon_function_at(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address);
 /* Whether `address` lies between the first function and the end of the last. */
-bool cv_gmon_is_within_program(const cv_gmon_tally *tally, uint64_t address);
+bool cv_gmon_is_within_program(const cv_gmon_parser *parser, uint64_t address);
 
 /* Calls go first, as they tell which functions ran. */
-void cv_gmon_add_calls(cv_gmon_tally *tally);
-void cv_gmon_add_samples(cv_gmon_tally *tally);
+void cv_gmon_add_calls(cv_gmon_parser *parser);
+void cv_gmon_add_samples(cv_gmon_parser *parser);
 
 /* Where glibc's histogram ends for this executable; 0 if that is unknown. */
 uint64_t cv_gmon_text_end(const cv_symbols *symbols);
-void cv_gmon_diagnose(const cv_gmon_tally *tally, uint64_t text_end);
+void cv_gmon_diagnose(const cv_gmon_parser *parser, uint64_t text_end);
 
 #endif

@@ -7,13 +7,13 @@
 /* `timeout` and its like signal the process first and its group a moment later. */
 static const struct timespec patience = {.tv_nsec = 50000000};
 
-G_GNUC_NORETURN static void testify(int socket)
+G_GNUC_NORETURN static void report_signals(int socket)
 {
     sigset_t signals;
     sigfillset(&signals);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     /* `killall callviz` must not look like a signal to the group. */
-    prctl(PR_SET_NAME, "signal-witness");
+    prctl(PR_SET_NAME, "group-watcher");
 
     for (int number; read(socket, &number, sizeof number) == sizeof number;) {
         sigemptyset(&signals);
@@ -24,18 +24,18 @@ G_GNUC_NORETURN static void testify(int socket)
     _exit(0);
 }
 
-bool cv_witness_start(cv_child *witness, GError **error)
+bool cv_group_watcher_start(cv_child *group_watcher, GError **error)
 {
-    if (!cv_process_fork(witness, error))
+    if (!cv_process_fork(group_watcher, error))
         return false;
-    if (witness->id == 0)
-        testify(witness->socket);
+    if (group_watcher->id == 0)
+        report_signals(group_watcher->socket);
     return true;
 }
 
-bool cv_witness_saw(const cv_child *witness, int signal_number)
+bool cv_group_watcher_saw(const cv_child *group_watcher, int signal_number)
 {
     bool saw = false;
-    return send(witness->socket, &signal_number, sizeof signal_number, MSG_NOSIGNAL) > 0 &&
-           read(witness->socket, &saw, sizeof saw) == sizeof saw && saw;
+    return send(group_watcher->socket, &signal_number, sizeof signal_number, MSG_NOSIGNAL) > 0 &&
+           read(group_watcher->socket, &saw, sizeof saw) == sizeof saw && saw;
 }

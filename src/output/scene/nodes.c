@@ -1,0 +1,220 @@
+/* The report look's boxes. */
+#include "output/scene/builder.h"
+
+/* In ems of the name. */
+#define NAME_WIDTH 10.0
+#define COMPACT_NAME_WIDTH 7.6
+#define FULL_NAME_WIDTH 30.0
+/* The note on hidden callees is for those that hold this much of the whole and of the function. */
+#define HIDDEN_OF_WHOLE 0.03
+#define HIDDEN_OF_TOTAL 0.25
+
+static double text_room(const cv_scene_builder *builder)
+{
+    return (builder->appearance->compact ? COMPACT_NAME_WIDTH : NAME_WIDTH) *
+           builder->theme->name_size;
+}
+
+static bool is_group(const cv_function *function)
+{
+    return function->flags & CV_FUNCTION_GROUP;
+}
+
+/* "libc" for "/usr/lib/libc-2.31.so", and nothing for the program itself. */
+static char *library_of(const cv_function *function)
+{
+    if (function->flags & CV_FUNCTION_KERNEL)
+        return is_group(function) ? NULL : g_strdup("kernel");
+    if (!function->module)
+        return NULL;
+    g_autofree char *file = g_path_get_basename(function->module);
+    g_autofree char *lower = g_ascii_strdown(file, -1);
+    const char *suffix = strstr(lower, ".so");
+    suffix = suffix ? suffix : strstr(lower, ".dll");
+    suffix = suffix ? suffix : strstr(lower, ".dylib");
+    if (!suffix)
+        return function->name[0] == '[' && strcmp(file, function->name) != 0
+                   ? cv_printable(file, 24)
+                   : NULL;
+    file[suffix - lower] = '\0';
+    char *version = strrchr(file, '-');
+    if (version && !version[1 + strspn(version + 1, "0123456789.")])
+        *version = '\0';
+    return cv_printable(file, 24);
+}
+
+static void add_name(const cv_scene_builder *builder, cv_scene_node *drawn, cv_id number,
+                     unsigned hot_rank)
+{
+    const cv_theme *theme = builder->theme;
+    const cv_function *function = cv_graph_function(builder->graph, drawn->function);
+    const cv_short_name *name = &builder->names[number];
+    g_autofree char *scope = cv_printable(name->scope, CV_LONGEST_NAME);
+    g_autofree char *base = cv_printable(name->base, CV_LONGEST_NAME);
+    g_autofree char *library = *scope ? NULL : library_of(function);
+    drawn->name = g_strconcat(scope, base, NULL);
+
+    double width =
+        builder->appearance->full_names ? FULL_NAME_WIDTH * theme->name_size : text_room(builder);
+    cv_line small = {.size = theme->small_size,
+                     .color = cv_theme_text_on(theme, drawn->fill, theme->muted_text)};
+    cv_lines_add_name(drawn->lines, small, library ? library : scope, width);
+    cv_line large = {.size = theme->name_size + (hot_rank ? 1 : 0),
+                     .color = drawn->text,
+                     .bold = !drawn->dashed,
+                     .italic = drawn->dashed};
+    cv_lines_add_name(drawn->lines, large, *base ? base : " ",
+                      width * large.size / theme->name_size);
+
+    unsigned cycle = cv_scene_cycle_number(builder, drawn->function);
+    cv_line *last = &g_array_index(drawn->lines, cv_line, drawn->lines->len - 1);
+    g_autofree char *unmarked = last->text;
+    if (cycle)
+        last->text = g_strdup_printf("%s ↻%u", unmarked, cycle);
+    else
+        last->text = g_strconcat(
+            unmarked, builder->graph->nodes[drawn->function].calls_itself ? " ↻" : "", NULL);
+}
+
+static void append_measure(const cv_scene_builder *builder, GString *text, double cost,
+                           bool as_share, bool as_cost)
+{
+    if (as_share)
+        g_string_append(text, cv_format_share(cv_graph_share(builder->graph, cost)).text);
+    if (as_cost)
+        g_string_append_printf(text, as_share ? " (%s)" : "%s",
+                               cv_scene_cost(builder, cost, NULL).text);
+}
+
+static char *describe_costs(const cv_scene_builder *builder, const cv_node *node)
+{
+    unsigned labels = builder->appearance->labels;
+    bool has_total = labels & (CV_LABEL_TOTAL_COST | CV_LABEL_TOTAL_SHARE);
+    bool has_self = labels & (CV_LABEL_SELF_COST | CV_LABEL_SELF_SHARE);
+    if (!labels) {
+        labels = CV_LABEL_TOTAL_SHARE | CV_LABEL_SELF_SHARE;
+        has_self = cv_graph_share(builder->graph, node->self) >= 0.0005;
+        has_total = !has_self ||
+                    strcmp(cv_format_share(cv_graph_share(builder->graph, node->total)).text,
+                           cv_format_share(cv_graph_share(builder->graph, node->self)).text) != 0;
+    }
+    GString *text = g_string_new(NULL);
+    if (has_total)
+        append_measure(builder, text, node->total, labels & CV_LABEL_TOTAL_SHARE,
+                       labels & CV_LABEL_TOTAL_COST);
+    if (has_self) {
+        cv_append_item(text, " · ", "self ");
+        append_measure(builder, text, node->self, labels & CV_LABEL_SELF_SHARE,
+                       labels & CV_LABEL_SELF_COST);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void add_changes(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)
+{
+    const cv_comparison *comparison = builder->view->comparison;
+    const cv_function_change *change = &comparison->functions[drawn->function];
+    cv_words total = cv_format_change(comparison, &change->total);
+    cv_words self = cv_format_change(comparison, &change->self);
+    bool is_leaf = strcmp(total.text, self.text) == 0;
+    drawn->figures = g_strconcat(is_leaf ? "self " : "", total.text, NULL);
+    cv_lines_add(drawn->lines, style, "%s", drawn->figures);
+    double whole = comparison->options.shares ? 1 : comparison->whole.before;
+    if (!is_leaf && (change->self.verdict != CV_UNCHANGED ||
+                     MAX(change->self.before, change->self.after) >= 0.01 * whole))
+        cv_lines_add(drawn->lines, style, "self %s", self.text);
+}
+
+static char *describe_counts(const cv_scene_builder *builder, cv_id f)
+{
+    const cv_node *node = &builder->graph->nodes[f];
+    const cv_comparison *comparison = builder->view->comparison;
+    GString *text = g_string_new(NULL);
+    uint64_t before = comparison ? comparison->functions[f].calls_before : CV_UNKNOWN;
+    if (node->calls != CV_UNKNOWN && before != CV_UNKNOWN &&
+        strcmp(cv_format_count(before).text, cv_format_count(node->calls).text) != 0)
+        g_string_append_printf(text, "%s → ", cv_format_count(before).text);
+    if (node->calls != CV_UNKNOWN && (node->calls || text->len))
+        g_string_append_printf(text, "%s×", cv_format_count(node->calls).text);
+    if (builder->appearance->show_samples && builder->graph->metric->sampled)
+        cv_append_item(text, " · ", "%.0f sample%s", node->samples,
+                       round(node->samples) == 1 ? "" : "s");
+    return g_string_free(text, FALSE);
+}
+
+static void add_figures(const cv_scene_builder *builder, cv_scene_node *drawn,
+                        const cv_view_node *shown)
+{
+    const cv_theme *theme = builder->theme;
+    const cv_graph *graph = builder->graph;
+    const cv_comparison *comparison = builder->view->comparison;
+    const cv_node *node = &graph->nodes[drawn->function];
+    cv_line figures = {.size = theme->figure_size, .color = drawn->text};
+    g_autofree char *counts = describe_counts(builder, drawn->function);
+    if (comparison) {
+        add_changes(builder, drawn, figures);
+    } else if (graph->total > 0) {
+        drawn->figures = describe_costs(builder, node);
+        cv_lines_add(drawn->lines, figures, "%s", drawn->figures);
+    } else {
+        drawn->figures = g_strdup(counts);
+    }
+
+    cv_line small = {.size = theme->small_size,
+                     .color = cv_theme_text_on(theme, drawn->fill, theme->muted_text)};
+    cv_line tag = {.size = theme->small_size, .color = drawn->text, .bold = true};
+    cv_line *last = &g_array_index(drawn->lines, cv_line, drawn->lines->len - 1);
+    g_autofree char *joined = g_strconcat(last->text, " · ", counts, NULL);
+    if (*counts && !comparison && graph->total > 0 &&
+        cv_text_width(cv_text_of(joined), &figures) <= 1.12 * text_room(builder)) {
+        g_free(last->text);
+        last->text = g_steal_pointer(&joined);
+    } else if (*counts) {
+        cv_lines_add(drawn->lines, figures, "%s", counts);
+    }
+    if (shown->hot_rank)
+        cv_lines_add(drawn->lines, tag, "hot spot #%u", shown->hot_rank);
+    const cv_function_change *change = comparison ? &comparison->functions[drawn->function] : NULL;
+    if (change && (change->added || change->removed))
+        cv_lines_add(drawn->lines, tag, "%s", change->added ? "new" : "removed");
+    small.italic = true;
+    if (!comparison &&
+        (shown->stands_alone || cv_graph_share(graph, shown->hidden_below) >= HIDDEN_OF_WHOLE) &&
+        shown->hidden_below > 0 && shown->hidden_below >= HIDDEN_OF_TOTAL * node->total)
+        cv_lines_add(drawn->lines, small,
+                     builder->appearance->compact ? "%s hidden below" : "%s in hidden callees",
+                     cv_format_share(cv_graph_share(graph, shown->hidden_below)).text);
+}
+
+static void paint(const cv_scene_builder *builder, cv_scene_node *drawn, const cv_view_node *shown)
+{
+    const cv_theme *theme = builder->theme;
+    const cv_function *function = cv_graph_function(builder->graph, drawn->function);
+    drawn->filled = true;
+    drawn->dashed = is_group(function) && !(function->flags & CV_FUNCTION_KERNEL);
+    if (drawn->dashed)
+        drawn->fill = theme->background;
+    else if (builder->view->comparison)
+        drawn->fill = cv_scene_change_fill(builder, cv_scene_change(builder, drawn->function));
+    else
+        drawn->fill = cv_theme_fill(theme, cv_scene_heat(builder, drawn->function),
+                                    builder->appearance->skew);
+    drawn->text = cv_theme_text_on(theme, drawn->fill, theme->text);
+    bool is_in_cycle = cv_scene_cycle_number(builder, drawn->function) > 0;
+    drawn->border = is_in_cycle       ? theme->cycle_border
+                    : shown->hot_rank ? theme->hot_border
+                                      : theme->border;
+    drawn->border_width = shown->hot_rank ? 1.8 : is_in_cycle ? 1.2 : 0.8;
+    drawn->on_heaviest_path = shown->on_heaviest_path;
+}
+
+void cv_scene_add_nodes(cv_scene_builder *builder)
+{
+    for (cv_id n = 0; n < builder->view->node_count; n++) {
+        const cv_view_node *shown = &builder->view->nodes[n];
+        cv_scene_node *drawn = &builder->scene->nodes[n];
+        paint(builder, drawn, shown);
+        add_name(builder, drawn, n, shown->hot_rank);
+        add_figures(builder, drawn, shown);
+    }
+}
