@@ -3,6 +3,7 @@ sources = []
 cli_sources = []
 layer_arguments = []
 
+subdir('base')
 subdir('model')
 subdir('input')
 subdir('symbols')

@@ -93,14 +93,17 @@ static inline const cv_function *cv_graph_function(const cv_graph *graph, cv_id 
     return &graph->profile->functions[function];
 }
 
+/* Whether the call tree holds every stack, so that it says exactly who leads to whom. */
+static inline bool cv_graph_has_stacks(const cv_graph *graph)
+{
+    return graph->tree && !graph->trimmed;
+}
+
 /* From 0 to 1; 0 when the whole is zero. */
 static inline double cv_graph_share(const cv_graph *graph, double cost)
 {
     return graph->total > 0 ? cost / graph->total : 0;
 }
-
-/* An order by name, module, file and ordinal, which does not depend on how the input was read. */
-int cv_function_compare(const cv_function *a, const cv_function *b);
 
 /* The present functions by self cost, then total, then calls, then name; for g_free. */
 cv_id *cv_graph_rank(const cv_graph *graph);

@@ -54,6 +54,9 @@ typedef enum {
     CV_ERROR_CLOSED, /* the output's reader went away, which needs no message */
 } cv_error_code;
 
+/* Sets CV_ERROR_FAILED and returns false. */
+bool cv_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 enum {
     CV_MAX_LINE = 16 << 20, /* bytes in a line or a name */
     CV_MAX_DEPTH = 1000000,

@@ -22,6 +22,9 @@ const char *cv_input_name(const cv_input *input);
 /* Before any reading: the first 64 KiB or more, with one whole line at least. Consumes nothing. */
 cv_text cv_input_peek(cv_input *input);
 
+/* Fails if the input holds nothing but white space. */
+bool cv_input_has_content(cv_input *input, GError **error);
+
 /* The next line, without its line end and trailing blanks, and followed by a NUL. It lasts until
  * the next read. Returns false at the end. */
 bool cv_input_next_line(cv_input *input, cv_text *line);

@@ -9,78 +9,7 @@
 #ifndef CALLVIZ_MODEL_H
 #define CALLVIZ_MODEL_H
 
-#include "callviz/base.h"
-
-/* Tunes malloc for a process that is about to fill many large arrays. */
-void cv_prepare_heap(void);
-
-/* A hash index over ids whose keys live in the caller's own array. */
-typedef struct {
-    uint32_t hash;
-    cv_id id;
-} cv_index_slot;
-
-typedef struct {
-    cv_index_slot *slots;
-    uint32_t mask, count;
-} cv_index;
-
-typedef struct {
-    uint32_t hash, slot;
-} cv_index_search;
-
-/* Usage, on a zeroed index:
- *     cv_index_search search = cv_index_start(&index, hash);
- *     for (cv_id id; (id = cv_index_next(&index, &search)) != CV_NONE;)
- *         if (key of id is the one wanted)
- *             return id;
- *     cv_index_insert(&index, &search, new_id); */
-void cv_index_grow(cv_index *index);
-void cv_index_finish(cv_index *index);
-uint32_t cv_hash_text(cv_text text);
-
-static inline uint32_t cv_hash_numbers(uint64_t a, uint64_t b)
-{
-    uint64_t mixed = (a * 0x9E3779B97F4A7C15U) ^ (b * 0xC2B2AE3D27D4EB4FU);
-    return (uint32_t)(((mixed ^ (mixed >> 32)) * 0xD6E8FEB86659FD93U) >> 32);
-}
-
-static inline cv_index_search cv_index_start(cv_index *index, uint32_t hash)
-{
-    if (index->count >= index->mask / 2)
-        cv_index_grow(index);
-    return (cv_index_search){hash, hash & index->mask};
-}
-
-static inline cv_id cv_index_next(const cv_index *index, cv_index_search *search)
-{
-    for (;;) {
-        cv_index_slot slot = index->slots[search->slot];
-        if (slot.id == CV_NONE)
-            return CV_NONE;
-        search->slot = (search->slot + 1) & index->mask;
-        if (slot.hash == search->hash)
-            return slot.id;
-    }
-}
-
-/* Valid only straight after `cv_index_next` gave CV_NONE. */
-static inline void cv_index_insert(cv_index *index, const cv_index_search *search, cv_id id)
-{
-    index->slots[search->slot] = (cv_index_slot){search->hash, id};
-    index->count++;
-}
-
-/* Returns `array`, moved if need be, with room for element number `count`. Capacity is implied:
- * use this only on arrays that grow one element at a time from NULL. */
-static inline void *cv_array_grow(void *array, size_t count, size_t element_size)
-{
-    if (count == 0)
-        return g_realloc_n(array, 16, element_size);
-    if (count >= 16 && (count & (count - 1)) == 0)
-        return g_realloc_n(array, count * 2, element_size);
-    return array;
-}
+#include "callviz/containers.h"
 
 enum {
     CV_FUNCTION_KERNEL = 1 << 0,
@@ -99,6 +28,9 @@ typedef struct {
     uint32_t ordinal;
     uint32_t flags;
 } cv_function;
+
+/* An order by name, module, file and ordinal, which does not depend on how the input was read. */
+int cv_function_compare(const cv_function *a, const cv_function *b);
 
 /* Finds source positions on demand, as DWARF is slow to read. It must outlive the profile. */
 typedef struct cv_locator cv_locator;
@@ -204,8 +136,20 @@ typedef struct {
 
 void cv_marks_finish(cv_marks *marks);
 
+/* What analysis and output need to know of a format. Its reader's row says. */
 typedef struct {
-    const char *format;
+    const char *name;  /* as -f takes it */
+    const char *label; /* what people call it, if that differs */
+    /* Cures, or NULL for the general ones. */
+    const char *if_no_samples, *if_no_calls, *if_only_counts, *if_stacks_break;
+    bool counts_by_address;      /* its functions are those of the symbol table */
+    bool calls_enter_first_line; /* rather than the function as a whole */
+    bool has_one_module;
+    bool file_stands_for_module;
+} cv_format;
+
+typedef struct {
+    cv_format format;
     const char *title; /* the profiled program's name, or NULL */
     bool unwound;      /* stacks came from unwinding native code, so they may break off early */
     cv_run_figures run;
@@ -234,6 +178,10 @@ void cv_metric_destroy(cv_metric *metric);
 
 /* Returns the profile's one copy of `text`, repaired to UTF-8; NULL for empty text. */
 const char *cv_profile_intern(cv_profile *profile, cv_text text);
+
+/* The format of a profile made from two others. */
+cv_format cv_format_join(const cv_format *a, const cv_format *b);
+void cv_profile_set_format(cv_profile *profile, cv_format format);
 
 /* Each of these finds its item, or adds it. Set a function's line and flags through `functions`. */
 cv_id cv_profile_add_function(cv_profile *profile, cv_text module, cv_text file, cv_text name,

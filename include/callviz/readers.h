@@ -27,7 +27,7 @@ typedef enum {
 } cv_probe_result;
 
 typedef struct {
-    const char *name;
+    cv_format format;
     /* `head` is the start of the input, and may end in mid-line. */
     cv_probe_result (*probe)(cv_text head);
     bool (*read)(cv_reading *reading, GError **error);

@@ -14,18 +14,11 @@ static void warn(cv_graph *graph, const char *code, const char *format, ...)
     cv_warnings_add(graph->warnings, code, message, true);
 }
 
-static bool is_gprof(const cv_graph *graph)
-{
-    return strcmp(graph->profile->format, "prof") == 0 ||
-           strcmp(graph->profile->format, "gmon") == 0;
-}
-
 static void check_samples(cv_graph *graph)
 {
-    if (graph->total == 0 && is_gprof(graph))
-        warn(graph, "no-samples",
-             "no time was sampled, so only call counts are shown; the program ran for under 10 ms, "
-             "or only slept or ran in shared libraries: give it more work, or use perf");
+    const char *cure = graph->profile->format.if_no_samples;
+    if (graph->total == 0 && cure)
+        warn(graph, "no-samples", "no time was sampled, so only call counts are shown; %s", cure);
     else if (graph->total == 0)
         warn(graph, "no-samples",
              "the profile holds no %s, so only its structure is shown; give the program more work",
@@ -47,27 +40,21 @@ static void check_calls(cv_graph *graph)
         uint64_t calls = graph->nodes[graph->order[i]].calls;
         has_counts |= calls != CV_UNKNOWN && calls > 0;
     }
-    const char *cure = "record it with call stacks";
-    if (strcmp(graph->profile->format, "perf") == 0)
-        cure = "record with perf record -g";
-    else if (strcmp(graph->profile->format, "prof") == 0 && has_counts)
-        cure = "give callviz the whole report, with its call graph (gprof without -p)";
-    else if (is_gprof(graph))
-        cure = "compile every file with -pg, as well as linking with it";
+    const cv_format *format = &graph->profile->format;
+    const char *cure =
+        has_counts && format->if_only_counts ? format->if_only_counts : format->if_no_calls;
     warn(graph, "no-calls", "the profile does not say who calls whom, so totals are unknown; %s",
-         cure);
+         cure ? cure : "record it with call stacks");
 }
 
 static void check_stacks(cv_graph *graph)
 {
     double share = cv_graph_share(graph, graph->unrooted);
+    const char *cure = graph->profile->format.if_stacks_break;
     if (share >= MANY_UNROOTED)
         warn(graph, "truncated-stacks",
-             "%.0f%% of stacks reach neither main nor a thread's start, so totals are too low; "
-             "compile with -fno-omit-frame-pointer%s",
-             100 * share,
-             strcmp(graph->profile->format, "perf") == 0 ? ", or use perf record --call-graph dwarf"
-                                                         : "");
+             "%.0f%% of stacks reach neither main nor a thread's start, so totals are too low; %s",
+             100 * share, cure ? cure : "compile with -fno-omit-frame-pointer");
 }
 
 static void mention_other_metrics(cv_graph *graph)

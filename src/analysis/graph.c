@@ -82,8 +82,7 @@ void cv_graph_take_edges(cv_graph *graph, cv_edge_set *set)
     cv_graph_link(graph);
 }
 
-/* Turns counts, stored two places on, into the places at which to start filling, one place on. */
-static void accumulate(uint32_t *starts, uint32_t count)
+static void prefix_sums(uint32_t *starts, uint32_t count)
 {
     for (uint32_t i = 1; i < count + 2; i++)
         starts[i] += starts[i - 1];
@@ -104,8 +103,8 @@ void cv_graph_link(cv_graph *graph)
             first_out[edge->caller + 2]++;
             first_in[edge->callee + 2]++;
         }
-    accumulate(first_out, graph->node_count);
-    accumulate(first_in, graph->node_count);
+    prefix_sums(first_out, graph->node_count);
+    prefix_sums(first_in, graph->node_count);
 
     count = first_out[graph->node_count + 1];
     cv_edge *sorted = g_new(cv_edge, count + 1);
@@ -130,16 +129,6 @@ void cv_graph_link(cv_graph *graph)
     graph->first_in = first_in;
     graph->in_edges = in_edges;
     cv_graph_find_cycles(graph);
-}
-
-int cv_function_compare(const cv_function *a, const cv_function *b)
-{
-    int order = strcmp(a->name, b->name);
-    if (!order)
-        order = g_strcmp0(a->module, b->module);
-    if (!order)
-        order = g_strcmp0(a->file, b->file);
-    return order ? order : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
 static int compare_by_heat(const void *left, const void *right, void *data)

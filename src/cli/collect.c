@@ -4,7 +4,7 @@
 static cv_profile *create_unsampled_profile(void)
 {
     cv_profile *profile = cv_profile_create();
-    profile->format = "perf";
+    profile->format = cv_reader_named("perf")->format;
     cv_profile_add_metric(profile, cv_text_of("cpu-clock"), cv_text_of("seconds"))->sampled = true;
     return profile;
 }

@@ -257,3 +257,17 @@ bool cv_input_fail(const cv_input *input, GError **error, const char *format, ..
         g_set_error(error, CV_ERROR, CV_ERROR_FAILED, "%s: %s", input->name, message);
     return false;
 }
+
+bool cv_input_has_content(cv_input *input, GError **error)
+{
+    cv_text head = cv_input_peek(input);
+    if (!cv_input_check(input, error))
+        return false;
+    for (size_t i = 0; i < head.length; i++)
+        if (!g_ascii_isspace(head.start[i]))
+            return true;
+    if (cv_input_window(input, head.length + 1).length > head.length)
+        return true;
+    return cv_input_fail(input, error,
+                         "the input is empty; check that the profiler ran without errors");
+}

@@ -194,8 +194,7 @@ static void add_profile(cv_profile *into, cv_profile *from)
     g_free(map.edges);
     g_free(map.frames);
 
-    if (g_strcmp0(into->format, from->format) != 0)
-        into->format = "mixed";
+    into->format = cv_format_join(&into->format, &from->format);
     if (g_strcmp0(into->title, from->title) != 0)
         into->title = NULL;
     into->unwound |= from->unwound;
@@ -220,7 +219,7 @@ bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error)
 cv_profile *cv_profile_copy(cv_profile *profile)
 {
     cv_profile *copy = cv_profile_create();
-    copy->format = cv_profile_intern(copy, cv_text_of(profile->format));
+    cv_profile_set_format(copy, profile->format);
     copy->title = cv_profile_intern(copy, cv_text_of(profile->title));
     copy->run.known = true;
     copy->locator = profile->locator;

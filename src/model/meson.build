@@ -1,1 +1,1 @@
-sources += files('calls.c', 'index.c', 'memory.c', 'merge.c', 'profile.c', 'warnings.c')
+sources += files('calls.c', 'merge.c', 'profile.c', 'warnings.c')

@@ -5,10 +5,8 @@
 #define MAX_COST 1e100
 
 struct cv_profile_lookup {
-    GStringChunk *storage;
-    cv_text *strings;
-    uint32_t string_count;
-    cv_index string_index, function_index, thread_index, flat_index, edge_index, frame_index;
+    cv_string_pool *strings;
+    cv_index function_index, thread_index, flat_index, edge_index, frame_index;
     bool functions_moved; /* locating changed their keys */
     GArray *last_stack;   /* its frames: neighbouring samples share most of their frames */
 };
@@ -18,7 +16,7 @@ cv_profile *cv_profile_create(void)
     cv_profile *profile = g_new0(cv_profile, 1);
     profile->warnings = cv_warnings_create();
     profile->lookup = g_new0(struct cv_profile_lookup, 1);
-    profile->lookup->storage = g_string_chunk_new(65536);
+    profile->lookup->strings = cv_string_pool_create();
     profile->lookup->last_stack = g_array_new(FALSE, FALSE, sizeof(cv_id));
     return profile;
 }
@@ -48,15 +46,13 @@ void cv_profile_destroy(cv_profile *profile)
     if (!profile)
         return;
     struct cv_profile_lookup *lookup = profile->lookup;
-    cv_index_finish(&lookup->string_index);
     cv_index_finish(&lookup->function_index);
     cv_index_finish(&lookup->thread_index);
     cv_index_finish(&lookup->flat_index);
     cv_index_finish(&lookup->edge_index);
     cv_index_finish(&lookup->frame_index);
-    g_string_chunk_free(lookup->storage);
+    cv_string_pool_destroy(lookup->strings);
     g_array_unref(lookup->last_stack);
-    g_free(lookup->strings);
     g_free(lookup);
     for (cv_id i = 0; i < profile->metric_count; i++)
         cv_metric_destroy(profile->metrics[i]);
@@ -82,33 +78,35 @@ static bool within_limit(cv_profile *profile, size_t count, size_t limit, const 
     return false;
 }
 
-static const char *find_or_store(struct cv_profile_lookup *lookup, cv_text text, bool is_valid)
-{
-    cv_index *index = &lookup->string_index;
-    cv_index_search search = cv_index_start(index, cv_hash_text(text));
-    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
-        cv_text known = lookup->strings[id];
-        if (known.length == text.length && memcmp(known.start, text.start, text.length) == 0)
-            return known.start;
-    }
-    if (!is_valid && !g_utf8_validate_len(text.start, text.length, NULL))
-        return NULL;
-    const char *copy = g_string_chunk_insert_len(lookup->storage, text.start, (gssize)text.length);
-    lookup->strings = cv_array_grow(lookup->strings, lookup->string_count, sizeof(cv_text));
-    lookup->strings[lookup->string_count] = (cv_text){copy, text.length};
-    cv_index_insert(index, &search, lookup->string_count++);
-    return copy;
-}
-
 const char *cv_profile_intern(cv_profile *profile, cv_text text)
 {
-    if (text.length == 0 || !within_limit(profile, text.length, CV_MAX_LINE, "bytes in a name"))
+    if (!within_limit(profile, text.length, CV_MAX_LINE, "bytes in a name"))
         return NULL;
-    const char *stored = find_or_store(profile->lookup, text, false);
-    if (stored)
-        return stored;
-    g_autofree char *repaired = g_utf8_make_valid(text.start, (gssize)text.length);
-    return find_or_store(profile->lookup, cv_text_of(repaired), true);
+    return cv_string_pool_intern(profile->lookup->strings, text);
+}
+
+cv_format cv_format_join(const cv_format *a, const cv_format *b)
+{
+    if (g_strcmp0(a->name, b->name) == 0)
+        return *a;
+    return (cv_format){.name = "mixed",
+                       .counts_by_address = a->counts_by_address || b->counts_by_address};
+}
+
+void cv_profile_set_format(cv_profile *profile, cv_format format)
+{
+    profile->format = format;
+    profile->format.name = cv_profile_intern(profile, cv_text_of(format.name));
+}
+
+int cv_function_compare(const cv_function *a, const cv_function *b)
+{
+    int order = strcmp(a->name, b->name);
+    if (!order)
+        order = g_strcmp0(a->module, b->module);
+    if (!order)
+        order = g_strcmp0(a->file, b->file);
+    return order ? order : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
 static cv_id find_function(cv_profile *profile, const cv_function *key, cv_index_search *search)

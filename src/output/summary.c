@@ -6,15 +6,6 @@
 
 enum { THREADS_NAMED = 4, LONGEST_NAME = 32 };
 
-static const char *source_name(const char *format)
-{
-    if (strcmp(format, "prof") == 0)
-        return "gprof report";
-    if (strcmp(format, "gmon") == 0)
-        return "gmon.out";
-    return strcmp(format, "collapse") == 0 ? "folded stacks" : format;
-}
-
 static void describe_whole(GString *line, const cv_report *report)
 {
     const cv_graph *graph = report->graph;
@@ -37,7 +28,8 @@ static void describe_whole(GString *line, const cv_report *report)
         g_string_append_printf(line, " · %s sample%s",
                                cv_format_exact((uint64_t)round(graph->samples)).text,
                                round(graph->samples) == 1 ? "" : "s");
-    g_string_append_printf(line, " (%s", source_name(graph->profile->format));
+    const cv_format *format = &graph->profile->format;
+    g_string_append_printf(line, " (%s", format->label ? format->label : format->name);
     if (!is_plain && strcmp(metric->name, metric->unit) != 0)
         g_string_append_printf(line, ", %s", metric->name);
     g_string_append_c(line, ')');

@@ -371,4 +371,4 @@ static cv_probe_result probe_axe(cv_text head)
     return CV_PROBE_NO;
 }
 
-const cv_reader cv_axe_reader = {.name = "axe", .probe = probe_axe, .read = read_axe};
+const cv_reader cv_axe_reader = {.format.name = "axe", .probe = probe_axe, .read = read_axe};

@@ -219,4 +219,6 @@ static bool read_folded(cv_reading *reading, GError **error)
 }
 
 const cv_reader cv_collapse_reader = {
-    .name = "collapse", .probe = looks_folded, .read = read_folded};
+    .format = {.name = "collapse", .label = "folded stacks", .file_stands_for_module = true},
+    .probe = looks_folded,
+    .read = read_folded};

@@ -202,4 +202,4 @@ static cv_probe_result looks_like_dtrace(cv_text head)
 }
 
 const cv_reader cv_dtrace_reader = {
-    .name = "dtrace", .probe = looks_like_dtrace, .read = read_dtrace};
+    .format.name = "dtrace", .probe = looks_like_dtrace, .read = read_dtrace};

@@ -400,4 +400,5 @@ static cv_probe_result probe_hprof(cv_text head)
     return CV_PROBE_NO;
 }
 
-const cv_reader cv_hprof_reader = {.name = "hprof", .probe = probe_hprof, .read = read_hprof};
+const cv_reader cv_hprof_reader = {
+    .format.name = "hprof", .probe = probe_hprof, .read = read_hprof};

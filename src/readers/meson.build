@@ -1,5 +1,5 @@
-sources += files('frames.c', 'reading.c', 'table.c', 'text_cache.c')
-sources += files('axe.c', 'collapse.c', 'dtrace.c', 'hprof.c', 'sysprof.c')
+sources += files('frames.c', 'read.c', 'reading.c', 'table.c', 'text_cache.c')
+sources += files('axe.c', 'collapse.c', 'detect.c', 'dtrace.c', 'hprof.c', 'sysprof.c')
 
 subdir('callgrind')
 subdir('gmon')

@@ -10,8 +10,11 @@ extern const cv_reader cv_axe_reader, cv_callgrind_reader, cv_collapse_reader, c
     cv_pprof_reader, cv_pstats_reader, cv_saved_reader, cv_sleepy_reader, cv_sysprof_reader,
     cv_trace_reader, cv_trace_log_reader, cv_xperf_reader;
 
-/* Fails if the input holds nothing but white space. */
-bool cv_input_has_content(cv_input *input, GError **error);
+/* For gprof's reports and for gmon.out. */
+#define CV_GPROF_IF_NO_SAMPLES                                                                     \
+    "the program ran for under 10 ms, or only slept or ran in shared libraries: give it more "     \
+    "work, or use perf"
+#define CV_GPROF_IF_NO_CALLS "compile every file with -pg, as well as linking with it"
 
 static inline bool cv_reading_ok(const cv_reading *reading)
 {

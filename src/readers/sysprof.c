@@ -299,4 +299,4 @@ static bool read_sysprof(cv_reading *reading, GError **error)
 }
 
 const cv_reader cv_sysprof_reader = {
-    .name = "sysprof", .probe = looks_like_sysprof, .read = read_sysprof};
+    .format.name = "sysprof", .probe = looks_like_sysprof, .read = read_sysprof};

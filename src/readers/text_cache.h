@@ -3,7 +3,7 @@
 #ifndef CALLVIZ_READERS_TEXT_CACHE_H
 #define CALLVIZ_READERS_TEXT_CACHE_H
 
-#include "callviz/model.h"
+#include "callviz/containers.h"
 
 /* A zeroed cache is empty. */
 typedef struct {

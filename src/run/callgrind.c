@@ -31,10 +31,10 @@ static bool prepare(cv_run *run, GError **error)
     g_free(run->file);
     run->file = g_find_program_in_path("valgrind");
     if (!run->file)
-        return cv_run_fail(error,
-                           "%s: cannot run it under callgrind, as valgrind is missing; install it "
-                           "(Debian and Ubuntu: apt install valgrind)",
-                           run->name);
+        return cv_fail(error,
+                       "%s: cannot run it under callgrind, as valgrind is missing; install it "
+                       "(Debian and Ubuntu: apt install valgrind)",
+                       run->name);
     g_autofree char *vgdb = make_vgdb_option(run);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     /* A dump clears the counts, so that a child does not repeat its parent's. exec loses them. */

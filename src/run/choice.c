@@ -76,10 +76,10 @@ static cv_collector choose(cv_run *run)
 static bool check_gmon(const cv_run *run, GError **error)
 {
     if (run->build.writes_gmon && run->build.stripped)
-        return cv_run_fail(error,
-                           "%s: it is stripped, so its profile would have no names; link it "
-                           "without -s, and do not strip it",
-                           run->name);
+        return cv_fail(error,
+                       "%s: it is stripped, so its profile would have no names; link it "
+                       "without -s, and do not strip it",
+                       run->name);
     if (!run->build.writes_gmon)
         cv_run_note(run,
                     "%s was not linked with -pg; profiling only the -pg programs that it starts",
@@ -91,7 +91,7 @@ static bool check_trace(const cv_run *run, GError **error)
 {
     const char *obstacle = tracing_obstacle(&run->build);
     if (obstacle)
-        return cv_run_fail(error, "%s: %s", run->name, obstacle);
+        return cv_fail(error, "%s: %s", run->name, obstacle);
     if (!run->build.calls_hooks && !run->build.holds_tracer)
         cv_run_note(run,
                     "%s was not compiled with -finstrument-functions; tracing only the libraries "
@@ -119,10 +119,10 @@ bool cv_run_choose_collector(cv_run *run, GError **error)
     case CV_COLLECTOR_CALLGRIND:
         run->steps = &cv_callgrind_steps;
         return !run->build.address_sanitizer ||
-               cv_run_fail(error,
-                           "%s: Valgrind cannot run a program built with AddressSanitizer; build "
-                           "it without -fsanitize=address",
-                           run->name);
+               cv_fail(error,
+                       "%s: Valgrind cannot run a program built with AddressSanitizer; build "
+                       "it without -fsanitize=address",
+                       run->name);
     default:
         run->steps = &cv_perf_steps;
         return true;

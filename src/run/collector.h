@@ -77,8 +77,6 @@ void cv_run_warn_missed(const cv_run *run, cv_profile *profile, double seconds, 
 void cv_run_warn_unsaved(cv_run *run, guint count, const char *why);
 /* Tells the user now, for what would come too late after the run. */
 void cv_run_note(const cv_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Sets the error and returns false. */
-bool cv_run_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Fails with "PROGRAM: ended with status 1 and left no profile; CURE". */
 bool cv_run_fail_empty(const cv_run *run, const char *cure, GError **error);
 

@@ -1,9 +1,11 @@
 sources += files(
   'callgrind.c',
   'choice.c',
+  'collector.c',
   'descendants.c',
   'folder.c',
   'gmon.c',
+  'group_watcher.c',
   'perf_record.c',
   'perf_script.c',
   'preload.c',
@@ -12,7 +14,6 @@ sources += files(
   'supervise.c',
   'tool.c',
   'trace.c',
-  'group_watcher.c',
 )
 
 layer_arguments += [

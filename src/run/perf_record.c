@@ -32,8 +32,8 @@ static bool prepare(cv_run *run, GError **error)
     g_autofree char *perf = g_find_program_in_path("perf");
     if (perf)
         return true;
-    return cv_run_fail(error, "%s: cannot sample it, as perf is missing; " CV_INSTALL_PERF ", %s",
-                       run->name, OTHER_WAYS);
+    return cv_fail(error, "%s: cannot sample it, as perf is missing; " CV_INSTALL_PERF ", %s",
+                   run->name, OTHER_WAYS);
 }
 
 static char **make_command(const cv_run *run, GError **error)
@@ -73,15 +73,15 @@ static bool fail_to_record(const cv_run *run, GError **error)
     g_autofree char *said = cv_tool_messages(perf);
     if (cv_tool_said(perf, "perf_event_paranoid") || cv_tool_said(perf, "ermission") ||
         cv_tool_said(perf, "not permitted"))
-        return cv_run_fail(error,
-                           "%s: perf is not permitted to sample it; allow that with `sudo sysctl "
-                           "kernel.perf_event_paranoid=2` (a container also needs --cap-add "
-                           "PERFMON), " OTHER_WAYS,
-                           run->name);
-    return cv_run_fail(error,
-                       "%s: perf record failed (%s); check that `perf record true` works with "
-                       "perf 5.10 or later, " OTHER_WAYS,
-                       run->name, said);
+        return cv_fail(error,
+                       "%s: perf is not permitted to sample it; allow that with `sudo sysctl "
+                       "kernel.perf_event_paranoid=2` (a container also needs --cap-add "
+                       "PERFMON), " OTHER_WAYS,
+                       run->name);
+    return cv_fail(error,
+                   "%s: perf record failed (%s); check that `perf record true` works with "
+                   "perf 5.10 or later, " OTHER_WAYS,
+                   run->name, said);
 }
 
 static bool attach(cv_run *run, GError **error)
@@ -153,10 +153,10 @@ static bool gather(cv_run *run, GError **error)
 {
     const cv_tool *perf = &run->recorder->perf;
     if (!end_recording(run->recorder) || cv_tool_said(perf, "failed to write"))
-        return cv_run_fail(error,
-                           "%s: perf could not finish its recording; set TMPDIR to a folder with "
-                           "more room, or shorten the run with --duration",
-                           run->name);
+        return cv_fail(error,
+                       "%s: perf could not finish its recording; set TMPDIR to a folder with "
+                       "more room, or shorten the run with --duration",
+                       run->name);
     if (cv_tool_said(perf, " lost "))
         cv_run_warn(run, "lost-samples",
                     "perf could not keep up and lost samples, so times are too low; try again on "

@@ -21,11 +21,11 @@ cv_perf_script *cv_perf_script_start(const char *path, GError **error)
     cv_tool perf;
     if (!cv_tool_start(&perf, argv, true, -1, &cause)) {
         bool missing = g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT);
-        cv_run_fail(error,
-                    "%s: only perf can read this file, and %s; " CV_INSTALL_PERF
-                    ", or give callviz the output of `perf script` from the machine that "
-                    "recorded it",
-                    path, missing ? "perf is missing" : cause->message);
+        cv_fail(error,
+                "%s: only perf can read this file, and %s; " CV_INSTALL_PERF
+                ", or give callviz the output of `perf script` from the machine that "
+                "recorded it",
+                path, missing ? "perf is missing" : cause->message);
         return NULL;
     }
     cv_perf_script *script = g_new(cv_perf_script, 1);
@@ -65,10 +65,10 @@ bool cv_perf_script_finish(cv_perf_script *script, GError **error)
     bool worked = status == 0 || (abandoned && WIFSIGNALED(status));
     if (!worked) {
         g_autofree char *said = cv_tool_messages(&script->perf);
-        cv_run_fail(error,
-                    "%s: perf script failed (%s); record again, and let `perf record` end by "
-                    "itself or with Ctrl-C",
-                    script->path, WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : said);
+        cv_fail(error,
+                "%s: perf script failed (%s); record again, and let `perf record` end by "
+                "itself or with Ctrl-C",
+                script->path, WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : said);
     }
     cv_tool_close(&script->perf);
     g_free(script->path);

@@ -32,10 +32,10 @@ static char *find_library(const char *built, const char *installed, GError **err
         if (access(path, R_OK) == 0)
             return g_steal_pointer(&path);
     }
-    cv_run_fail(error,
-                "%s/%s: this part of callviz is missing; install it again with `meson install`, "
-                "and move its bin and lib folders only together",
-                libdir, installed);
+    cv_fail(error,
+            "%s/%s: this part of callviz is missing; install it again with `meson install`, "
+            "and move its bin and lib folders only together",
+            libdir, installed);
     return NULL;
 }
 

@@ -1,7 +1,6 @@
 /* Finding the user's program, and starting it. */
 #include "process.h"
-
-#include "collector.h"
+#include "callviz/run.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -39,7 +38,7 @@ static bool fail_to_start(const char *name, int reason, const char *cure, int *s
                           GError **error)
 {
     *status = reason == ENOENT ? CV_STATUS_NOT_FOUND : CV_STATUS_CANNOT_START;
-    return cv_run_fail(error, "%s: cannot run it (%s); %s", name, g_strerror(reason), cure);
+    return cv_fail(error, "%s: cannot run it (%s); %s", name, g_strerror(reason), cure);
 }
 
 static char *search_path(const char *name, int *status, GError **error)
@@ -60,10 +59,9 @@ static char *search_path(const char *name, int *status, GError **error)
     }
     *status = CV_STATUS_NOT_FOUND;
     if (check_executable(name) == 0)
-        cv_run_fail(error, "%s: not found on PATH; for the one in this folder, write ./%s", name,
-                    name);
+        cv_fail(error, "%s: not found on PATH; for the one in this folder, write ./%s", name, name);
     else
-        cv_run_fail(error, "%s: not found on PATH; check the name, or give its path", name);
+        cv_fail(error, "%s: not found on PATH; check the name, or give its path", name);
     return NULL;
 }
 
@@ -82,7 +80,7 @@ bool cv_process_connect(int ends[2], GError **error)
 {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0)
         return true;
-    return cv_run_fail(error, "cannot make a socket (%s); check ulimit -n", g_strerror(errno));
+    return cv_fail(error, "cannot make a socket (%s); check ulimit -n", g_strerror(errno));
 }
 
 G_GNUC_NORETURN static void execute_when_told(int gate, const char *file, char **argv,
@@ -111,7 +109,7 @@ bool cv_process_fork(cv_child *child, GError **error)
         return false;
     child->id = fork();
     if (child->id < 0) {
-        cv_run_fail(error, "cannot start a process (%s); check ulimit -u", g_strerror(errno));
+        cv_fail(error, "cannot start a process (%s); check ulimit -u", g_strerror(errno));
         close(ends[0]);
         close(ends[1]);
         return false;

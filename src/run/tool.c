@@ -1,5 +1,4 @@
 /* Running perf and its like. */
-#include "collector.h"
 #include "process.h"
 
 #include <errno.h>
@@ -24,8 +23,7 @@ bool cv_tool_start(cv_tool *tool, const char *const *argv, bool pipe_output, int
     /* A pipe would fill up, and stop the tool, while callviz reads its other output. */
     *tool = (cv_tool){.output = -1, .messages = memfd_create("messages", MFD_CLOEXEC)};
     if (tool->messages < 0)
-        return cv_run_fail(error, "cannot run %s (%s); check ulimit -n", argv[0],
-                           g_strerror(errno));
+        return cv_fail(error, "cannot run %s (%s); check ulimit -n", argv[0], g_strerror(errno));
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES |
                         (pipe_output ? 0 : G_SPAWN_STDOUT_TO_DEV_NULL);
     int target = CV_TOOL_CHANNEL;

@@ -144,7 +144,7 @@ def test_the_parser_knows_each_option_as_help_describes_it():
 
 def test_help_lists_every_reader():
     sources = "".join(path.read_text() for path in (ROOT / "src" / "readers").rglob("*.c"))
-    readers = set(re.findall(r'cv_reader \w+ = \{\s*\.name = "([^"]+)"', sources))
+    readers = set(re.findall(r'cv_reader \w+ = \{\s*\.format(?: = \{\s*)?\.name = "([^"]+)"', sources))
     assert len(readers) > 10
     assert readers <= listed("Formats")
     for name in listed("Formats"):

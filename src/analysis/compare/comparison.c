@@ -30,9 +30,8 @@ static cv_graph *create_graph(const join *j, cv_profile *profile)
 {
     const cv_graph *before = j->graphs[CV_BEFORE], *after = j->graphs[CV_AFTER];
     double runs = (double)j->sides[CV_AFTER].runs;
-    bool same_format = g_strcmp0(before->profile->format, after->profile->format) == 0;
-    profile->format =
-        cv_profile_intern(profile, cv_text_of(same_format ? after->profile->format : "mixed"));
+    cv_profile_set_format(profile,
+                          cv_format_join(&after->profile->format, &before->profile->format));
     profile->title = cv_profile_intern(profile, cv_text_of(after->profile->title));
     profile->unwound = after->profile->unwound;
     profile->run = after->profile->run;

@@ -81,7 +81,7 @@ static void correct_merged_totals(cv_side_costs *measured, const cv_graph *graph
                                   const cv_layout *layout)
 {
     g_autofree double *most = g_new0(double, layout->function_count + 1);
-    if (graph->tree && !graph->trimmed) {
+    if (cv_graph_has_stacks(graph)) {
         g_autofree cv_id *keys = g_new(cv_id, graph->frame_count + 1);
         for (cv_id b = 0; b < graph->frame_count; b++)
             keys[b] = map[graph->tree[b].function];

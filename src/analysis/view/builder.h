@@ -24,10 +24,4 @@ double cv_view_edge_weight(const cv_view_builder *builder, cv_id edge);
 void cv_view_choose_nodes(cv_view_builder *builder);
 void cv_view_connect(cv_view_builder *builder);
 
-/* Whether exact stacks say who leads to whom. */
-static inline bool cv_view_has_stacks(const cv_view_builder *builder)
-{
-    return builder->graph->tree && !builder->graph->trimmed;
-}
-
 #endif

@@ -258,7 +258,7 @@ void cv_view_choose_nodes(cv_view_builder *builder)
 {
     const cv_graph *graph = builder->graph;
     find_ways_in(builder);
-    if (cv_view_has_stacks(builder))
+    if (cv_graph_has_stacks(builder->graph))
         find_roots_in_tree(builder);
     candidate hottest[CV_ALWAYS_SHOWN] = {{0}};
     for (uint32_t i = 0; i < graph->function_count; i++)

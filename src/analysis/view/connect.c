@@ -156,7 +156,7 @@ void cv_view_connect(cv_view_builder *builder)
             connect_by_stacks(builder, &set);
         else
             connect_in_proportion(builder, &set);
-        if (!cv_view_has_stacks(builder))
+        if (!cv_graph_has_stacks(builder->graph))
             connect_to_roots(builder, &set);
         if (builder->pruning->tidy)
             close_cycles(builder, &set);

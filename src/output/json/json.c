@@ -43,7 +43,7 @@ static void put_comparison(GString *out, const cv_comparison *comparison)
 
 static const char *source_of_totals(const writer *w)
 {
-    if (w->graph->tree && !w->graph->trimmed)
+    if (cv_graph_has_stacks(w->graph))
         return "stacks";
     return cv_json_totals_source(w->is_whole ? w->graph->metric->totals : CV_TOTALS_GIVEN);
 }
@@ -53,7 +53,7 @@ static void put_head(const writer *w)
     const cv_graph *graph = w->graph;
     const cv_metric *metric = graph->metric;
     GString *out = w->out;
-    cv_json_put_string(out, "{\"callviz\": 1, \"format\": ", graph->profile->format);
+    cv_json_put_string(out, "{\"callviz\": 1, \"format\": ", graph->profile->format.name);
     cv_json_put_string(out, ", \"title\": ", graph->profile->title);
     cv_json_put_string(out, ", \"metric\": ", metric->name);
     cv_json_put_string(out, ", \"unit\": ", metric->unit);

@@ -24,13 +24,12 @@ static void add_wrapped(GArray *lines, cv_line style, const char *name)
     cv_lines_add(lines, style, "%s", name);
 }
 
-/* gmon.out has only the one module, and in folded stacks a Python file stands for its module. */
 static const char *module_of(const cv_profile *profile, const cv_function *function)
 {
-    if (strcmp(profile->format, "gmon") == 0)
+    if (profile->format.has_one_module)
         return NULL;
-    return function->module || strcmp(profile->format, "collapse") != 0 ? function->module
-                                                                        : function->file;
+    return !function->module && profile->format.file_stands_for_module ? function->file
+                                                                       : function->module;
 }
 
 static void add_name(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)

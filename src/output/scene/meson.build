@@ -1,1 +1,11 @@
-sources += files('edges.c', 'nodes.c', 'classic.c', 'header.c', 'scene.c', 'text.c', 'tooltips.c', 'shape.c')
+sources += files(
+  'builder.c',
+  'classic.c',
+  'edges.c',
+  'header.c',
+  'nodes.c',
+  'scene.c',
+  'shape.c',
+  'text.c',
+  'tooltips.c',
+)

@@ -199,4 +199,4 @@ static cv_probe_result looks_like_callgrind(cv_text head)
 }
 
 const cv_reader cv_callgrind_reader = {
-    .name = "callgrind", .probe = looks_like_callgrind, .read = read_callgrind};
+    .format.name = "callgrind", .probe = looks_like_callgrind, .read = read_callgrind};

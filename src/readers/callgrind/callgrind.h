@@ -75,6 +75,11 @@ typedef struct {
     bool has_counts, has_levels, has_negative_costs, has_relative_costs;
 } cv_cg_reader;
 
+static inline bool cv_cg_scan_number(cv_text *text, uint64_t *value)
+{
+    return cv_text_starts_with(*text, "0x") ? cv_scan_hex(text, value) : cv_scan_count(text, value);
+}
+
 /* names.c */
 
 /* Reads "name", "(id) name" or "(id)". Returns false for an id that was never defined. */
@@ -85,7 +90,6 @@ void cv_cg_names_finish(cv_cg_names *names);
 
 /* costs.c */
 
-bool cv_cg_scan_number(cv_text *text, uint64_t *value);
 void cv_cg_read_cost_line(cv_cg_reader *reader, cv_text line);
 /* What the line would add to the sum of the first event. */
 double cv_cg_own_cost(const cv_cg_reader *reader, cv_text line);

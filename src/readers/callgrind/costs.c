@@ -3,11 +3,6 @@
 
 #include "readers/frames.h"
 
-bool cv_cg_scan_number(cv_text *text, uint64_t *value)
-{
-    return cv_text_starts_with(*text, "0x") ? cv_scan_hex(text, value) : cv_scan_count(text, value);
-}
-
 /* A number, which "+", "-" or "*" makes relative to the line before. */
 typedef struct {
     char sign; /* 0 for none */

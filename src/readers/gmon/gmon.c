@@ -112,5 +112,13 @@ static bool read_gmon(cv_reading *reading, GError **error)
     return true;
 }
 
-const cv_reader cv_gmon_reader = {
-    .name = "gmon", .probe = cv_gmon_probe, .read = read_gmon, .needs_executable = true};
+const cv_reader cv_gmon_reader = {.format = {.name = "gmon",
+                                             .label = "gmon.out",
+                                             .if_no_samples = CV_GPROF_IF_NO_SAMPLES,
+                                             .if_no_calls = CV_GPROF_IF_NO_CALLS,
+                                             .counts_by_address = true,
+                                             .calls_enter_first_line = true,
+                                             .has_one_module = true},
+                                  .probe = cv_gmon_probe,
+                                  .read = read_gmon,
+                                  .needs_executable = true};

@@ -353,4 +353,13 @@ static cv_probe_result probe_gprof(cv_text head)
                                                                             : CV_PROBE_NO;
 }
 
-const cv_reader cv_gprof_reader = {.name = "prof", .probe = probe_gprof, .read = read_gprof};
+const cv_reader cv_gprof_reader = {
+    .format = {.name = "prof",
+               .label = "gprof report",
+               .if_no_samples = CV_GPROF_IF_NO_SAMPLES,
+               .if_no_calls = CV_GPROF_IF_NO_CALLS,
+               .if_only_counts =
+                   "give callviz the whole report, with its call graph (gprof without -p)",
+               .calls_enter_first_line = true},
+    .probe = probe_gprof,
+    .read = read_gprof};

@@ -88,7 +88,8 @@ static bool read_document(cv_json_document *document, cv_json_result *result, GE
         g_propagate_error(error, g_steal_pointer(fault));
         return false;
     }
-    reading->profile->format = is_saved ? cv_saved_reader.name : cv_json_reader.name;
+    reading->profile->format.name =
+        is_saved ? cv_saved_reader.format.name : cv_json_reader.format.name;
     if (is_saved)
         reading->skipped_lines = 0; /* "events" is no key of ours, so its faults are none either */
     return is_saved ? cv_json_read_saved(document, error) : cv_json_read_events(document, error);
@@ -103,5 +104,7 @@ static bool read_json(cv_reading *reading, GError **error)
            cv_reading_ok(reading) && read_document(&document, &result, error);
 }
 
-const cv_reader cv_saved_reader = {.name = "callviz", .probe = looks_saved, .read = read_json};
-const cv_reader cv_json_reader = {.name = "json", .probe = looks_like_json, .read = read_json};
+const cv_reader cv_saved_reader = {
+    .format.name = "callviz", .probe = looks_saved, .read = read_json};
+const cv_reader cv_json_reader = {
+    .format.name = "json", .probe = looks_like_json, .read = read_json};

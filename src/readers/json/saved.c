@@ -256,7 +256,8 @@ static bool is_derived(const cv_json_warning *warning)
 
 static void add_description(const cv_json_document *document, cv_profile *profile)
 {
-    profile->format = document->format ? document->format : profile->format;
+    if (document->format)
+        profile->format.name = document->format;
     profile->title = document->title;
     profile->unwound = document->unwound == CV_JSON_TRUE;
     for (uint32_t i = 0; i < cv_json_length(document->warnings); i++) {

@@ -372,4 +372,10 @@ static cv_probe_result looks_like_perf(cv_text head)
     return 2 * (frames + timed) >= MAX(lines, 1) ? CV_PROBE_MAYBE : CV_PROBE_NO;
 }
 
-const cv_reader cv_perf_reader = {.name = "perf", .probe = looks_like_perf, .read = read_perf};
+const cv_reader cv_perf_reader = {
+    .format = {.name = "perf",
+               .if_no_calls = "record with perf record -g",
+               .if_stacks_break =
+                   "compile with -fno-omit-frame-pointer, or use perf record --call-graph dwarf"},
+    .probe = looks_like_perf,
+    .read = read_perf};

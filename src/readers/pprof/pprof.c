@@ -239,4 +239,5 @@ static bool read_pprof(cv_reading *reading, GError **error)
     return true;
 }
 
-const cv_reader cv_pprof_reader = {.name = "pprof", .probe = cv_pprof_probe, .read = read_pprof};
+const cv_reader cv_pprof_reader = {
+    .format.name = "pprof", .probe = cv_pprof_probe, .read = read_pprof};

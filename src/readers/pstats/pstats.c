@@ -271,4 +271,4 @@ static bool read_pstats(cv_reading *reading, GError **error)
 }
 
 const cv_reader cv_pstats_reader = {
-    .name = "pstats", .probe = looks_like_pstats, .read = read_pstats};
+    .format.name = "pstats", .probe = looks_like_pstats, .read = read_pstats};

@@ -304,4 +304,4 @@ static bool read_sleepy(cv_reading *reading, GError **error)
 }
 
 const cv_reader cv_sleepy_reader = {
-    .name = "sleepy", .probe = looks_like_sleepy, .read = read_sleepy};
+    .format.name = "sleepy", .probe = looks_like_sleepy, .read = read_sleepy};

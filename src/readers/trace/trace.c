@@ -339,4 +339,5 @@ static bool read_trace(cv_reading *reading, GError **error)
     return read_body(reading, size, error);
 }
 
-const cv_reader cv_trace_reader = {.name = "trace", .probe = looks_like_trace, .read = read_trace};
+const cv_reader cv_trace_reader = {
+    .format.name = "trace", .probe = looks_like_trace, .read = read_trace};

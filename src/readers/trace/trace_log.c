@@ -262,5 +262,7 @@ static cv_probe_result looks_like_log(cv_text head)
     return events == CONVINCING || others == 0 ? CV_PROBE_YES : CV_PROBE_MAYBE;
 }
 
-const cv_reader cv_trace_log_reader = {
-    .name = "trace-log", .probe = looks_like_log, .read = read_log, .needs_executable = true};
+const cv_reader cv_trace_log_reader = {.format.name = "trace-log",
+                                       .probe = looks_like_log,
+                                       .read = read_log,
+                                       .needs_executable = true};

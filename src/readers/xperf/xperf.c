@@ -251,4 +251,5 @@ static bool read_xperf(cv_reading *reading, GError **error)
     return true;
 }
 
-const cv_reader cv_xperf_reader = {.name = "xperf", .probe = looks_like_xperf, .read = read_xperf};
+const cv_reader cv_xperf_reader = {
+    .format.name = "xperf", .probe = looks_like_xperf, .read = read_xperf};

@@ -1,4 +1,4 @@
-#include "callviz/model.h"
+#include "callviz/containers.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

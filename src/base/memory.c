@@ -1,4 +1,4 @@
-#include "callviz/model.h"
+#include "callviz/containers.h"
 
 #include <malloc.h>
 #include <stdlib.h>

@@ -1,0 +1,1 @@
+sources += files('errors.c', 'index.c', 'memory.c', 'string_pool.c')

@@ -1,0 +1,69 @@
+/* What happens around every reader: reports of lost input, and one validation. */
+#include "readers/reader.h"
+
+static bool has_facts(const cv_profile *profile)
+{
+    return profile->metric_count && (profile->flat_count || profile->edge_count ||
+                                     profile->frame_count || profile->metrics[0]->omitted > 0);
+}
+
+static bool validate(const cv_reader *reader, const cv_reading *reading, GError **error)
+{
+    if (has_facts(reading->profile))
+        return true;
+    if (reading->skipped_lines)
+        g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
+                    "%s; nothing in it reads as the %s format, so check that it is a whole profile",
+                    reading->skipped_places->str, reader->format.name);
+    else
+        g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
+                    "%s: this %s profile is empty: it has no samples and no calls; check that the "
+                    "program ran, and that the file is whole",
+                    cv_input_name(reading->input), reader->format.name);
+    return false;
+}
+
+static void report_losses(cv_reading *reading)
+{
+    if (cv_input_was_cut(reading->input))
+        cv_reading_cut_short(reading, "inside its packed or encoded data");
+    if (reading->skipped_lines)
+        cv_profile_warn(reading->profile, "skipped-lines",
+                        "%s; %" G_GUINT64_FORMAT " %s skipped in all, so cost may be missing",
+                        reading->skipped_places->str, reading->skipped_lines,
+                        reading->skipped_lines == 1 ? "line was" : "lines were");
+}
+
+cv_profile *cv_read_profile(const cv_reader *reader, cv_input *input,
+                            const cv_read_options *options, GError **error)
+{
+    if (!cv_input_has_content(input, error))
+        return NULL;
+    g_autoptr(cv_profile) profile = cv_profile_create();
+    g_autoptr(GString) places = g_string_new(NULL);
+    cv_reading reading = {input, profile, *options, 0, places};
+    profile->format = reader->format;
+
+    /* A sticky failure comes first: the reader may only have seen its effect. */
+    g_autoptr(GError) failure = NULL;
+    bool is_read = reader->read(&reading, &failure);
+    if (!cv_input_check(input, error))
+        return NULL;
+    if (profile->error) {
+        cv_input_fail(input, error, "%s", profile->error->message);
+        return NULL;
+    }
+    if (!is_read) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    if (!validate(reader, &reading, error))
+        return NULL;
+    /* A saved profile names the format of its source. */
+    const cv_reader *source = cv_reader_named(profile->format.name);
+    if (source)
+        profile->format = source->format;
+    report_losses(&reading);
+    cv_profile_settle_calls(profile);
+    return g_steal_pointer(&profile);
+}
