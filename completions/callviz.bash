@@ -2,13 +2,13 @@
 
 _callviz_flags='--lines -q --quiet --relative --color-nodes-by-selftime --colour-nodes-by-selftime
     --no-header --full-names -s --strip -w --wrap --show-samples --compare --repeats
-    --compare-shares --compare-only-slower --compare-only-faster
-    --compare-color-by-difference -h --help --version'
+    --compare-shares --compare-only-slower --compare-only-faster --compare-color-by-difference -h
+    --help --version --inline --no-inline'
 _callviz_valued='-f --format --metric --thread --total -o --output -T --type --list-functions -n
-    --node-thres -e --edge-thres --max-nodes --fit -z --root -l --leaf --depth -p --path
-    --focus --ignore --hide --hide-module -c --colormap --theme --print-theme --color-by
-    --skew --direction --title --node-label --time-format --dpi --layout-timeout --baseline
-    --baseline-exe --compare-tolerance --fail-above --fail-floor --with --duration'
+    --node-thres -e --edge-thres --max-nodes --fit -z --root -l --leaf --depth -p --path --focus
+    --ignore --hide --hide-module -c --colormap --theme --print-theme --color-by --skew
+    --direction --title --node-label --time-format --dpi --layout-timeout --baseline
+    --baseline-exe --compare-tolerance --fail-above --fail-floor --with --duration --symbol-path'
 
 _callviz_takes_value() {
     [[ " $_callviz_valued " == *[[:space:]]"$1"[[:space:]]* ]]
@@ -38,7 +38,7 @@ _callviz_value() {
         words=$themes
         _callviz_offer "$2" -f
         ;;
-    -o | --output | -p | --path | --baseline | --baseline-exe) _callviz_offer "$2" -f ;;
+    -o | --output | -p | --path | --symbol-path | --baseline | --baseline-exe) _callviz_offer "$2" -f ;;
     esac
     _callviz_offer "$2" -W "$words"
 }

@@ -35,7 +35,40 @@ typedef struct {
     uint64_t count; /* or CV_UNKNOWN */
     double total;   /* NAN where it cannot be known, as on an estimated recursive call */
     bool indirect;  /* it passes through functions that were hidden */
+    bool inlined;   /* wherever the call stands */
 } cv_edge;
+
+/* A place in the call tree, with the chosen threads added up. */
+typedef struct {
+    cv_id parent, function; /* `parent` is an earlier frame, or CV_NONE */
+    cv_id location;         /* in the tree by line, the profile's; otherwise CV_NONE */
+    bool indirect, inlined; /* as for an edge */
+    double self, total, samples;
+    uint64_t calls;
+} cv_frame;
+
+typedef struct {
+    cv_frame *frames;
+    uint32_t count;
+} cv_call_tree;
+
+/* Cost at one source line of a node: its own, or that of a call made there. */
+typedef struct {
+    const char *file;
+    uint32_t line;
+    cv_id function, callee; /* the latter is CV_NONE for the line's own cost */
+    uint64_t count;
+    double self, total; /* the latter includes the former, and may be NAN */
+} cv_site;
+
+/* How finely a graph tells a profile's locations apart. */
+typedef struct {
+    bool inlined; /* inlined functions are nodes of their own */
+    bool lines;   /* each source line is a node */
+} cv_grain;
+
+/* Which node each location belongs to. A function that is a node has its id in the profile. */
+typedef struct cv_node_map cv_node_map;
 
 typedef struct {
     double total;
@@ -51,15 +84,20 @@ typedef struct {
 typedef struct {
     cv_profile *profile; /* borrowed */
     const cv_metric *metric;
-    double total;    /* the whole: the present functions' self cost, plus `omitted` */
-    double omitted;  /* self cost that filters and thresholds removed */
-    double samples;  /* behind the whole; NAN when unknown */
-    bool estimated;  /* totals come from call counts */
-    bool filtered;   /* it is no longer all that the profile holds for this metric */
+    cv_grain grain;
+    cv_node_map *map;
+    const cv_function *functions; /* by node: what it stands for */
+    double total;                 /* the whole: the present functions' self cost, plus `omitted` */
+    double omitted;               /* self cost that filters and thresholds removed */
+    double samples;               /* behind the whole; NAN when unknown */
+    bool estimated;               /* totals come from call counts */
+    bool filtered;                /* it is no longer all that the profile holds for this metric */
     bool trimmed;    /* functions or edges were dropped, so totals cannot be worked out again */
+    bool refined;    /* totals were worked out for whole functions, and then shared out */
+    bool capped;     /* a total had to be changed to fit the others */
     double unrooted; /* the cost of stacks that broke off before reaching an entry */
 
-    cv_node *nodes; /* by function id */
+    cv_node *nodes; /* by id */
     cv_edge *edges; /* in order of caller; both ends are present */
     cv_frame *tree; /* NULL without stacks */
     cv_cycle *cycles;
@@ -74,6 +112,12 @@ typedef struct {
     cv_id *order;
     uint32_t function_count;
 
+    /* What `cv_graph_lines` goes by: `tree` with frames told apart by line, or else sites. */
+    bool has_lines;
+    cv_call_tree tree_by_line;
+    cv_site *sites;
+    uint32_t site_count;
+
     GArray *warnings; /* the profile's, then those of the diagnosis */
 } cv_graph;
 
@@ -81,16 +125,22 @@ typedef struct {
     const char *metric; /* NULL for the profile's default */
     const char *thread; /* a regular expression, or NULL for all */
     bool call_ratios;   /* estimate totals even where they were measured */
+    cv_grain grain;
 } cv_selection;
 
+/* By the name that --metric takes, or NULL for the profile's default. */
+const cv_metric *cv_choose_metric(const cv_profile *profile, const char *name, GError **error);
+
 cv_graph *cv_graph_create(cv_profile *profile, const cv_selection *selection, GError **error);
+/* Adds to its warnings what is wrong with the profile, and the cure. */
+void cv_graph_diagnose(cv_graph *graph, const cv_selection *selection);
 cv_graph *cv_graph_copy(const cv_graph *graph);
 void cv_graph_destroy(cv_graph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_graph, cv_graph_destroy)
 
 static inline const cv_function *cv_graph_function(const cv_graph *graph, cv_id function)
 {
-    return &graph->profile->functions[function];
+    return &graph->functions[function];
 }
 
 /* Whether the call tree holds every stack, so that it says exactly who leads to whom. */
@@ -107,6 +157,45 @@ static inline double cv_graph_share(const cv_graph *graph, double cost)
 
 /* The present functions by self cost, then total, then calls, then name; for g_free. */
 cv_id *cv_graph_rank(const cv_graph *graph);
+
+/* The nodes that code at a location is inside, outermost first. */
+typedef struct {
+    cv_id function, location;
+    bool inlined;
+} cv_step;
+
+enum { CV_MOST_STEPS = CV_MAX_INLINE_DEPTH + 1 };
+
+/* Fills `steps` for a frame of a stack, and returns their number. */
+size_t cv_graph_frame_steps(const cv_graph *graph, cv_id location, cv_step *steps);
+/* The same without stacks, where the first is the node at which calls arrive. */
+size_t cv_graph_flat_steps(const cv_graph *graph, cv_id location, cv_step *steps);
+
+/* A source line of a node. */
+typedef struct {
+    cv_id function;
+    uint32_t line;
+    const char *file;
+    double self, total; /* the latter is NAN when unknown */
+    uint32_t first_call, call_count;
+} cv_source_line;
+
+typedef struct {
+    cv_id line, callee;
+    uint64_t count;
+    double total; /* NAN when unknown */
+} cv_line_call;
+
+typedef struct {
+    cv_source_line *lines; /* by node, file and line */
+    cv_line_call *calls;   /* by line, then by callee */
+    uint32_t line_count, call_count;
+} cv_source_costs;
+
+/* The present nodes' lines; NULL if the profile has none. */
+cv_source_costs *cv_graph_lines(const cv_graph *graph);
+void cv_source_costs_destroy(cv_source_costs *costs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_source_costs, cv_source_costs_destroy)
 
 /* Lists are NULL or end in NULL. */
 typedef struct {

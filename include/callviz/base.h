@@ -60,6 +60,7 @@ bool cv_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 enum {
     CV_MAX_LINE = 16 << 20, /* bytes in a line or a name */
     CV_MAX_DEPTH = 1000000,
+    CV_MAX_INLINE_DEPTH = 2000,
     CV_MAX_FUNCTIONS = 5000000,
     CV_MAX_EDGES = 50000000,
     CV_MAX_FRAMES = 100000000,

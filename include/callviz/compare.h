@@ -31,6 +31,9 @@ typedef struct {
     bool only_slower, only_faster;
 } cv_compare_options;
 
+/* Whether both profiles show inlined functions, so that those can be compared. */
+bool cv_both_know_inlining(const cv_profile *a, const cv_profile *b);
+
 /* One side: its graph, which is the sum of `runs` if there are any. */
 typedef struct {
     const cv_graph *graph;
@@ -46,6 +49,7 @@ typedef struct {
     cv_change *edges;              /* by edge in `graph`; NAN costs where unknown */
     cv_change whole;               /* always absolute */
     cv_compare_options options;
+    cv_side sides[2];               /* borrowed; the old one first */
     char *noise_note;               /* one sentence on how change was told from noise */
     size_t runs_before, runs_after; /* 1 without repeats */
     GPtrArray *regressions; /* a sentence for each thing that the gate found to have grown */
@@ -53,6 +57,8 @@ typedef struct {
 
 cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
                                     const cv_compare_options *options, GError **error);
+/* The same comparison, between graphs made plainer for drawing. */
+cv_comparison *cv_comparison_simplify(const cv_comparison *comparison, GError **error);
 void cv_comparison_destroy(cv_comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_comparison, cv_comparison_destroy)
 

@@ -81,6 +81,21 @@ static inline cv_id *cv_ids_create(size_t count)
     return memset(g_new(cv_id, count + 1), 0xFF, (count + 1) * sizeof(cv_id));
 }
 
+/* An item of some table, `id`, with the numbers that it is sorted by. */
+typedef struct {
+    cv_id keys[3];
+    cv_id id;
+} cv_sort_item;
+
+void cv_sort_items(cv_sort_item *items, uint32_t count);
+
+/* `items[i]` is frame i, whose first key is its parent. Returns the frames depth first, with
+ * siblings in order of their other keys, for g_free. It shuffles `items`. */
+cv_id *cv_sort_tree(cv_sort_item *items, uint32_t count);
+
+/* Where each id stands in `order`, or CV_NONE; ids are under `id_count`. For g_free. */
+cv_id *cv_places_in(const cv_id *order, uint32_t count, uint32_t id_count);
+
 /* Holds one copy of each string, so that equal strings have equal addresses. */
 typedef struct cv_string_pool cv_string_pool;
 

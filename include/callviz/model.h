@@ -1,8 +1,8 @@
 /* The profile: the facts that readers report, before any total is worked out.
  *
- * Facts come in three tables, each keyed by thread: flat (a function's own cost), edges, and the
- * frames of a call tree. Every metric has columns of costs over those tables. A reader with stacks
- * fills the tree; one without fills flat and edges.
+ * Facts come in three tables, each keyed by thread and location: flat entries (own cost without a
+ * stack), edges, and the frames of a call tree. Every metric has columns of costs over those
+ * tables. A reader with stacks fills the tree; one without fills the other two.
  *
  * The builder's failures are sticky: past a limit, or given a negative or non-finite cost, it sets
  * `error` and goes on returning usable ids, so a reader checks once for each line or record. */
@@ -13,31 +13,41 @@
 
 enum {
     CV_FUNCTION_KERNEL = 1 << 0,
-    CV_FUNCTION_LINE = 1 << 1,      /* one source line of `name`; its ordinal is the line number */
-    CV_FUNCTION_UNLOCATED = 1 << 2, /* the profile's locator can find its file from `address` */
-    CV_FUNCTION_GROUP = 1 << 3,     /* no real function: a box that stands for several */
+    /* These two describe nodes of a graph, and so the functions of a graph that was saved. */
+    CV_FUNCTION_LINE = 1 << 1,  /* one source line of `name`; its ordinal is the line number */
+    CV_FUNCTION_GROUP = 1 << 2, /* it stands for several functions */
 };
 
-/* A function is (module, file, name, ordinal). Strings are interned, valid UTF-8, and NULL when
- * unknown; `name` is never NULL. */
+/* A function is (module, file, name, ordinal), and that never changes. Strings are interned, valid
+ * UTF-8, and NULL when unknown; `name` is never NULL. */
 typedef struct {
     const char *name, *file, *module;
     const char *process;
-    uint64_t address;
     uint32_t line; /* 0 when unknown */
     uint32_t ordinal;
     uint32_t flags;
+    cv_id location; /* the one that says no more than "in this function" */
 } cv_function;
+
+/* A function to add. */
+typedef struct {
+    cv_text name, file, module, process;
+    uint32_t line, ordinal, flags;
+    bool distinct; /* if another distinct one has that ordinal, take the next free one */
+} cv_function_text;
+
+/* A place in the code. */
+typedef struct {
+    cv_id function;     /* the innermost, which may be inlined */
+    cv_id inlined_into; /* an earlier location, where its call stands; or CV_NONE */
+    cv_id host;         /* the outermost function, which holds the code */
+    uint32_t depth;     /* 1 if it is not inlined */
+    uint32_t line;      /* 0 when unknown */
+    const char *file;   /* of that line; NULL when either is unknown */
+} cv_location;
 
 /* An order by name, module, file and ordinal, which does not depend on how the input was read. */
 int cv_function_compare(const cv_function *a, const cv_function *b);
-
-/* Finds source positions on demand, as DWARF is slow to read. It must outlive the profile. */
-typedef struct cv_locator cv_locator;
-struct cv_locator {
-    /* Returns the file, which stays the locator's own, or NULL. */
-    const char *(*locate)(cv_locator *locator, uint64_t address, uint32_t *line);
-};
 
 typedef struct {
     const char *name; /* NULL when unknown */
@@ -46,17 +56,17 @@ typedef struct {
 
 /* In all three tables, `thread` is CV_NONE where the input does not tell threads apart. */
 typedef struct {
-    cv_id thread, function;
+    cv_id thread, location;
     uint64_t calls; /* needed only where edges do not add up to it; see cv_profile_settle_calls */
 } cv_flat_entry;
 
 typedef struct {
-    cv_id thread, caller, callee;
+    cv_id thread, caller, callee; /* both are locations */
     uint64_t count;
 } cv_profile_edge;
 
 typedef struct {
-    cv_id thread, parent, function; /* `parent` is an earlier frame, or CV_NONE */
+    cv_id thread, parent, location; /* `parent` is an earlier frame, or CV_NONE */
     uint32_t depth;                 /* 1 for a root */
     uint64_t calls;
 } cv_profile_frame;
@@ -72,11 +82,11 @@ static inline double cv_column_get(const cv_column *column, cv_id index)
     return index < column->length ? column->values[index] : 0;
 }
 
-/* Where the totals of flat and edges come from. Those of the tree are always measured. */
+/* Where the totals of flat entries and edges come from. Those of the tree are always measured. */
 typedef enum {
     CV_TOTALS_FROM_COUNTS, /* estimated from call counts */
     CV_TOTALS_FROM_EDGES,  /* edges have costs; a function's total is its own plus its callees' */
-    CV_TOTALS_GIVEN,       /* edges and flat both have totals */
+    CV_TOTALS_GIVEN,       /* edges and flat entries both have totals */
 } cv_totals_source;
 
 typedef struct {
@@ -103,43 +113,11 @@ typedef struct {
     uint64_t peak_rss_bytes;
 } cv_run_figures;
 
-/* A frame of the call tree, with the chosen threads added up. */
-typedef struct {
-    cv_id parent, function; /* `parent` is an earlier frame, or CV_NONE */
-    double self, total, samples;
-    uint64_t calls;
-    bool indirect;
-} cv_frame;
-
-typedef struct {
-    double outermost;
-    cv_id cycle;
-    bool estimated, entry, pinned;
-} cv_function_mark;
-
-typedef struct {
-    cv_id caller, callee;
-    bool indirect, unknown;
-} cv_call_mark;
-
-/* What filters left on a graph that was then saved, and the tables cannot hold. Fields are as in
- * cv_graph. A sum of profiles has no marks. */
-typedef struct {
-    cv_function_mark *functions; /* by function; NULL if there are no marks at all */
-    cv_call_mark *calls;
-    cv_frame *tree;
-    double *cycle_totals;
-    uint32_t call_count, frame_count, cycle_count;
-    double samples, unrooted;
-    bool trimmed;
-} cv_marks;
-
-void cv_marks_finish(cv_marks *marks);
-
 /* What analysis and output need to know of a format. Its reader's row says. */
 typedef struct {
     const char *name;  /* as -f takes it */
     const char *label; /* what people call it, if that differs */
+    const char *verb;  /* what was done to the program, if not "profiled" */
     /* Cures, or NULL for the general ones. */
     const char *if_no_samples, *if_no_calls, *if_only_counts, *if_stacks_break;
     bool counts_by_address;      /* its functions are those of the symbol table */
@@ -153,16 +131,18 @@ typedef struct {
     const char *title; /* the profiled program's name, or NULL */
     bool unwound;      /* stacks came from unwinding native code, so they may break off early */
     cv_run_figures run;
-    cv_locator *locator;
-    cv_marks marks;
+    bool knows_inlining; /* a function that was inlined would show as such */
+    bool saved_by_line;  /* so it is shown by line again */
 
     cv_function *functions;
+    cv_location *locations;
     cv_thread *threads;
     cv_metric **metrics;
     cv_flat_entry *flat;
     cv_profile_edge *edges;
     cv_profile_frame *frames;
-    uint32_t function_count, thread_count, metric_count, flat_count, edge_count, frame_count;
+    uint32_t function_count, location_count, thread_count, metric_count;
+    uint32_t flat_count, edge_count, frame_count;
     cv_id default_metric; /* the one shown without --metric */
 
     GArray *warnings; /* of cv_warning */
@@ -183,24 +163,33 @@ const char *cv_profile_intern(cv_profile *profile, cv_text text);
 cv_format cv_format_join(const cv_format *a, const cv_format *b);
 void cv_profile_set_format(cv_profile *profile, cv_format format);
 
-/* Each of these finds its item, or adds it. Set a function's line and flags through `functions`. */
-cv_id cv_profile_add_function(cv_profile *profile, cv_text module, cv_text file, cv_text name,
-                              uint32_t ordinal);
+/* Each of these finds its item, or adds it. A function keeps the lowest line that it is given. */
+cv_id cv_profile_add_function(cv_profile *profile, const cv_function_text *function);
+cv_id cv_profile_add_location(cv_profile *profile, cv_id function, const char *interned_file,
+                              uint32_t line, cv_id inlined_into);
 cv_id cv_profile_add_thread(cv_profile *profile, cv_text name, int64_t id);
 cv_metric *cv_profile_add_metric(cv_profile *profile, cv_text name, cv_text unit);
 
+/* A new metric that is described as `metric` is, but has no costs yet. */
+cv_metric *cv_profile_add_metric_like(cv_profile *profile, const cv_metric *metric);
+
+cv_function_text cv_function_text_of(const cv_function *function);
+/* For an input that lists its functions again: the next distinct ones take the same ordinals. */
+void cv_profile_restart_ordinals(cv_profile *profile);
+
 /* These also add to the item's call count, unless given CV_UNKNOWN. */
-cv_id cv_profile_add_flat(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls);
+cv_id cv_profile_add_flat(cv_profile *profile, cv_id thread, cv_id location, uint64_t calls);
 cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id callee,
                           uint64_t count);
-cv_id cv_profile_add_frame(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,
+cv_id cv_profile_add_frame(cv_profile *profile, cv_id thread, cv_id parent, cv_id location,
                            uint64_t calls);
 
 /* For an edge that is known not to be there yet. It spares the look-up. */
 cv_id cv_profile_add_new_edge(cv_profile *profile, cv_profile_edge edge);
 
-/* Returns the frame of the innermost of `frames`, which are root first. `depth` is at least 1. */
-cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *frames, size_t depth);
+/* Returns the frame of the innermost of `locations`, which are root first. `depth` is at least 1.
+ */
+cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *locations, size_t depth);
 
 /* Adds to one of a metric's columns: `cv_profile_add_cost(p, &metric->frame_self, frame, 0.25)`. */
 void cv_profile_add_cost(cv_profile *profile, cv_column *column, cv_id index, double cost);
@@ -209,24 +198,36 @@ void cv_profile_add_cost(cv_profile *profile, cv_column *column, cv_id index, do
 void cv_profile_warn(cv_profile *profile, const char *code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Returns the function, with its file and line looked up if that was put off. */
-const cv_function *cv_profile_locate(cv_profile *profile, cv_id function);
-void cv_profile_locate_all(cv_profile *profile);
+/* Fails past the limit on frames, counting the inlined ones. */
+void cv_profile_check_size(cv_profile *profile);
 
-/* Readers give a entry all the calls that its function received. This leaves only those that no
- * edge or frame accounts for, so that the three tables, and two profiles, can simply be added. */
+/* Moves the facts of each location l to `map[l]`. */
+void cv_profile_map_locations(cv_profile *profile, const cv_id *map);
+
+bool cv_profile_has_lines(const cv_profile *profile);
+bool cv_profile_counts_calls(const cv_profile *profile);
+
+/* Readers give a flat entry all the calls that its function received. This leaves only those that
+ * no edge or frame accounts for, so that the three tables, and two profiles, can simply be added.
+ */
 void cv_profile_settle_calls(cv_profile *profile);
 
 /* Whether two metrics measure the same thing, as perf's cpu-clock and gprof's cpu time do. */
 bool cv_metric_matches(const cv_metric *a, const cv_metric *b);
 
-cv_profile *cv_profile_copy(cv_profile *profile);
+/* A copy in an order that does not depend on how the input was read, without what adds nothing.
+ * Sums round by their order, so this is what makes equal profiles give equal numbers. With `only`,
+ * the other metrics are left out. */
+cv_profile *cv_profile_copy_sorted(const cv_profile *profile, const cv_metric *only);
+/* The same, but every function and location keeps its id. */
+cv_profile *cv_profile_copy_sorted_facts(const cv_profile *profile);
 
 /* Adds `from` to `into`. Only metrics that both have are kept; fails if there is none. */
-bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error);
+bool cv_profile_merge(cv_profile *into, const cv_profile *from, GError **error);
 
 /* A list of warnings that frees its own entries. */
 GArray *cv_warnings_create(void);
 void cv_warnings_add(GArray *warnings, const char *code, const char *message, bool derived);
+void cv_warnings_add_all(GArray *warnings, const GArray *more);
 
 #endif

@@ -20,10 +20,13 @@ char *cv_short_name_text(const char *name);
 /* The name without parameters and template arguments, as --strip gives it, for g_free. */
 char *cv_strip_name(const char *name);
 
+/* " main.c:12", which follows the name of a node that is one line; for g_free. */
+char *cv_line_suffix(const cv_function *function);
+
 /* Short names for functions that are shown together, such that no two have the same scope and
  * base: each adds the least that tells it from its namesakes. Scopes are cut to their innermost
  * part, and both are of bounded length. Free the result with `cv_short_names_destroy`. */
-cv_short_name *cv_short_names_create(cv_profile *profile, const cv_id *functions, size_t count);
+cv_short_name *cv_short_names_create(const cv_function *all, const cv_id *functions, size_t count);
 void cv_short_names_destroy(cv_short_name *names, size_t count);
 
 #endif

@@ -11,7 +11,6 @@ typedef struct {
     const cv_graph *newest;          /* `graph`, or a comparison's new side, which has its tree */
     const char *title;
     bool full_names;
-    bool metric_was_chosen; /* so a saved profile leaves the others out */
 } cv_report;
 
 typedef struct {
@@ -62,6 +61,9 @@ cv_words cv_format_change(const cv_comparison *comparison, const cv_change *chan
  * overrides and non-characters as visible escapes, cut with "…" to `most` characters (0: no limit).
  * It still needs escaping for the output's own syntax. */
 char *cv_printable(const char *text, size_t most);
+
+/* `name`, followed by its printable file and line if the node is one line; for g_free. */
+char *cv_name_with_line(const char *name, const cv_function *function);
 
 /* The lines that head a report: the whole and its samples, then any on the comparison, the
  * threads, the run, the profiler's overhead and filters. They are printable. */

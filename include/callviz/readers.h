@@ -3,19 +3,34 @@
 #define CALLVIZ_READERS_H
 
 #include "callviz/input.h"
-#include "callviz/model.h"
-#include "callviz/symbols.h"
+#include "callviz/modules.h"
+
+/* What perf.data's own header adds to perf's text, and what reading that text finds out. */
+typedef struct {
+    GHashTable *build_ids; /* by path */
+    uint64_t written;      /* when, in nanoseconds */
+
+    GHashTable *files; /* by recorded path: where the file is now */
+    bool needs_files;  /* perf did not find one of them, and so could not unwind through it */
+    bool names_kernel;
+} cv_perf_recording;
 
 typedef struct {
-    cv_symbols *symbols; /* the executable that goes with the input, or NULL */
-    bool lines;          /* one function for each source line, where the input allows */
+    cv_symbol_files *files;
+    cv_symbols *symbols;          /* the executable that goes with the input, or NULL */
+    cv_perf_recording *recording; /* NULL unless the input is perf's text for a perf.data file */
 } cv_read_options;
+
+/* What filters left on a graph that was then saved; see saved.h. */
+typedef struct cv_marks cv_marks;
 
 /* One input on its way into a profile of its own. */
 typedef struct {
     cv_input *input;
     cv_profile *profile;
     cv_read_options options;
+    cv_modules *modules;
+    cv_marks *marks;
     uint64_t skipped_lines;
     GString *skipped_places;
 } cv_reading;
@@ -34,6 +49,9 @@ typedef struct {
     bool needs_executable; /* `options.symbols` is then never NULL */
 } cv_reader;
 
+/* Warns `lost-samples`, unless that is done already or the share is negligible. */
+void cv_perf_warn_lost(cv_profile *profile, double share);
+
 /* Every reader, in the order of probing, ending in NULL. */
 extern const cv_reader *const cv_readers[];
 
@@ -41,8 +59,9 @@ extern const cv_reader *const cv_readers[];
 const cv_reader *cv_reader_named(const char *name);
 /* By content. Fails on an empty or unrecognised input. */
 const cv_reader *cv_reader_detect(cv_input *input, GError **error);
-/* Reads the whole input and validates the result. An input with nothing usable is an error. */
+/* Reads the whole input and validates the result. An input with nothing usable is an error.
+ * `marks` receives those of a saved graph, or NULL. */
 cv_profile *cv_read_profile(const cv_reader *reader, cv_input *input,
-                            const cv_read_options *options, GError **error);
+                            const cv_read_options *options, cv_marks **marks, GError **error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef CALLVIZ_RUN_H
 #define CALLVIZ_RUN_H
 
-#include "callviz/model.h"
+#include "callviz/readers.h"
 
 typedef enum {
     CV_COLLECTOR_AUTO,
@@ -42,13 +42,9 @@ const GPtrArray *cv_run_inputs(const cv_run *run);
 /* Gives the profile that was read from them its title, run figures and warnings. */
 void cv_run_annotate(const cv_run *run, cv_profile *profile);
 
-/* `perf script` at work on a perf.data file. */
-typedef struct cv_perf_script cv_perf_script;
-
-cv_perf_script *cv_perf_script_start(const char *path, GError **error);
-/* The descriptor from which to read its text. */
-int cv_perf_script_output(const cv_perf_script *script);
-/* Ends and frees it. Fails, with perf's own message, if perf failed. */
-bool cv_perf_script_finish(cv_perf_script *script, GError **error);
+/* Whether the path is a file that `perf record` wrote, or with --threads a folder. */
+bool cv_is_perf_data(const char *path);
+/* Has perf unwind its samples, and names the addresses. */
+cv_profile *cv_read_perf_data(const char *path, const cv_read_options *options, GError **error);
 
 #endif

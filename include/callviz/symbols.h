@@ -2,7 +2,7 @@
 #ifndef CALLVIZ_SYMBOLS_H
 #define CALLVIZ_SYMBOLS_H
 
-#include "callviz/model.h"
+#include "callviz/containers.h"
 
 typedef struct cv_symbols cv_symbols;
 
@@ -18,10 +18,13 @@ typedef struct {
     unsigned pointer_size;
     bool big_endian, position_independent, statically_linked;
     bool stripped; /* no symbol table here or in a debug file, so only exported names are known */
+    bool has_dwarf;
+    bool has_code; /* a debug file has none */
 } cv_executable;
 
-/* Opens an executable or shared library, and its separate debug file if there is one. */
-cv_symbols *cv_symbols_open(const char *path, GError **error);
+/* Opens an executable or shared library, and its separate debug file if there is one. That is also
+ * looked for in `folders`, which is NULL or ends in NULL. */
+cv_symbols *cv_symbols_open(const char *path, char *const *folders, GError **error);
 void cv_symbols_destroy(cv_symbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_symbols, cv_symbols_destroy)
 
@@ -44,14 +47,32 @@ const cv_symbol *cv_symbols_whole(const cv_symbols *symbols, const cv_symbol *sy
 /* The `length` bytes of code at `address`, or NULL if the file does not hold them. */
 const uint8_t *cv_symbols_code(const cv_symbols *symbols, uint64_t address, size_t length);
 
-/* Adds a symbol's function to the profile, demangled; a .cold part gives its parent. The file and
- * line may be left for `cv_profile_locate`, so `symbols` must outlive the profile unless
- * `cv_profile_locate_all` is called first. */
-cv_id cv_symbols_add_function(cv_symbols *symbols, const cv_symbol *symbol, cv_profile *profile);
-/* Adds the source line of `address`, which lies in `symbol`, as a CV_FUNCTION_LINE. Gives the
- * function itself where the line is unknown. */
-cv_id cv_symbols_add_line(cv_symbols *symbols, const cv_symbol *symbol, uint64_t address,
-                          cv_profile *profile);
+/* The address of the code at `offset` in the file. */
+bool cv_symbols_address_of_offset(const cv_symbols *symbols, uint64_t offset, uint64_t *address);
+
+/* A function as its source has it. All that it points to lasts as long as the cv_symbols. */
+typedef struct {
+    cv_text name; /* demangled */
+    const char *file;
+    uint32_t line, ordinal;
+    cv_id number; /* from 0, and its own among the file's functions */
+} cv_source_function;
+
+/* A line in one of the functions that an instruction is part of. */
+typedef struct {
+    const cv_source_function *function;
+    const char *file;
+    uint32_t line; /* 0 when unknown */
+} cv_source_frame;
+
+/* A .cold part gives the function that it was split from. */
+const cv_source_function *cv_symbols_function(cv_symbols *symbols, const cv_symbol *symbol);
+/* The frames of the instruction at `address`, which lies in `symbol`: that function first, then
+ * those inlined into it. They last until the next call. */
+const cv_source_frame *cv_symbols_frames(cv_symbols *symbols, const cv_symbol *symbol,
+                                         uint64_t address, size_t *count);
+/* Whether some of the DWARF that was needed so far could not be read. */
+bool cv_symbols_met_damage(const cv_symbols *symbols);
 
 /* The readable form of a mangled C++ or Rust name, for g_free; NULL for any other name, and for one
  * that would pass 1 MiB. Clone suffixes and "@plt" are kept, and Rust's hashes are dropped. */

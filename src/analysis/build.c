@@ -6,7 +6,7 @@
 
 enum { THREADS_LISTED = 12 };
 
-static const cv_metric *choose_metric(const cv_profile *profile, const char *name, GError **error)
+const cv_metric *cv_choose_metric(const cv_profile *profile, const char *name, GError **error)
 {
     if (!name)
         return profile->metrics[profile->default_metric];
@@ -81,7 +81,7 @@ static bool add_flat(cv_graph *graph, const bool *threads)
         const cv_flat_entry *entry = &graph->profile->flat[r];
         if (!cv_thread_is_chosen(threads, entry->thread))
             continue;
-        cv_node *node = &graph->nodes[entry->function];
+        cv_node *node = &graph->nodes[cv_graph_entry_at(graph, entry->location)];
         node->present = true;
         node->self += cv_column_get(&metric->flat_self, r);
         node->samples += cv_column_get(&metric->flat_samples, r);
@@ -95,24 +95,32 @@ static bool add_flat(cv_graph *graph, const bool *threads)
 static void add_edges(cv_graph *graph, const bool *threads)
 {
     const cv_profile *profile = graph->profile;
-    /* Without threads the edges are distinct already, and need no second index. */
-    cv_edge_set set = {.edges = profile->thread_count ? NULL : g_new(cv_edge, profile->edge_count)};
+    const bool *is_split = graph->map->is_split;
+    cv_edge_set joined = {0};
+    g_autofree cv_edge *edges = g_new(cv_edge, profile->edge_count + 1);
+    uint32_t count = 0;
     for (cv_id e = 0; e < profile->edge_count; e++) {
-        const cv_profile_edge *edge = &profile->edges[e];
-        if (!cv_thread_is_chosen(threads, edge->thread))
+        const cv_profile_edge *given = &profile->edges[e];
+        if (!cv_thread_is_chosen(threads, given->thread))
             continue;
-        cv_id a = e;
-        if (profile->thread_count)
-            a = cv_edge_set_add(&set, edge->caller, edge->callee);
+        cv_edge edge = {.caller = cv_graph_entry_at(graph, given->caller),
+                        .callee = cv_graph_entry_at(graph, given->callee),
+                        .count = given->count,
+                        .total = cv_column_get(&graph->metric->edge_total, e)};
+        /* Most edges are distinct already, and need no second index. */
+        if (profile->thread_count || graph->grain.lines || is_split[edge.caller] ||
+            is_split[edge.callee])
+            cv_edge_set_join(&joined, &edge);
         else
-            set.edges[set.count++] = (cv_edge){edge->caller, edge->callee, CV_UNKNOWN, 0, false};
-        set.edges[a].count = cv_count_add(set.edges[a].count, edge->count);
-        set.edges[a].total += cv_column_get(&graph->metric->edge_total, e);
-        cv_node *callee = &graph->nodes[edge->callee];
-        callee->calls = cv_count_add(callee->calls, edge->count);
-        callee->present = graph->nodes[edge->caller].present = true;
+            edges[count++] = edge;
+        cv_node *callee = &graph->nodes[edge.callee];
+        callee->calls = cv_count_add(callee->calls, edge.count);
+        callee->present = graph->nodes[edge.caller].present = true;
     }
-    cv_graph_take_edges(graph, &set);
+    for (cv_id a = 0; a < joined.count; a++)
+        edges[count++] = joined.edges[a];
+    cv_edge_set_finish(&joined);
+    cv_graph_take_edges(graph, &(cv_edge_set){.edges = g_steal_pointer(&edges), .count = count});
 }
 
 static void add_tree(cv_graph *graph, const bool *threads)
@@ -131,15 +139,23 @@ static void add_tree(cv_graph *graph, const bool *threads)
     }
     g_autofree cv_id *frame_of = g_new(cv_id, profile->frame_count);
     cv_frame_set set = {0};
+    cv_step steps[CV_MOST_STEPS];
     for (cv_id n = 0; n < profile->frame_count; n++) {
         const cv_profile_frame *given = &profile->frames[n];
-        cv_frame frame = {.function = given->function,
-                          .self = cv_column_get(&metric->frame_self, n),
-                          .samples = cv_column_get(&metric->frame_samples, n),
-                          .calls = given->calls};
-        if (wanted[n])
-            frame_of[n] = cv_frame_set_add(
-                &set, given->parent == CV_NONE ? CV_NONE : frame_of[given->parent], &frame);
+        size_t count = wanted[n] ? cv_graph_frame_steps(graph, given->location, steps) : 0;
+        for (size_t i = 0; i < count; i++) {
+            bool is_last = i + 1 == count;
+            cv_frame frame = {.function = steps[i].function,
+                              .location = graph->has_lines ? steps[i].location : CV_NONE,
+                              .inlined = steps[i].inlined,
+                              .self = is_last ? cv_column_get(&metric->frame_self, n) : 0,
+                              .samples = is_last ? cv_column_get(&metric->frame_samples, n) : 0,
+                              .calls = i == 0 ? given->calls : CV_UNKNOWN};
+            cv_id parent = i                          ? frame_of[n]
+                           : given->parent == CV_NONE ? CV_NONE
+                                                      : frame_of[given->parent];
+            frame_of[n] = cv_frame_set_add(&set, parent, &frame);
+        }
     }
     cv_graph_take_tree(graph, &set);
     cv_graph_add_tree_totals(graph);
@@ -161,6 +177,8 @@ static void total_the_flat(cv_graph *graph)
 
 static void forget_tree(cv_graph *graph)
 {
+    g_autoptr(cv_source_costs) lines = cv_graph_lines(graph);
+    cv_graph_set_lines(graph, lines, NULL, 1);
     g_clear_pointer(&graph->tree, g_free);
     graph->frame_count = 0;
 }
@@ -175,6 +193,7 @@ static void add_costs(cv_graph *graph, const bool *threads, bool call_ratios)
         for (cv_id a = 0; a < graph->edge_count; a++)
             graph->edges[a].total = NAN;
     }
+    cv_graph_refine(graph, threads);
     if (graph->profile->frame_count)
         add_tree(graph, threads);
     /* In a sum of inputs with and without stacks, the tree holds only part of the cost. */
@@ -229,19 +248,18 @@ static void measure_whole(cv_graph *graph, bool all_threads)
 
 cv_graph *cv_graph_create(cv_profile *profile, const cv_selection *selection, GError **error)
 {
-    const cv_metric *metric = choose_metric(profile, selection->metric, error);
+    const cv_metric *metric = cv_choose_metric(profile, selection->metric, error);
     g_autofree bool *threads = selection->thread ? g_new0(bool, profile->thread_count + 1) : NULL;
     if (!metric || (threads && !choose_threads(profile, selection->thread, threads, error)))
         return NULL;
-    cv_graph *graph = cv_graph_create_empty(profile, metric);
+    cv_graph *graph = cv_graph_create_empty(profile, metric, selection->grain);
+    graph->has_lines = cv_profile_has_lines(profile);
     graph->filtered = threads != NULL;
     add_costs(graph, threads, selection->call_ratios);
     measure_whole(graph, !threads);
     measure_threads(graph, threads);
     cv_graph_cap_totals(graph);
     cv_graph_find_entries(graph, threads);
-    if (profile->marks.functions && !selection->call_ratios)
-        cv_graph_restore_marks(graph);
-    cv_graph_diagnose(graph, selection);
+    cv_warnings_add_all(graph->warnings, profile->warnings);
     return graph;
 }

@@ -31,9 +31,11 @@ static void check_samples(cv_graph *graph)
              MIN(100, 98 / sqrt(graph->samples)));
 }
 
-static void check_calls(cv_graph *graph)
+static void check_calls(cv_graph *graph, const cv_selection *selection)
 {
-    if (graph->edge_count || !graph->function_count || graph->profile->marks.functions)
+    /* A graph that is filtered already was saved so, and may have lost its calls that way. */
+    if (cv_graph_has_calls(graph) || !graph->function_count ||
+        (graph->filtered && !selection->thread && !selection->call_ratios))
         return;
     bool has_counts = false;
     for (uint32_t i = 0; i < graph->function_count; i++) {
@@ -75,13 +77,8 @@ static void mention_other_metrics(cv_graph *graph)
 
 void cv_graph_diagnose(cv_graph *graph, const cv_selection *selection)
 {
-    const GArray *warnings = graph->profile->warnings;
-    for (unsigned i = 0; i < warnings->len; i++) {
-        const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
-        cv_warnings_add(graph->warnings, warning->code, warning->message, warning->derived);
-    }
     check_samples(graph);
-    check_calls(graph);
+    check_calls(graph, selection);
     check_stacks(graph);
     if (!selection->metric)
         mention_other_metrics(graph);

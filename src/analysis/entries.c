@@ -92,17 +92,26 @@ typedef struct {
     bool rooted;
 } loose_cost;
 
+/* The node of the function that holds a frame's code. */
+static cv_id host_of(const cv_graph *graph, const cv_profile_frame *frame)
+{
+    cv_step steps[CV_MOST_STEPS];
+    cv_graph_frame_steps(graph, frame->location, steps);
+    return steps[0].function;
+}
+
 static loose_cost *measure_loose(const cv_graph *graph, const bool *threads)
 {
     const cv_profile *profile = graph->profile;
     loose_cost *costs = g_new0(loose_cost, profile->frame_count);
     for (cv_id n = 0; n < profile->frame_count; n++) {
         const cv_profile_frame *frame = &profile->frames[n];
-        costs[n].rooted = graph->nodes[frame->function].entry ||
+        costs[n].rooted = graph->nodes[host_of(graph, frame)].entry ||
                           (frame->parent != CV_NONE && costs[frame->parent].rooted);
         /* Thread 0 is the kernel's idle task, which has no start to reach. */
-        bool is_idle = frame->thread != CV_NONE && profile->threads[frame->thread].id == 0 &&
-                       (cv_graph_function(graph, frame->function)->flags & CV_FUNCTION_KERNEL);
+        bool is_idle =
+            frame->thread != CV_NONE && profile->threads[frame->thread].id == 0 &&
+            (cv_graph_function(graph, host_of(graph, frame))->flags & CV_FUNCTION_KERNEL);
         if (!costs[n].rooted && !is_idle && cv_thread_is_chosen(threads, frame->thread))
             costs[n].own = cv_column_get(&graph->metric->frame_self, n);
     }
@@ -125,12 +134,12 @@ static void find_unnamed_entries(cv_graph *graph, const bool *threads)
         thread_costs[graph->threads[t].thread] = graph->threads[t].cost;
     for (cv_id n = 0; n < profile->frame_count; n++) {
         const cv_profile_frame *frame = &profile->frames[n];
-        const cv_function *function = cv_graph_function(graph, frame->function);
+        const cv_function *function = cv_graph_function(graph, host_of(graph, frame));
         bool is_garbage =
             function->name[0] == '[' && (!function->module || function->module[0] == '[');
         if (frame->parent == CV_NONE && !is_garbage && !(function->flags & CV_FUNCTION_KERNEL) &&
             costs[n].below > 0.6 * thread_costs[MIN(frame->thread, profile->thread_count)])
-            led[frame->function] += costs[n].below;
+            led[host_of(graph, frame)] += costs[n].below;
     }
     /* A thread with a sample or two shows nothing. */
     for (cv_id f = 0; f < graph->node_count; f++)
@@ -139,7 +148,7 @@ static void find_unnamed_entries(cv_graph *graph, const bool *threads)
 
 void cv_graph_find_entries(cv_graph *graph, const bool *threads)
 {
-    if (!graph->profile->unwound || !graph->tree || !graph->edge_count)
+    if (!graph->profile->unwound || !graph->tree || !cv_graph_has_calls(graph))
         return;
     for (cv_id f = 0; f < graph->node_count; f++) {
         const char *name = cv_graph_function(graph, f)->name;

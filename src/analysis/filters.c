@@ -135,7 +135,7 @@ static void restrict_graph(cv_graph *graph, const cv_filters *filters, bool *roo
         drop_unreached(graph, leaves, true, filters->depth, dropped);
     for (uint32_t i = 0; filters->paths && i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        dropped[f] |= is_outside_paths(cv_profile_locate(graph->profile, f), filters->paths);
+        dropped[f] |= is_outside_paths(cv_graph_function(graph, f), filters->paths);
     }
     cv_graph_trim(graph, dropped);
 }
@@ -194,8 +194,8 @@ bool cv_graphs_filter(cv_graph *const *graphs, size_t count, const cv_filters *f
         apply(graphs[g], filters, marked);
         any_left |= graphs[g]->function_count > 0;
     }
-    if (!any_left)
-        cv_warnings_add(graphs[count - 1]->warnings, "nothing-left",
+    for (size_t g = 0; !any_left && g < count; g++)
+        cv_warnings_add(graphs[g]->warnings, "nothing-left",
                         "the filters leave no function; widen them, and see --list-functions %+ "
                         "for the functions' files and modules",
                         true);

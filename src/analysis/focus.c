@@ -6,24 +6,25 @@ enum { MOST_PASSES = 200 };
 
 static void focus_tree(cv_graph *graph, const bool *marked, bool keep_marked)
 {
-    g_autofree bool *under = g_new0(bool, graph->frame_count);
-    g_autofree bool *kept = g_new0(bool, graph->frame_count);
-    for (cv_id b = 0; b < graph->frame_count; b++) {
-        const cv_frame *frame = &graph->tree[b];
+    cv_call_tree tree = cv_graph_finest_tree(graph);
+    g_autofree bool *under = g_new0(bool, tree.count);
+    g_autofree bool *kept = g_new0(bool, tree.count);
+    for (cv_id b = 0; b < tree.count; b++) {
+        const cv_frame *frame = &tree.frames[b];
         under[b] = marked[frame->function] || (frame->parent != CV_NONE && under[frame->parent]);
     }
-    for (cv_id b = graph->frame_count; b-- > 0;) {
-        const cv_frame *frame = &graph->tree[b];
+    for (cv_id b = tree.count; b-- > 0;) {
+        const cv_frame *frame = &tree.frames[b];
         /* A caller whose whole cost is ignored has no place left in the profile. */
         bool has_own_place = keep_marked || frame->self > 0 || frame->total == 0;
         kept[b] |= under[b] == keep_marked && has_own_place;
         if (kept[b] && frame->parent != CV_NONE)
             kept[frame->parent] = true;
     }
-    g_autofree cv_id *moved = g_new0(cv_id, graph->frame_count);
+    g_autofree cv_id *moved = g_new0(cv_id, tree.count);
     cv_frame_set set = {0};
-    for (cv_id b = 0; b < graph->frame_count; b++) {
-        cv_frame frame = graph->tree[b];
+    for (cv_id b = 0; b < tree.count; b++) {
+        cv_frame frame = tree.frames[b];
         if (under[b] != keep_marked)
             frame.self = frame.samples = 0;
         if (kept[b])
@@ -172,6 +173,12 @@ static void focus_in_proportion(cv_graph *graph, const bool *marked, bool keep_m
             graph->edges[kept++] = edge;
     }
     graph->edge_count = kept;
+    for (uint32_t i = 0; i < graph->site_count; i++) {
+        cv_site *site = &graph->sites[i];
+        double below = site->callee == CV_NONE ? 0 : over[site->callee];
+        site->self *= kept_share(under[site->function], 0, keep_marked);
+        site->total *= kept_share(under[site->function], below, keep_marked);
+    }
     for (cv_id f = 0; f < graph->node_count; f++) {
         cv_node *node = &graph->nodes[f];
         double own_share = kept_share(under[f], 0, keep_marked);

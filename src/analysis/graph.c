@@ -3,13 +3,16 @@
 
 #include <stdlib.h>
 
-cv_graph *cv_graph_create_empty(cv_profile *profile, const cv_metric *metric)
+cv_graph *cv_graph_create_empty(cv_profile *profile, const cv_metric *metric, cv_grain grain)
 {
     cv_graph *graph = g_new0(cv_graph, 1);
     graph->profile = profile;
     graph->metric = metric;
+    graph->grain = grain;
+    graph->map = cv_node_map_create(profile, grain);
+    graph->functions = graph->map->functions;
     graph->samples = NAN;
-    graph->node_count = profile->function_count;
+    graph->node_count = graph->map->count;
     graph->nodes = g_new(cv_node, graph->node_count);
     for (cv_id f = 0; f < graph->node_count; f++)
         graph->nodes[f] = (cv_node){.calls = CV_UNKNOWN, .cycle = CV_NONE};
@@ -17,7 +20,7 @@ cv_graph *cv_graph_create_empty(cv_profile *profile, const cv_metric *metric)
     return graph;
 }
 
-cv_graph *cv_graph_copy(const cv_graph *graph)
+cv_graph *cv_graph_copy_without_lines(const cv_graph *graph)
 {
     cv_graph *copy = g_memdup2(graph, sizeof *graph);
     size_t lookup_size = (graph->node_count + 1) * sizeof(uint32_t);
@@ -31,6 +34,23 @@ cv_graph *cv_graph_copy(const cv_graph *graph)
     copy->in_edges = g_memdup2(graph->in_edges, graph->edge_count * sizeof(cv_id));
     copy->order = g_memdup2(graph->order, graph->function_count * sizeof(cv_id));
     copy->warnings = g_array_ref(graph->warnings);
+    copy->map = g_rc_box_acquire(graph->map);
+    copy->has_lines = false;
+    copy->tree_by_line = (cv_call_tree){0};
+    copy->sites = NULL;
+    copy->site_count = 0;
+    return copy;
+}
+
+cv_graph *cv_graph_copy(const cv_graph *graph)
+{
+    cv_graph *copy = cv_graph_copy_without_lines(graph);
+    cv_call_tree tree = graph->tree_by_line;
+    copy->has_lines = graph->has_lines;
+    copy->tree_by_line =
+        (cv_call_tree){g_memdup2(tree.frames, tree.count * sizeof(cv_frame)), tree.count};
+    copy->sites = g_memdup2(graph->sites, graph->site_count * sizeof(cv_site));
+    copy->site_count = graph->site_count;
     return copy;
 }
 
@@ -38,6 +58,9 @@ void cv_graph_destroy(cv_graph *graph)
 {
     if (!graph)
         return;
+    cv_node_map_release(graph->map);
+    g_free(graph->tree_by_line.frames);
+    g_free(graph->sites);
     g_free(graph->nodes);
     g_free(graph->edges);
     g_free(graph->tree);
@@ -51,25 +74,60 @@ void cv_graph_destroy(cv_graph *graph)
     g_free(graph);
 }
 
-cv_id cv_edge_set_add(cv_edge_set *set, cv_id caller, cv_id callee)
+static inline cv_id search_edges(cv_edge_set *set, cv_id caller, cv_id callee,
+                                 cv_index_search *search)
 {
-    cv_index_search search = cv_index_start(&set->index, cv_hash_numbers(caller, callee));
-    for (cv_id id; (id = cv_index_next(&set->index, &search)) != CV_NONE;)
+    *search = cv_index_start(&set->index, cv_hash_numbers(caller, callee));
+    for (cv_id id; (id = cv_index_next(&set->index, search)) != CV_NONE;)
         if (set->edges[id].caller == caller && set->edges[id].callee == callee)
             return id;
+    return CV_NONE;
+}
+
+cv_id cv_edge_set_find(cv_edge_set *set, cv_id caller, cv_id callee)
+{
+    return search_edges(set, caller, callee, &(cv_index_search){0});
+}
+
+cv_id cv_edge_set_add(cv_edge_set *set, cv_id caller, cv_id callee)
+{
+    cv_index_search search;
+    cv_id id = search_edges(set, caller, callee, &search);
+    if (id != CV_NONE)
+        return id;
     set->edges = cv_array_grow(set->edges, set->count, sizeof(cv_edge));
-    set->edges[set->count] = (cv_edge){caller, callee, CV_UNKNOWN, 0, false};
+    set->edges[set->count] = (cv_edge){.caller = caller, .callee = callee, .count = CV_UNKNOWN};
     cv_index_insert(&set->index, &search, set->count);
     return set->count++;
+}
+
+cv_id cv_edge_set_join(cv_edge_set *set, const cv_edge *like)
+{
+    uint32_t known = set->count;
+    cv_id id = cv_edge_set_add(set, like->caller, like->callee);
+    cv_edge *edge = &set->edges[id];
+    if (id == known) {
+        *edge = *like;
+        return id;
+    }
+    edge->count = cv_count_add(edge->count, like->count);
+    edge->total = isnan(like->total) ? edge->total : cv_edge_cost(edge) + like->total;
+    edge->indirect |= like->indirect;
+    edge->inlined &= like->inlined;
+    return id;
+}
+
+void cv_edge_set_finish(cv_edge_set *set)
+{
+    g_free(set->edges);
+    cv_index_finish(&set->index);
 }
 
 cv_edge_set cv_edge_set_copy_of(const cv_graph *graph)
 {
     cv_edge_set set = {0};
-    for (cv_id a = 0; a < graph->edge_count; a++) {
-        cv_id id = cv_edge_set_add(&set, graph->edges[a].caller, graph->edges[a].callee);
-        set.edges[id] = graph->edges[a];
-    }
+    for (cv_id a = 0; a < graph->edge_count; a++)
+        cv_edge_set_join(&set, &graph->edges[a]);
     return set;
 }
 
@@ -151,4 +209,12 @@ cv_id *cv_graph_rank(const cv_graph *graph)
     if (ranked)
         qsort_r(ranked, graph->function_count, sizeof *ranked, compare_by_heat, (void *)graph);
     return ranked;
+}
+
+bool cv_graph_has_calls(const cv_graph *graph)
+{
+    for (cv_id a = 0; a < graph->edge_count; a++)
+        if (!graph->edges[a].inlined)
+            return true;
+    return false;
 }

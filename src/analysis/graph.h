@@ -17,8 +17,47 @@ static inline bool cv_edge_was_taken(const cv_edge *edge)
     return edge->count != 0 || edge->total > 0;
 }
 
-/* A graph in which no function of `profile` is present yet. */
-cv_graph *cv_graph_create_empty(cv_profile *profile, const cv_metric *metric);
+struct cv_node_map {
+    cv_function *functions; /* by node */
+    uint32_t count;
+    cv_id *of_location; /* NULL unless the grain is the line */
+    cv_id *entries;     /* likewise; by function, the node at which its calls arrive */
+    bool *is_split;     /* by function: it holds lines or inlined code */
+};
+
+/* Every graph ends in two nodes that only `cv_graph_simplify` makes present. */
+enum { CV_SPARE_NODES = 2 };
+
+static inline cv_id cv_graph_kernel_node(const cv_graph *graph)
+{
+    return graph->node_count - 2;
+}
+
+static inline cv_id cv_graph_unknown_node(const cv_graph *graph)
+{
+    return graph->node_count - 1;
+}
+
+/* Copies of a graph share it, by g_rc_box_acquire. */
+cv_node_map *cv_node_map_create(const cv_profile *profile, cv_grain grain);
+void cv_node_map_release(cv_node_map *map);
+
+/* The node at which calls arrive in the function that holds `location`. */
+static inline cv_id cv_graph_entry_at(const cv_graph *graph, cv_id location)
+{
+    cv_id host = graph->profile->locations[location].host;
+    return graph->map->entries ? graph->map->entries[host] : host;
+}
+
+/* A graph in which no node is present yet. */
+cv_graph *cv_graph_create_empty(cv_profile *profile, const cv_metric *metric, cv_grain grain);
+cv_graph *cv_graph_copy_without_lines(const cv_graph *graph);
+
+/* Once whole functions have their totals, shares them out among lines and inlined functions. */
+void cv_graph_refine(cv_graph *graph, const bool *threads);
+/* Makes `costs` the graph's lines. `map`, unless NULL, gives each of their nodes' ids in it. */
+void cv_graph_set_lines(cv_graph *graph, const cv_source_costs *costs, const cv_id *map,
+                        double runs);
 
 /* Edges being gathered, one for each caller and callee. Start from zero. */
 typedef struct {
@@ -29,6 +68,12 @@ typedef struct {
 
 /* Finds the edge, or adds it with an unknown count and a total of 0. */
 cv_id cv_edge_set_add(cv_edge_set *set, cv_id caller, cv_id callee);
+/* Finds or adds the edge with `like`'s ends, and adds its numbers. A NAN total adds nothing. */
+cv_id cv_edge_set_join(cv_edge_set *set, const cv_edge *like);
+/* CV_NONE if it is not there. */
+cv_id cv_edge_set_find(cv_edge_set *set, cv_id caller, cv_id callee);
+void cv_edge_set_finish(cv_edge_set *set);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cv_edge_set, cv_edge_set_finish)
 cv_edge_set cv_edge_set_copy_of(const cv_graph *graph);
 /* Gives the edges to the graph in place of its own, then links it. */
 void cv_graph_take_edges(cv_graph *graph, cv_edge_set *set);
@@ -53,7 +98,7 @@ void cv_graph_sum_cycles(cv_graph *graph);
 /* Enforces self <= total <= the whole, and that no edge exceeds either end. */
 void cv_graph_cap_totals(cv_graph *graph);
 
-/* A call tree being gathered, one frame for each parent and function. Start from zero. */
+/* A call tree being gathered, one frame for each parent, function and location. Start from zero. */
 typedef struct {
     cv_frame *frames;
     uint32_t count;
@@ -62,6 +107,8 @@ typedef struct {
 
 /* Finds or adds the frame for `like`'s function under `parent`, and adds `like`'s numbers. */
 cv_id cv_frame_set_add(cv_frame_set *set, cv_id parent, const cv_frame *like);
+/* The tree by line, if the graph has one. Filters work on this, and the other follows from it. */
+cv_call_tree cv_graph_finest_tree(const cv_graph *graph);
 void cv_graph_take_tree(cv_graph *graph, cv_frame_set *set);
 
 /* Adds what the tree measures to the nodes and edges, and links the graph. */
@@ -69,9 +116,17 @@ void cv_graph_add_tree_totals(cv_graph *graph);
 /* Takes a new tree, and works the nodes and edges out afresh from it. */
 void cv_graph_replace_tree(cv_graph *graph, cv_frame_set *set);
 
+static inline cv_call_tree cv_graph_tree(const cv_graph *graph)
+{
+    return (cv_call_tree){graph->tree, graph->frame_count};
+}
+
 /* Adds to `sums[keys[b]]` the total of each frame b that has no ancestor with the same key, so
  * that a stack counts once. Keys are under `key_count`, or CV_NONE. */
-void cv_tree_sum_once(const cv_graph *graph, const cv_id *keys, uint32_t key_count, double *sums);
+void cv_tree_sum_once(cv_call_tree tree, const cv_id *keys, uint32_t key_count, double *sums);
+
+/* Whether any edge is a real call. */
+bool cv_graph_has_calls(const cv_graph *graph);
 
 /* Marks the functions at which stacks rightly start, and measures those that start elsewhere. */
 void cv_graph_find_entries(cv_graph *graph, const bool *threads);
@@ -92,11 +147,6 @@ void cv_graph_account_for_loss(cv_graph *graph);
 
 void cv_graph_fail_unmatched_module(const cv_graph *graph, const char *option, const char *pattern,
                                     GError **error);
-
-/* Makes the graph of a saved profile what it was after its filters. */
-void cv_graph_restore_marks(cv_graph *graph);
-
-void cv_graph_diagnose(cv_graph *graph, const cv_selection *selection);
 
 static inline bool cv_thread_is_chosen(const bool *threads, cv_id thread)
 {

@@ -3,13 +3,17 @@
 
 static void hide_in_tree(cv_graph *graph, const bool *hidden)
 {
-    g_autofree cv_id *moved = g_new0(cv_id, graph->frame_count);
+    cv_call_tree tree = cv_graph_finest_tree(graph);
+    g_autofree cv_id *moved = g_new0(cv_id, tree.count);
     cv_frame_set set = {0};
-    for (cv_id b = 0; b < graph->frame_count; b++) {
-        cv_frame frame = graph->tree[b];
+    for (cv_id b = 0; b < tree.count; b++) {
+        cv_frame frame = tree.frames[b];
         cv_id parent = frame.parent == CV_NONE ? CV_NONE : moved[frame.parent];
         if (!hidden[frame.function]) {
-            frame.indirect |= parent != CV_NONE && hidden[graph->tree[frame.parent].function];
+            bool follows_hidden =
+                frame.parent != CV_NONE && hidden[tree.frames[frame.parent].function];
+            frame.indirect |= parent != CV_NONE && follows_hidden;
+            frame.inlined &= !follows_hidden;
             moved[b] = cv_frame_set_add(&set, parent, &frame);
             continue;
         }
@@ -51,16 +55,37 @@ static cv_edge_set connect_across(const cv_graph *graph, const bool *hidden)
             cv_id a = cv_edge_set_add(&set, f, arrival.function);
             cv_edge *edge = &set.edges[a];
             edge->indirect = true;
+            edge->inlined = false;
             edge->total = arrival.function == f ? NAN : cv_edge_cost(edge) + arrival.cost;
         }
     }
     return set;
 }
 
+/* What a function gained goes to the lines that called the hidden ones. */
+static void charge_lines(cv_graph *graph, const bool *hidden, const cv_node *before)
+{
+    g_autofree double *called = g_new0(double, graph->node_count);
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t i = 0; i < graph->site_count; i++) {
+            cv_site *site = &graph->sites[i];
+            cv_id f = site->function;
+            if (site->callee == CV_NONE || !hidden[site->callee] || !(site->total > 0))
+                continue;
+            if (pass == 0)
+                called[f] += site->total;
+            else
+                site->self =
+                    site->total * MIN(1, (graph->nodes[f].self - before[f].self) / called[f]);
+        }
+}
+
 static void hide_in_proportion(cv_graph *graph, const bool *hidden)
 {
     cv_edge_set set = connect_across(graph, hidden);
+    g_autofree cv_node *before = g_memdup2(graph->nodes, graph->node_count * sizeof(cv_node));
     charge_callers(graph, hidden);
+    charge_lines(graph, hidden, before);
     for (cv_id f = 0; f < graph->node_count; f++)
         graph->nodes[f].present &= !hidden[f];
     graph->trimmed = true;

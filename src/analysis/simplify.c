@@ -6,27 +6,6 @@
 /* A start-up frame with this much self cost is worth seeing. */
 #define NOTABLE 0.01
 
-static cv_id add_group(cv_profile *profile, const char *name)
-{
-    /* The ordinal keeps it apart from any real function of that name. */
-    cv_id id = cv_profile_add_function(profile, CV_NO_TEXT, CV_NO_TEXT, cv_text_of(name), CV_NONE);
-    profile->functions[id].flags |= CV_FUNCTION_GROUP;
-    return id;
-}
-
-static void make_room_for_groups(cv_graph *graph)
-{
-    uint32_t count = graph->profile->function_count;
-    graph->nodes = g_renew(cv_node, graph->nodes, count);
-    graph->first_out = g_renew(uint32_t, graph->first_out, count + 1);
-    graph->first_in = g_renew(uint32_t, graph->first_in, count + 1);
-    for (cv_id f = graph->node_count; f < count; f++) {
-        graph->nodes[f] = (cv_node){.calls = CV_UNKNOWN, .cycle = CV_NONE};
-        graph->first_out[f + 1] = graph->first_in[f + 1] = graph->edge_count;
-    }
-    graph->node_count = count;
-}
-
 static bool is_nameless(const char *name)
 {
     return g_str_has_prefix(name, "0x") || g_str_has_prefix(name, "[unknown");
@@ -75,7 +54,8 @@ typedef struct {
 
 static cv_id add_group_frame(rewrite *r, cv_id parent, cv_id group)
 {
-    return cv_frame_set_add(&r->set, parent, &(cv_frame){.function = group, .calls = CV_UNKNOWN});
+    return cv_frame_set_add(
+        &r->set, parent, &(cv_frame){.function = group, .location = CV_NONE, .calls = CV_UNKNOWN});
 }
 
 static void place_kernel_frame(rewrite *r, cv_frame frame, destination *to)
@@ -190,8 +170,8 @@ static void gather_uncalled(cv_graph *graph, cv_id main_function, cv_id unknown,
         cv_id f = graph->order[i];
         if (leads_to_main[f] || start_up[f] || graph->nodes[f].total == 0 || is_called(graph, f))
             continue;
-        graph->edges[graph->edge_count++] =
-            (cv_edge){unknown, f, CV_UNKNOWN, graph->nodes[f].total, false};
+        graph->edges[graph->edge_count++] = (cv_edge){
+            .caller = unknown, .callee = f, .count = CV_UNKNOWN, .total = graph->nodes[f].total};
         group->total += graph->nodes[f].total;
         group->present = true;
     }
@@ -214,19 +194,15 @@ static void simplify_edges(cv_graph *graph, cv_id unknown)
         return;
     g_autofree bool *start_up = g_new0(bool, graph->node_count);
     mark_start_up(graph, main_function, start_up);
-    if (graph->metric->totals == CV_TOTALS_FROM_COUNTS && !graph->filtered &&
-        !(cv_graph_function(graph, main_function)->flags & CV_FUNCTION_LINE))
+    if (graph->metric->totals == CV_TOTALS_FROM_COUNTS && !graph->filtered && !graph->grain.lines)
         gather_uncalled(graph, main_function, unknown, start_up);
     cv_graph_trim(graph, start_up);
 }
 
 cv_graph *cv_graph_simplify(const cv_graph *graph, unsigned hot_kernel)
 {
-    cv_graph *plain = cv_graph_copy(graph);
-    cv_id kernel = add_group(graph->profile, "kernel");
-    cv_id unknown = add_group(graph->profile, "caller unknown");
-    graph->profile->functions[kernel].flags |= CV_FUNCTION_KERNEL;
-    make_room_for_groups(plain);
+    cv_graph *plain = cv_graph_copy_without_lines(graph);
+    cv_id kernel = cv_graph_kernel_node(graph), unknown = cv_graph_unknown_node(graph);
     if (!plain->tree)
         simplify_edges(plain, unknown);
     else if (!plain->trimmed)

@@ -147,8 +147,8 @@ void cv_graph_measure_totals(cv_graph *graph, bool given)
         node->estimated = node->total > most * (1 + 1e-12);
         node->total = MIN(node->total, most);
     }
-    /* Each level of a recursion counts the levels below it again, unless stacks gave the cost. */
-    for (cv_id a = 0; !graph->profile->marks.trimmed && a < graph->edge_count; a++)
+    /* Each level of a recursion counts the levels below it again. */
+    for (cv_id a = 0; a < graph->edge_count; a++)
         if (graph->edges[a].caller == graph->edges[a].callee)
             graph->edges[a].total = NAN;
 }
@@ -158,7 +158,9 @@ void cv_graph_cap_totals(cv_graph *graph)
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_node *node = &graph->nodes[graph->order[i]];
         node->estimated |= node->total > graph->total * (1 + 1e-6);
-        node->total = MAX(node->self, MIN(node->total, graph->total));
+        double total = MAX(node->self, MIN(node->total, graph->total));
+        graph->capped |= total != node->total && graph->metric->totals == CV_TOTALS_GIVEN;
+        node->total = total;
         if (node->cycle != CV_NONE) {
             cv_cycle *cycle = &graph->cycles[node->cycle];
             cycle->total = MAX(node->total, MIN(cycle->total, graph->total));
@@ -167,7 +169,7 @@ void cv_graph_cap_totals(cv_graph *graph)
     for (cv_id a = 0; a < graph->edge_count; a++) {
         cv_edge *edge = &graph->edges[a];
         double most = MIN(graph->nodes[edge->caller].total, graph->nodes[edge->callee].total);
-        if (edge->total > most)
-            edge->total = most;
+        graph->capped |= edge->total > most;
+        edge->total = edge->total > most ? most : edge->total;
     }
 }

@@ -3,16 +3,19 @@
 
 cv_id cv_frame_set_add(cv_frame_set *set, cv_id parent, const cv_frame *like)
 {
-    cv_index_search search = cv_index_start(&set->index, cv_hash_numbers(parent, like->function));
+    cv_index_search search = cv_index_start(
+        &set->index, cv_hash_numbers((uint64_t)like->location << 32 | parent, like->function));
     for (cv_id id; (id = cv_index_next(&set->index, &search)) != CV_NONE;) {
         cv_frame *frame = &set->frames[id];
-        if (frame->parent != parent || frame->function != like->function)
+        if (frame->parent != parent || frame->function != like->function ||
+            frame->location != like->location)
             continue;
         frame->self += like->self;
         frame->total += like->total;
         frame->samples += like->samples;
         frame->calls = cv_count_add(frame->calls, like->calls);
         frame->indirect |= like->indirect;
+        frame->inlined &= like->inlined;
         return id;
     }
     set->frames = cv_array_grow(set->frames, set->count, sizeof(cv_frame));
@@ -22,26 +25,51 @@ cv_id cv_frame_set_add(cv_frame_set *set, cv_id parent, const cv_frame *like)
     return set->count++;
 }
 
+cv_call_tree cv_graph_finest_tree(const cv_graph *graph)
+{
+    return graph->tree_by_line.frames ? graph->tree_by_line : cv_graph_tree(graph);
+}
+
+static cv_frame_set join_lines(cv_call_tree tree)
+{
+    cv_frame_set set = {0};
+    g_autofree cv_id *moved = g_new0(cv_id, tree.count + 1);
+    for (cv_id b = 0; b < tree.count; b++) {
+        cv_frame frame = tree.frames[b];
+        frame.location = CV_NONE;
+        moved[b] =
+            cv_frame_set_add(&set, frame.parent == CV_NONE ? CV_NONE : moved[frame.parent], &frame);
+    }
+    return set;
+}
+
 void cv_graph_take_tree(cv_graph *graph, cv_frame_set *set)
 {
     g_free(graph->tree);
+    g_free(graph->tree_by_line.frames);
+    graph->tree_by_line = (cv_call_tree){0};
+    cv_index_finish(&set->index);
+    if (set->count && set->frames[0].location != CV_NONE) {
+        graph->tree_by_line = (cv_call_tree){set->frames, set->count};
+        *set = join_lines(graph->tree_by_line);
+        cv_index_finish(&set->index);
+    }
     graph->tree = g_steal_pointer(&set->frames);
     graph->frame_count = set->count;
-    cv_index_finish(&set->index);
 }
 
-void cv_tree_sum_once(const cv_graph *graph, const cv_id *keys, uint32_t key_count, double *sums)
+void cv_tree_sum_once(cv_call_tree tree, const cv_id *keys, uint32_t key_count, double *sums)
 {
     /* Number the frames depth first: a subtree is then one range of places. */
-    uint32_t count = graph->frame_count;
+    uint32_t count = tree.count;
     g_autofree uint32_t *sizes = g_new0(uint32_t, count + 1);
     g_autofree uint32_t *next_place = g_new0(uint32_t, count + 1);
     g_autofree cv_id *by_place = g_new0(cv_id, count + 1);
     g_autofree uint32_t *covered_to = g_new0(uint32_t, key_count + 1);
     for (cv_id b = count; b-- > 0;)
-        sizes[MIN(graph->tree[b].parent, count)] += ++sizes[b];
+        sizes[MIN(tree.frames[b].parent, count)] += ++sizes[b];
     for (cv_id b = 0; b < count; b++) {
-        uint32_t *place = &next_place[MIN(graph->tree[b].parent, count)];
+        uint32_t *place = &next_place[MIN(tree.frames[b].parent, count)];
         by_place[*place] = b;
         next_place[b] = *place + 1;
         *place += sizes[b];
@@ -49,19 +77,19 @@ void cv_tree_sum_once(const cv_graph *graph, const cv_id *keys, uint32_t key_cou
     for (uint32_t place = 0; place < count; place++) {
         cv_id b = by_place[place], key = keys[b];
         if (key != CV_NONE && place >= covered_to[key]) {
-            sums[key] += graph->tree[b].total;
+            sums[key] += tree.frames[b].total;
             covered_to[key] = place + sizes[b];
         }
     }
 }
 
-static void sum_subtrees(cv_graph *graph)
+static void sum_subtrees(cv_call_tree tree)
 {
-    for (cv_id b = 0; b < graph->frame_count; b++)
-        graph->tree[b].total = graph->tree[b].self;
-    for (cv_id b = graph->frame_count; b-- > 0;)
-        if (graph->tree[b].parent != CV_NONE)
-            graph->tree[graph->tree[b].parent].total += graph->tree[b].total;
+    for (cv_id b = 0; b < tree.count; b++)
+        tree.frames[b].total = tree.frames[b].self;
+    for (cv_id b = tree.count; b-- > 0;)
+        if (tree.frames[b].parent != CV_NONE)
+            tree.frames[tree.frames[b].parent].total += tree.frames[b].total;
 }
 
 static void add_to_nodes(cv_graph *graph, cv_id *keys)
@@ -77,7 +105,7 @@ static void add_to_nodes(cv_graph *graph, cv_id *keys)
         keys[b] = frame->function;
     }
     g_autofree double *totals = g_new0(double, graph->node_count + 1);
-    cv_tree_sum_once(graph, keys, graph->node_count, totals);
+    cv_tree_sum_once(cv_graph_tree(graph), keys, graph->node_count, totals);
     for (cv_id f = 0; f < graph->node_count; f++)
         graph->nodes[f].total += totals[f];
 }
@@ -90,12 +118,15 @@ static void add_to_edges(cv_graph *graph, cv_id *keys)
         keys[b] = CV_NONE;
         if (frame->parent == CV_NONE)
             continue;
-        keys[b] = cv_edge_set_add(&set, graph->tree[frame->parent].function, frame->function);
-        set.edges[keys[b]].count = cv_count_add(set.edges[keys[b]].count, frame->calls);
-        set.edges[keys[b]].indirect |= frame->indirect;
+        uint32_t known = set.count;
+        keys[b] =
+            cv_edge_set_join(&set, &(cv_edge){graph->tree[frame->parent].function, frame->function,
+                                              frame->calls, NAN, frame->indirect, frame->inlined});
+        if (keys[b] == known)
+            set.edges[known].total = 0;
     }
     g_autofree double *totals = g_new0(double, set.count + 1);
-    cv_tree_sum_once(graph, keys, set.count, totals);
+    cv_tree_sum_once(cv_graph_tree(graph), keys, set.count, totals);
     for (cv_id a = 0; a < set.count; a++)
         if (totals[a] > 0)
             set.edges[a].total = cv_edge_cost(&set.edges[a]) + totals[a];
@@ -109,7 +140,7 @@ static void measure_cycles(cv_graph *graph, cv_id *keys)
     for (cv_id b = 0; b < graph->frame_count; b++)
         keys[b] = graph->nodes[graph->tree[b].function].cycle;
     g_autofree double *totals = g_new0(double, graph->cycle_count);
-    cv_tree_sum_once(graph, keys, graph->cycle_count, totals);
+    cv_tree_sum_once(cv_graph_tree(graph), keys, graph->cycle_count, totals);
     for (cv_id c = 0; c < graph->cycle_count; c++)
         graph->cycles[c].total = totals[c];
 }
@@ -117,7 +148,8 @@ static void measure_cycles(cv_graph *graph, cv_id *keys)
 void cv_graph_add_tree_totals(cv_graph *graph)
 {
     g_autofree cv_id *keys = g_new0(cv_id, graph->frame_count + 1);
-    sum_subtrees(graph);
+    sum_subtrees(cv_graph_tree(graph));
+    sum_subtrees(graph->tree_by_line);
     add_to_nodes(graph, keys);
     add_to_edges(graph, keys);
     measure_cycles(graph, keys);
@@ -139,11 +171,10 @@ static void keep_only_folded_calls(cv_graph *graph, const cv_frame *old_tree, ui
     for (cv_id a = 0; a < set.count; a++) {
         cv_edge edge = set.edges[a];
         if (edge.count != CV_UNKNOWN && edge.count > 0)
-            graph->edges[graph->edge_count++] =
-                (cv_edge){edge.caller, edge.callee, edge.count, NAN, false};
+            graph->edges[graph->edge_count++] = (cv_edge){
+                .caller = edge.caller, .callee = edge.callee, .count = edge.count, .total = NAN};
     }
-    g_free(set.edges);
-    cv_index_finish(&set.index);
+    cv_edge_set_finish(&set);
 }
 
 void cv_graph_replace_tree(cv_graph *graph, cv_frame_set *set)

@@ -13,15 +13,16 @@ void cv_graph_account_for_loss(cv_graph *graph)
 
 static void splice_tree(cv_graph *graph)
 {
-    g_autofree cv_id *moved = g_new0(cv_id, graph->frame_count);
+    cv_call_tree tree = cv_graph_finest_tree(graph);
+    g_autofree cv_id *moved = g_new0(cv_id, tree.count);
     cv_frame_set set = {0};
-    for (cv_id b = 0; b < graph->frame_count; b++) {
-        cv_frame frame = graph->tree[b];
+    for (cv_id b = 0; b < tree.count; b++) {
+        cv_frame frame = tree.frames[b];
         moved[b] = frame.parent == CV_NONE ? CV_NONE : moved[frame.parent];
         if (!graph->nodes[frame.function].present)
             continue;
         if (moved[b] != CV_NONE)
-            frame.indirect |= !graph->nodes[graph->tree[frame.parent].function].present;
+            frame.indirect |= !graph->nodes[tree.frames[frame.parent].function].present;
         moved[b] = cv_frame_set_add(&set, moved[b], &frame);
     }
     cv_graph_take_tree(graph, &set);

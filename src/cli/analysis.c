@@ -1,41 +1,41 @@
 #include "cli/analysis.h"
+#include "callviz/saved.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-static GPtrArray *create_graph_list(void)
+static GPtrArray *create_list(GDestroyNotify destroy)
 {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)cv_graph_destroy);
-}
-
-static cv_analysis_side create_side(void)
-{
-    return (cv_analysis_side){g_ptr_array_new_with_free_func((GDestroyNotify)cv_profile_destroy),
-                              create_graph_list()};
+    return g_ptr_array_new_with_free_func(destroy);
 }
 
 void cv_analysis_init(cv_analysis *analysis, const cv_options *options)
 {
-    *analysis = (cv_analysis){.options = options, .before = create_side(), .after = create_side()};
-    cv_loader_init(&analysis->loader);
-    analysis->loader.reader = options->reader;
-    analysis->loader.lines = options->lines;
+    *analysis = (cv_analysis){.options = options,
+                              .before = create_list((GDestroyNotify)cv_profile_destroy),
+                              .after = create_list((GDestroyNotify)cv_profile_destroy)};
+    for (cv_audience a = 0; a < CV_AUDIENCES; a++)
+        analysis->graphs[a] = (cv_graphs){create_list((GDestroyNotify)cv_graph_destroy),
+                                          create_list((GDestroyNotify)cv_graph_destroy), NULL};
+    cv_loader_init(&analysis->loader, options->reader, options->symbol_paths);
 }
 
 void cv_analysis_finish(cv_analysis *analysis)
 {
-    g_clear_pointer(&analysis->comparison, cv_comparison_destroy);
-    g_ptr_array_unref(analysis->before.graphs);
-    g_ptr_array_unref(analysis->after.graphs);
-    g_ptr_array_unref(analysis->before.profiles);
-    g_ptr_array_unref(analysis->after.profiles);
+    for (cv_audience a = 0; a < CV_AUDIENCES; a++) {
+        cv_comparison_destroy(analysis->graphs[a].comparison);
+        g_ptr_array_unref(analysis->graphs[a].before);
+        g_ptr_array_unref(analysis->graphs[a].after);
+    }
+    g_ptr_array_unref(analysis->before);
+    g_ptr_array_unref(analysis->after);
     cv_loader_finish(&analysis->loader);
 }
 
-static bool add_profile(cv_analysis_side *side, cv_profile *profile)
+static bool add_profile(GPtrArray *side, cv_profile *profile)
 {
     if (profile)
-        g_ptr_array_add(side->profiles, profile);
+        g_ptr_array_add(side, profile);
     return profile != NULL;
 }
 
@@ -70,6 +70,7 @@ static bool check_ahead(const cv_options *options, GError **error)
            check_expressions("--hide-module", filters->hide_module, error) &&
            check_expressions("--thread", (char *[]){(char *)options->selection.thread, NULL},
                              error) &&
+           check_files(options->symbol_paths, error) &&
            check_files(options->comparison.baseline, error) &&
            check_files(options->comparison.baseline_executables, error);
 }
@@ -85,10 +86,10 @@ bool cv_analysis_collect(cv_analysis *analysis, GError **error)
     cv_profile *profile =
         cv_load_from_run(&analysis->loader, &request, &analysis->program_status, error);
     analysis->loader.reader = analysis->options->reader;
-    return add_profile(&analysis->after, profile);
+    return add_profile(analysis->after, profile);
 }
 
-static bool load_side(cv_analysis *analysis, cv_analysis_side *side, const char *const *paths,
+static bool load_side(cv_analysis *analysis, GPtrArray *side, const char *const *paths,
                       size_t count, GError **error)
 {
     if (!analysis->options->comparison.repeats)
@@ -96,14 +97,14 @@ static bool load_side(cv_analysis *analysis, cv_analysis_side *side, const char 
     g_autoptr(GPtrArray) runs = cv_load_each(&analysis->loader, paths, count, error);
     if (!runs)
         return false;
-    cv_profile *sum = cv_profile_copy(runs->pdata[0]);
+    cv_profile *sum = cv_profile_copy_sorted_facts(runs->pdata[0]);
     add_profile(side, sum);
     for (unsigned i = 1; i < runs->len; i++)
         if (!cv_profile_merge(sum, runs->pdata[i], error)) {
             g_prefix_error(error, "run %u of --repeats: ", i + 1);
             return false;
         }
-    g_ptr_array_extend_and_steal(side->profiles, g_steal_pointer(&runs));
+    g_ptr_array_extend_and_steal(side, g_steal_pointer(&runs));
     return true;
 }
 
@@ -123,7 +124,7 @@ static bool load_baseline(cv_analysis *analysis, GError **error)
             g_ptr_array_add(paths, executables[i]);
         g_ptr_array_add(paths, files[i]);
     }
-    return load_side(analysis, &analysis->before, (const char *const *)paths->pdata, paths->len,
+    return load_side(analysis, analysis->before, (const char *const *)paths->pdata, paths->len,
                      error);
 }
 
@@ -139,8 +140,8 @@ static bool load_pair(cv_analysis *analysis, const char *const *paths, size_t co
                     "name each old one with --baseline");
         return false;
     }
-    add_profile(&analysis->after, g_ptr_array_steal_index(pair, 1));
-    return add_profile(&analysis->before, g_ptr_array_steal_index(pair, 0));
+    add_profile(analysis->after, g_ptr_array_steal_index(pair, 1));
+    return add_profile(analysis->before, g_ptr_array_steal_index(pair, 0));
 }
 
 static bool load_inputs(cv_analysis *analysis, GError **error)
@@ -155,97 +156,144 @@ static bool load_inputs(cv_analysis *analysis, GError **error)
         paths = isatty(STDIN_FILENO) ? usual : piped;
         count = paths == usual ? G_N_ELEMENTS(usual) : 1;
     }
-    if (!options->run && !load_side(analysis, &analysis->after, paths, count, error))
+    if (!options->run && !load_side(analysis, analysis->after, paths, count, error))
         return false;
     return !options->comparison.baseline || load_baseline(analysis, error);
-}
-
-static bool build_graphs(cv_analysis_side *side, const cv_selection *selection, GPtrArray *all,
-                         GError **error)
-{
-    for (unsigned i = 0; i < side->profiles->len; i++) {
-        cv_graph *graph = cv_graph_create(side->profiles->pdata[i], selection, error);
-        if (!graph)
-            return false;
-        g_ptr_array_add(side->graphs, graph);
-        g_ptr_array_insert(all, 0, graph);
-    }
-    return true;
 }
 
 /* The old side shows the new side's metric, whichever it would show alone. */
 static void align_metrics(const cv_analysis *analysis)
 {
-    const cv_profile *after = analysis->after.profiles->pdata[0];
-    for (unsigned i = 0; i < analysis->before.profiles->len; i++) {
-        cv_profile *before = analysis->before.profiles->pdata[i];
+    const cv_profile *after = analysis->after->pdata[0];
+    for (unsigned i = 0; i < analysis->before->len; i++) {
+        cv_profile *before = analysis->before->pdata[i];
         for (cv_id m = 0; m < before->metric_count; m++)
             if (cv_metric_matches(before->metrics[m], after->metrics[after->default_metric]))
                 before->default_metric = m;
     }
 }
 
-static cv_comparison *compare(const cv_analysis *analysis, GPtrArray *before, GPtrArray *after,
-                              GError **error)
+/* A saved profile keeps only the metric that --metric names. */
+static bool sort_profile(cv_analysis *analysis, GError **error)
 {
-    cv_side sides[2];
-    for (size_t i = 0; i < 2; i++) {
-        GPtrArray *graphs = i ? after : before;
-        sides[i] = (cv_side){graphs->pdata[0], (const cv_graph *const *)graphs->pdata + 1,
-                             graphs->len - 1};
-    }
-    return cv_comparison_create(&sides[0], &sides[1], &analysis->options->comparison.how, error);
+    cv_profile *profile = analysis->after->pdata[0];
+    const char *name = analysis->options->selection.metric;
+    const cv_metric *only = name ? cv_choose_metric(profile, name, error) : NULL;
+    if (name && !only)
+        return false;
+    if (analysis->before->len || g_hash_table_contains(analysis->loader.marks, profile))
+        return true;
+    analysis->after->pdata[0] = cv_profile_copy_sorted(profile, only);
+    cv_profile_destroy(profile);
+    return true;
 }
 
-bool cv_analysis_build(cv_analysis *analysis, GError **error)
+static bool counts_by_address(const cv_profile *profile)
+{
+    return profile->format.counts_by_address || cv_profile_counts_calls(profile);
+}
+
+/* The finest that is wanted and that both sides have. */
+static cv_grain choose_grain(const cv_analysis *analysis, cv_audience audience)
 {
     const cv_options *options = analysis->options;
-    if (!load_inputs(analysis, error))
+    const cv_profile *after = analysis->after->pdata[0];
+    const cv_profile *before = analysis->before->len ? analysis->before->pdata[0] : after;
+    bool is_usual =
+        audience == CV_FOR_PEOPLE || !(counts_by_address(before) || counts_by_address(after));
+    bool inlined = options->inlining == CV_BY_DEFAULT ? is_usual : options->inlining == CV_YES;
+    bool lines = options->lines || before->saved_by_line || after->saved_by_line;
+    return (cv_grain){inlined && (before == after || cv_both_know_inlining(before, after)),
+                      lines && cv_profile_has_lines(before) && cv_profile_has_lines(after)};
+}
+
+static void warn_of_grain(const cv_options *options, cv_graph *graph, bool is_compared)
+{
+    const cv_profile *profile = graph->profile;
+    if (options->lines && !cv_profile_has_lines(profile))
+        cv_warnings_add(
+            graph->warnings, "no-lines",
+            "the profile has no line numbers, so whole functions are shown; compile with "
+            "-g, and give callviz gmon.out or perf.data itself, or use callviz run",
+            true);
+    else if (options->inlining == CV_YES && !profile->knows_inlining &&
+             (!is_compared || !graph->grain.inlined))
+        cv_warnings_add(
+            graph->warnings, "no-inlining",
+            "the profile does not say which functions were inlined, so --inline changes "
+            "nothing; compile with -g, and give callviz gmon.out or perf.data itself",
+            true);
+}
+
+/* Puts the graphs before those in `all`. */
+static bool build_side(cv_analysis *analysis, GPtrArray *profiles, cv_grain grain,
+                       GPtrArray *graphs, GPtrArray *all, GError **error)
+{
+    cv_selection selection = analysis->options->selection;
+    selection.grain = grain;
+    for (unsigned i = 0; i < profiles->len; i++) {
+        cv_graph *graph = cv_graph_create(profiles->pdata[i], &selection, error);
+        if (!graph)
+            return false;
+        const cv_marks *marks = g_hash_table_lookup(analysis->loader.marks, graph->profile);
+        if (marks && !selection.call_ratios)
+            cv_marks_restore(marks, graph);
+        cv_graph_diagnose(graph, &selection);
+        warn_of_grain(analysis->options, graph, analysis->before->len > 0);
+        g_ptr_array_add(graphs, graph);
+        g_ptr_array_insert(all, 0, graph);
+    }
+    return true;
+}
+
+static cv_side side_of(const GPtrArray *graphs)
+{
+    return (cv_side){graphs->pdata[0], (const cv_graph *const *)graphs->pdata + 1, graphs->len - 1};
+}
+
+bool cv_analysis_build(cv_analysis *analysis, cv_needs needs, GError **error)
+{
+    const cv_options *options = analysis->options;
+    if (!check_files(options->symbol_paths, error) || !load_inputs(analysis, error) ||
+        (needs.sorted && !sort_profile(analysis, error)))
         return false;
     align_metrics(analysis);
     g_autoptr(GPtrArray) all = g_ptr_array_new();
-    if (!build_graphs(&analysis->after, &options->selection, all, error) ||
-        !build_graphs(&analysis->before, &options->selection, all, error) ||
-        !cv_graphs_filter((cv_graph *const *)all->pdata, all->len, &options->filters, error))
+    for (cv_audience a = 0; a < CV_AUDIENCES; a++) {
+        if (!needs.audiences[a])
+            continue;
+        cv_grain grain = choose_grain(analysis, a);
+        if (!build_side(analysis, analysis->after, grain, analysis->graphs[a].after, all, error) ||
+            !build_side(analysis, analysis->before, grain, analysis->graphs[a].before, all, error))
+            return false;
+    }
+    if (!cv_graphs_filter((cv_graph *const *)all->pdata, all->len, &options->filters, error))
         return false;
-    if (!options->comparison.enabled)
-        return true;
-    analysis->comparison =
-        compare(analysis, analysis->before.graphs, analysis->after.graphs, error);
-    return analysis->comparison != NULL;
+    for (cv_graphs *graphs = analysis->graphs; graphs < analysis->graphs + CV_AUDIENCES; graphs++) {
+        if (!graphs->before->len)
+            continue;
+        cv_side before = side_of(graphs->before), after = side_of(graphs->after);
+        if (!(graphs->comparison =
+                  cv_comparison_create(&before, &after, &options->comparison.how, error)))
+            return false;
+    }
+    return true;
 }
 
-cv_report cv_analysis_report(const cv_analysis *analysis)
+cv_report cv_analysis_report(const cv_analysis *analysis, cv_audience audience)
 {
-    const cv_graph *newest = analysis->after.graphs->pdata[0];
+    const cv_comparison *comparison = analysis->graphs[audience].comparison;
+    const cv_graph *newest = analysis->graphs[audience].after->pdata[0];
     const char *title = analysis->options->output.title;
     if (!title)
         title = newest->profile->title;
     if (!title)
-        title = analysis->comparison ? "Before and after" : "Call graph";
+        title = comparison ? "Before and after" : "Call graph";
     return (cv_report){
-        .graph = analysis->comparison ? analysis->comparison->graph : newest,
-        .comparison = analysis->comparison,
+        .graph = comparison ? comparison->graph : newest,
+        .comparison = comparison,
         .newest = newest,
         .title = title,
-        .full_names = analysis->options->appearance.full_names,
-        .metric_was_chosen = analysis->options->selection.metric != NULL,
+        .full_names = analysis->options->settings.appearance.full_names,
     };
-}
-
-static GPtrArray *simplify_all(const GPtrArray *graphs)
-{
-    /* The two sides' hottest kernel functions may differ, so none stays outside the kernel's box.
-     */
-    GPtrArray *simplified = create_graph_list();
-    for (unsigned i = 0; i < graphs->len; i++)
-        g_ptr_array_add(simplified, cv_graph_simplify(graphs->pdata[i], 0));
-    return simplified;
-}
-
-cv_comparison *cv_analysis_compare_simplified(const cv_analysis *analysis, GError **error)
-{
-    g_autoptr(GPtrArray) before = simplify_all(analysis->before.graphs);
-    g_autoptr(GPtrArray) after = simplify_all(analysis->after.graphs);
-    return compare(analysis, before, after, error);
 }

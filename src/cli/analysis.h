@@ -5,18 +5,26 @@
 #include "cli/load.h"
 #include "cli/options.h"
 
+/* What one audience is shown. Each list has a graph for each profile of its side. */
 typedef struct {
-    GPtrArray *profiles; /* the sum; then, with --repeats, each run */
-    GPtrArray *graphs;   /* one for each profile */
-} cv_analysis_side;
+    GPtrArray *before, *after;
+    cv_comparison *comparison;
+} cv_graphs;
 
 typedef struct {
     const cv_options *options;
     cv_loader loader;
-    cv_analysis_side before, after; /* without a comparison, `before` is empty */
-    cv_comparison *comparison;
-    int program_status; /* from callviz run */
+    /* Profiles: the sum; then, with --repeats, each run. Without a comparison, `before` is empty.
+     */
+    GPtrArray *before, *after;
+    cv_graphs graphs[CV_AUDIENCES]; /* empty for one that is not wanted */
+    int program_status;             /* from callviz run */
 } cv_analysis;
+
+typedef struct {
+    bool audiences[CV_AUDIENCES];
+    bool sorted; /* see cv_profile_copy_sorted */
+} cv_needs;
 
 void cv_analysis_init(cv_analysis *analysis, const cv_options *options);
 void cv_analysis_finish(cv_analysis *analysis);
@@ -24,11 +32,8 @@ void cv_analysis_finish(cv_analysis *analysis);
 /* Runs the program, for callviz run. */
 bool cv_analysis_collect(cv_analysis *analysis, GError **error);
 /* Reads whatever else there is, and analyses it all. */
-bool cv_analysis_build(cv_analysis *analysis, GError **error);
+bool cv_analysis_build(cv_analysis *analysis, cv_needs needs, GError **error);
 
-cv_report cv_analysis_report(const cv_analysis *analysis);
-
-/* The comparison again, between graphs made plainer for drawing. */
-cv_comparison *cv_analysis_compare_simplified(const cv_analysis *analysis, GError **error);
+cv_report cv_analysis_report(const cv_analysis *analysis, cv_audience audience);
 
 #endif

@@ -17,7 +17,7 @@ static void append_text(GString *out, const char *label, const char *text)
 
 static void append_details(GString *out, const cv_graph *graph, cv_id f)
 {
-    const cv_function *function = cv_profile_locate(graph->profile, f);
+    const cv_function *function = cv_graph_function(graph, f);
     const cv_node *node = &graph->nodes[f];
     append_text(out, "  process: ", function->process);
     append_text(out, "  module:  ", function->module);

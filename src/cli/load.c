@@ -1,4 +1,5 @@
 #include "cli/load.h"
+#include "callviz/saved.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -13,32 +14,34 @@ typedef struct {
     bool implied;
 } job;
 
-void cv_loader_init(cv_loader *loader)
+void cv_loader_init(cv_loader *loader, const cv_reader *reader, char *const *symbol_paths)
 {
-    *loader = (cv_loader){.executables =
-                              g_ptr_array_new_with_free_func((GDestroyNotify)cv_symbols_destroy)};
+    *loader = (cv_loader){
+        reader, cv_symbol_files_create(symbol_paths),
+        .marks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cv_marks_destroy)};
 }
 
 void cv_loader_finish(cv_loader *loader)
 {
-    g_ptr_array_unref(loader->executables);
+    cv_symbol_files_destroy(loader->files);
+    g_hash_table_unref(loader->marks);
 }
 
-/* These two kinds are read by name, so only a regular file can be one. */
+/* These two kinds are read by name, so a pipe cannot be one. */
 static file_kind kind_of(const char *path)
 {
     struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0)
         return PROFILE;
-    char magic[8] = "";
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return PROFILE;
-    ssize_t length = pread(descriptor, magic, sizeof magic, 0);
-    close(descriptor);
-    if (length >= 4 && memcmp(magic, "\177ELF", 4) == 0)
+    char magic[4] = "";
+    int descriptor = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    ssize_t length = descriptor < 0 ? 0 : pread(descriptor, magic, sizeof magic, 0);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (length == 4 && memcmp(magic, "\177ELF", 4) == 0)
         return EXECUTABLE;
-    return length == 8 && memcmp(magic, "PERFILE2", 8) == 0 ? PERF_DATA : PROFILE;
+    bool may_be_perf = S_ISDIR(status.st_mode) || memcmp(magic, "PERF", 4) == 0;
+    return may_be_perf && cv_is_perf_data(path) ? PERF_DATA : PROFILE;
 }
 
 /* Pairs each profile with its executable. */
@@ -76,12 +79,11 @@ static GArray *plan(const char *const *paths, size_t count, GError **error)
 
 static cv_symbols *open_executable(cv_loader *loader, const char *path, GError **error)
 {
-    for (unsigned i = 0; i < loader->executables->len; i++)
-        if (strcmp(cv_symbols_executable(loader->executables->pdata[i])->path, path) == 0)
-            return loader->executables->pdata[i];
-    cv_symbols *symbols = cv_symbols_open(path, error);
-    if (symbols)
-        g_ptr_array_add(loader->executables, symbols);
+    cv_symbols *symbols = cv_symbol_files_open(loader->files, path, error);
+    if (!symbols)
+        return NULL;
+    loader->has_several |= loader->executable && strcmp(loader->executable, path) != 0;
+    loader->executable = cv_symbols_executable(symbols)->path;
     return symbols;
 }
 
@@ -92,8 +94,7 @@ static cv_profile *read_input(cv_loader *loader, cv_input *input, const cv_reade
         return NULL;
     if (reader->needs_executable && !executable) {
         /* A sole executable serves every input, a baseline too. */
-        GPtrArray *opened = loader->executables;
-        executable = opened->len == 1 ? cv_symbols_executable(opened->pdata[0])->path : "a.out";
+        executable = loader->executable && !loader->has_several ? loader->executable : "a.out";
         if (kind_of(executable) != EXECUTABLE) {
             cv_input_fail(input, error,
                           "it holds only addresses, and there is no a.out here to give them "
@@ -101,34 +102,33 @@ static cv_profile *read_input(cv_loader *loader, cv_input *input, const cv_reade
             return NULL;
         }
     }
-    cv_read_options options = {.lines = loader->lines};
+    cv_read_options options = {.files = loader->files};
     if (executable && !(options.symbols = open_executable(loader, executable, error)))
         return NULL;
-    return cv_read_profile(reader, input, &options, error);
+    cv_marks *marks = NULL;
+    cv_profile *profile = cv_read_profile(reader, input, &options, &marks, error);
+    if (marks)
+        g_hash_table_insert(loader->marks, profile, marks);
+    return profile;
 }
 
-static cv_profile *read_perf_data(cv_loader *loader, const char *path, GError **error)
+/* perf has names of its own, so a damaged executable need not stop it. */
+static cv_profile *read_perf_data(cv_loader *loader, const job *work, GError **error)
 {
-    cv_perf_script *script = cv_perf_script_start(path, error);
-    if (!script)
-        return NULL;
-    g_autoptr(cv_input) input = cv_input_from_descriptor(path, cv_perf_script_output(script));
-    g_autoptr(GError) reading_failure = NULL;
-    g_autoptr(cv_profile) profile =
-        read_input(loader, input, cv_reader_named("perf"), NULL, &reading_failure);
-    /* If we stopped before its end, perf failed because of us. */
-    bool is_drained = cv_input_window(input, 1).length == 0;
-    if (!cv_perf_script_finish(script, is_drained ? error : NULL) && is_drained)
-        return NULL;
-    if (!profile)
-        g_propagate_error(error, g_steal_pointer(&reading_failure));
-    return g_steal_pointer(&profile);
+    g_autoptr(GError) damage = NULL;
+    cv_read_options options = {.files = loader->files};
+    if (work->executable)
+        options.symbols = open_executable(loader, work->executable, &damage);
+    cv_profile *profile = cv_read_perf_data(work->path, &options, error);
+    if (profile && damage)
+        cv_profile_warn(profile, "executable-mismatch", "%s", damage->message);
+    return profile;
 }
 
 static cv_profile *run_job(cv_loader *loader, const job *work, GError **error)
 {
     if (work->kind == PERF_DATA)
-        return read_perf_data(loader, work->path, error);
+        return read_perf_data(loader, work, error);
     g_autofree char *base_name = g_path_get_basename(work->path);
     if ((work->implied || g_str_has_prefix(base_name, "gmon.out")) &&
         !g_file_test(work->path, G_FILE_TEST_EXISTS)) {
@@ -152,6 +152,8 @@ cv_profile *cv_load_sum(cv_loader *loader, const char *const *paths, size_t coun
         g_autoptr(cv_profile) profile = run_job(loader, work, error);
         if (!profile)
             return NULL;
+        if (jobs->len > 1)
+            g_hash_table_remove(loader->marks, profile);
         if (!sum) {
             sum = g_steal_pointer(&profile);
         } else if (!cv_profile_merge(sum, profile, error)) {

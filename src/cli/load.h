@@ -7,11 +7,13 @@
 
 typedef struct {
     const cv_reader *reader; /* from -f; NULL to go by content */
-    bool lines;
-    GPtrArray *executables; /* of cv_symbols: open for as long as the profiles are in use */
+    cv_symbol_files *files;
+    const char *executable; /* the only one that has been used, if there is just one */
+    bool has_several;
+    GHashTable *marks; /* by profile, for one that is a saved graph and no sum */
 } cv_loader;
 
-void cv_loader_init(cv_loader *loader);
+void cv_loader_init(cv_loader *loader, const cv_reader *reader, char *const *symbol_paths);
 void cv_loader_finish(cv_loader *loader);
 
 /* Reads executables and profiles as the command line lists them, and adds the profiles up. */

@@ -41,7 +41,7 @@ static bool check_types(cv_renderer *renderer, const GArray *targets, GError **e
 {
     for (unsigned i = 0; i < targets->len; i++) {
         const cv_target *target = &g_array_index(targets, cv_target, i);
-        if (target->writer == CV_WRITE_PICTURE &&
+        if (target->writer == &cv_graphviz_writer &&
             !cv_renderer_check_type(renderer, target->type, error))
             return false;
     }
@@ -61,21 +61,50 @@ static bool run_program(cv_analysis *analysis, const GArray *targets, GError **e
     return cv_analysis_collect(analysis, error);
 }
 
-static bool analyse(cv_analysis *analysis, GError **error)
+static cv_needs list_needs(const cv_options *options, const GArray *targets)
+{
+    cv_needs needs = {.audiences = {[CV_FOR_PEOPLE] = options->run && !options->quiet,
+                                    [CV_FOR_PROGRAMS] =
+                                        options->list_functions || options->comparison.fail_above}};
+    for (unsigned i = 0; i < targets->len; i++) {
+        const cv_target *target = &g_array_index(targets, cv_target, i);
+        needs.audiences[target->audience] = true;
+        needs.sorted |= target->writer->needs_sorted_profile;
+    }
+    return needs;
+}
+
+static bool analyse(cv_analysis *analysis, const GArray *targets, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(cv_progress) progress =
         cv_progress_start(analysis->options->quiet, "reading");
     cv_prepare_heap();
-    return cv_analysis_build(analysis, error);
+    return cv_analysis_build(analysis, list_needs(analysis->options, targets), error);
 }
 
 static void print_warnings(const cv_analysis *analysis)
 {
-    const GArray *warnings = cv_analysis_report(analysis).graph->warnings;
+    g_autoptr(GArray) warnings = cv_warnings_create();
+    for (cv_audience a = 0; a < CV_AUDIENCES; a++)
+        if (analysis->graphs[a].after->len)
+            cv_warnings_add_all(warnings, cv_analysis_report(analysis, a).graph->warnings);
     for (unsigned i = 0; !analysis->options->quiet && i < warnings->len; i++) {
         const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
         cv_say("warning: %s [%s]", warning->message, warning->code);
     }
+}
+
+/* The gate has one verdict, which reports for people repeat. */
+static void judge(cv_gate *gate, cv_analysis *analysis, GError **error)
+{
+    cv_comparison *judged = analysis->graphs[CV_FOR_PROGRAMS].comparison;
+    cv_comparison *shown = analysis->graphs[CV_FOR_PEOPLE].comparison;
+    cv_gate_judge(gate, judged, error);
+    if (!shown)
+        return;
+    for (unsigned i = 0; i < judged->regressions->len; i++)
+        g_ptr_array_add(shown->regressions, g_strdup(judged->regressions->pdata[i]));
+    cv_warnings_add_all(shown->graph->warnings, judged->graph->warnings);
 }
 
 static bool carry_out(cv_analysis *analysis, GError **error)
@@ -95,18 +124,18 @@ static bool carry_out(cv_analysis *analysis, GError **error)
     if (cv_targets_need_graphviz(targets, options) &&
         !(renderer = cv_renderer_create(options->output.layout_timeout, error)))
         return false;
-    if (!analyse(analysis, error) || !check_types(renderer, targets, error))
+    if (!analyse(analysis, targets, error) || !check_types(renderer, targets, error))
         return false;
     if (options->list_functions) {
         print_warnings(analysis);
-        return cv_present_listing(cv_analysis_report(analysis).graph, options->list_functions,
-                                  error);
+        return cv_present_listing(cv_analysis_report(analysis, CV_FOR_PROGRAMS).graph,
+                                  options->list_functions, error);
     }
 
     /* The outputs are written whatever the gate says. */
     g_autoptr(GError) gate_failure = NULL;
     if (gate)
-        cv_gate_judge(gate, analysis->comparison, &gate_failure);
+        judge(gate, analysis, &gate_failure);
     if (options->run && !options->quiet)
         cv_present_digest(analysis);
     print_warnings(analysis);
@@ -135,11 +164,12 @@ static int analyse_and_present(const cv_options *options)
     g_autoptr(GError) error = NULL;
     carry_out(&analysis, &error);
     int status = status_of(options, error);
-    const GPtrArray *regressions = analysis.comparison ? analysis.comparison->regressions : NULL;
+    const cv_comparison *judged = analysis.graphs[CV_FOR_PROGRAMS].comparison;
+    const GPtrArray *regressions = judged ? judged->regressions : NULL;
     for (unsigned i = 0; regressions && i < regressions->len; i++)
         cv_say("regression: %s", (const char *)regressions->pdata[i]);
     /* Where a run left nothing to draw, its collector knows the right status. */
-    if (analysis.program_status && (!status || !analysis.after.profiles->len))
+    if (analysis.program_status && (!status || !analysis.after->len))
         status = analysis.program_status;
     else if (!status && regressions && regressions->len)
         status = STATUS_REGRESSION;
@@ -163,7 +193,7 @@ static int execute(cv_options *options, int argc, char **argv)
         return STATUS_USAGE;
     }
     g_autoptr(cv_theme) theme = cv_theme_load(options->output.theme, &error);
-    options->appearance.theme = theme;
+    options->settings.appearance.theme = theme;
     return theme ? analyse_and_present(options) : status_of(options, error);
 }
 

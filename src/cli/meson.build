@@ -1,4 +1,5 @@
 cli_sources += files(
+  'analysis.c',
   'collect.c',
   'listing.c',
   'load.c',
@@ -7,8 +8,6 @@ cli_sources += files(
   'option_table.c',
   'option_values.c',
   'options.c',
-  'picture.c',
   'present.c',
-  'analysis.c',
   'targets.c',
 )

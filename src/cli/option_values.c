@@ -12,6 +12,18 @@ const char *cv_parse_flag(G_GNUC_UNUSED const char *value, void *field)
     return NULL;
 }
 
+const char *cv_parse_yes(G_GNUC_UNUSED const char *value, void *field)
+{
+    *(cv_switch *)field = CV_YES;
+    return NULL;
+}
+
+const char *cv_parse_no(G_GNUC_UNUSED const char *value, void *field)
+{
+    *(cv_switch *)field = CV_NO;
+    return NULL;
+}
+
 const char *cv_parse_text(const char *value, void *field)
 {
     *(const char **)field = value;

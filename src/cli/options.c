@@ -24,17 +24,46 @@ static const cv_option *option_for(int code)
     return NULL;
 }
 
-static struct option *describe_for_getopt(GString *letters)
+static unsigned count_starting_with(const char *prefix, unsigned newest)
 {
-    struct option *names = g_new0(struct option, cv_option_count + 1), *next = names;
+    unsigned count = 0;
+    for (const cv_option *option = cv_option_table; option < cv_option_table + cv_option_count;
+         option++)
+        count +=
+            option->name && option->release <= newest && g_str_has_prefix(option->name, prefix);
+    return count;
+}
+
+/* An abbreviation that was unique in an earlier release keeps its meaning. */
+static void keep_abbreviation(GArray *names, const char *word)
+{
+    g_autofree char *prefix = g_strndup(word, strcspn(word, "="));
     for (size_t i = 0; i < cv_option_count; i++) {
         const cv_option *option = &cv_option_table[i];
+        if (!option->name || !g_str_has_prefix(option->name, prefix) ||
+            count_starting_with(prefix, option->release) > 1)
+            continue;
+        struct option alias = {g_intern_string(prefix), option->argument != NULL, NULL,
+                               FIRST_LONG_CODE + (int)i};
+        g_array_append_val(names, alias);
+    }
+}
+
+static GArray *describe_for_getopt(GString *letters, char **argv)
+{
+    GArray *names = g_array_new(true, true, sizeof(struct option));
+    for (size_t i = 0; i < cv_option_count; i++) {
+        const cv_option *option = &cv_option_table[i];
+        struct option name = {option->name, option->argument != NULL, NULL,
+                              FIRST_LONG_CODE + (int)i};
         if (option->name)
-            *next++ = (struct option){option->name, option->argument != NULL, NULL,
-                                      FIRST_LONG_CODE + (int)i};
+            g_array_append_val(names, name);
         if (option->letter)
             g_string_append_printf(letters, "%c%s", option->letter, option->argument ? ":" : "");
     }
+    for (; *argv; argv++)
+        if (g_str_has_prefix(*argv, "--"))
+            keep_abbreviation(names, *argv + 2);
     return names;
 }
 
@@ -54,9 +83,10 @@ static bool read_arguments(cv_options *options, int argc, char **argv, GError **
 {
     /* After `run`, the first word that is no option starts the program's own command line. */
     g_autoptr(GString) letters = g_string_new(options->run ? "+:" : ":");
-    g_autofree struct option *names = describe_for_getopt(letters);
+    g_autoptr(GArray) names = describe_for_getopt(letters, argv);
     optind = 0;
-    for (int code; (code = getopt_long(argc, argv, letters->str, names, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, letters->str,
+                                       &g_array_index(names, struct option, 0), NULL)) != -1;) {
         const cv_option *option = option_for(code);
         if (!option)
             return reject(code, argv[optind - 1], error);
@@ -116,13 +146,13 @@ bool cv_options_parse(cv_options *options, int argc, char **argv, GError **error
     *options = (cv_options){
         .run = argc > 1 && strcmp(argv[1], "run") == 0,
         .filters.depth = -1,
-        .pruning = {-1, -1, -1},
-        .appearance.skew = 1,
+        .settings = {.pruning = {-1, -1, -1}, .appearance.skew = 1},
         .output = {.theme = "report", .layout_timeout = 60},
         .comparison.fail_floor_percent = 1,
     };
     if (!read_arguments(options, argc - options->run, argv + options->run, error))
         return false;
+    options->settings.has_title = options->output.title != NULL;
     return options->help || options->version || check_combination(options, error);
 }
 

@@ -2,9 +2,9 @@
 #ifndef CALLVIZ_CLI_OPTIONS_H
 #define CALLVIZ_CLI_OPTIONS_H
 
-#include "callviz/output.h"
 #include "callviz/readers.h"
 #include "callviz/run.h"
+#include "callviz/writers.h"
 
 /* Lists are NULL or end in NULL. Their strings, like all here, are argv's own. */
 typedef struct {
@@ -12,14 +12,8 @@ typedef struct {
     const char *type;
     const char *theme;
     const char *title;
-    double dpi; /* 0 unless given */
     double layout_timeout;
 } cv_output_options;
-
-typedef struct {
-    double node_percent, edge_percent; /* negative unless given */
-    int max_nodes;                     /* negative unless given */
-} cv_pruning_options;
 
 typedef struct {
     bool enabled, repeats;
@@ -31,15 +25,17 @@ typedef struct {
     cv_compare_options how;
 } cv_comparison_options;
 
+typedef enum { CV_BY_DEFAULT, CV_YES, CV_NO } cv_switch;
+
 typedef struct {
     bool help, version, quiet, lines, run;
     const char *list_functions, *print_theme;
     const cv_reader *reader;
-    char **inputs;
+    cv_switch inlining;
+    char **inputs, **symbol_paths;
     cv_selection selection;
     cv_filters filters;
-    cv_pruning_options pruning;
-    cv_appearance appearance;
+    cv_output_settings settings;
     cv_output_options output;
     cv_comparison_options comparison;
     cv_run_request request;

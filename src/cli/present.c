@@ -1,14 +1,13 @@
 #include "cli/present.h"
 #include "callviz/destination.h"
 #include "cli/messages.h"
-#include "cli/picture.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { DIGEST_ROWS = 10, TREE_ROWS_PER_NODE = 3 };
+enum { DIGEST_ROWS = 10 };
 
 /* `descriptor` is negative for a file. */
 static cv_terminal describe_terminal(int descriptor)
@@ -25,96 +24,40 @@ static cv_terminal describe_terminal(int descriptor)
                                                 g_strcmp0(g_getenv("TERM"), "dumb") != 0};
 }
 
-/* Tables of the whole profile execute only the thresholds that the user gave. */
-static void write_data(GString *out, cv_writer writer, cv_report report, const cv_options *options)
+static void destroy_string(void *string)
 {
-    double node_share = MAX(options->pruning.node_percent, 0) / 100;
-    double edge_share = MAX(options->pruning.edge_percent, 0) / 100;
-    g_autoptr(cv_graph) pruned = NULL;
-    g_autofree cv_change *edge_changes = NULL;
-    cv_comparison comparison;
-    if (node_share > 0 || edge_share > 0)
-        report.graph = pruned = cv_graph_copy(report.graph);
-    if (pruned && report.comparison) {
-        comparison = *report.comparison;
-        comparison.graph = pruned;
-        edge_changes =
-            cv_comparison_apply_thresholds(report.comparison, pruned, node_share, edge_share);
-        comparison.edges = edge_changes;
-        report.comparison = &comparison;
-    } else if (pruned) {
-        cv_graph_apply_thresholds(pruned, node_share, edge_share);
-        report.newest = pruned;
-    }
-    if (writer == CV_WRITE_JSON)
-        cv_write_json(out, &report);
-    else
-        cv_write_csv(out, &report);
+    g_string_free(string, true);
 }
 
-static cv_text text_of(GBytes *bytes)
-{
-    return (cv_text){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
-}
-
-static GBytes *make_output(cv_picture *picture, const cv_target *target, GError **error)
-{
-    const cv_options *options = picture->analysis->options;
-    cv_report report = cv_analysis_report(picture->analysis);
-    cv_pruning pruning = cv_pruning_from(options, report.graph);
-    cv_terminal terminal = describe_terminal(target->path ? -1 : STDOUT_FILENO);
-    g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(GBytes) svg = NULL;
-    switch (target->writer) {
-    case CV_WRITE_PICTURE:
-        return cv_picture_render(picture, target->type, error);
-    case CV_WRITE_DOT:
-        if (!cv_picture_compose(picture, error))
-            return NULL;
-        return g_bytes_new(picture->dot->str, picture->dot->len);
-    case CV_WRITE_MARKDOWN:
-        if (!cv_picture_compose(picture, error))
-            return NULL;
-        cv_write_markdown(out, &report, picture->scene);
-        break;
-    case CV_WRITE_HTML:
-        if (!(svg = cv_picture_render(picture, "svg", error)))
-            return NULL;
-        cv_write_html(out, &report, picture->scene, text_of(svg));
-        break;
-    case CV_WRITE_TOP:
-        cv_write_top(out, &report, &pruning, &terminal);
-        break;
-    case CV_WRITE_TREE:
-        /* A function may stand in many places, so the default budget would show too little. */
-        if (options->pruning.max_nodes < 0)
-            pruning.max_nodes *= TREE_ROWS_PER_NODE;
-        cv_write_tree(out, &report, &pruning, &terminal);
-        break;
-    case CV_WRITE_JSON:
-    case CV_WRITE_CSV:
-        write_data(out, target->writer, report, options);
-        break;
-    }
-    return g_string_free_to_bytes(g_steal_pointer(&out));
-}
-
+/* Returns a GString for each target. */
 static GPtrArray *make_outputs(const cv_analysis *analysis, const GArray *targets,
                                cv_renderer *renderer, GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(cv_progress) progress =
-        cv_progress_start(analysis->options->quiet, "drawing");
-    GPtrArray *outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    cv_picture picture = {.analysis = analysis, .renderer = renderer};
-    for (unsigned i = 0; outputs && i < targets->len; i++) {
-        GBytes *bytes = make_output(&picture, &g_array_index(targets, cv_target, i), error);
-        if (bytes)
-            g_ptr_array_add(outputs, bytes);
-        else
-            g_clear_pointer(&outputs, g_ptr_array_unref);
+    const cv_options *options = analysis->options;
+    G_GNUC_UNUSED g_autoptr(cv_progress) progress = cv_progress_start(options->quiet, "drawing");
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_full(targets->len, destroy_string);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < targets->len; i++)
+        g_ptr_array_add(texts, g_string_new(NULL));
+    bool is_made = true;
+    /* Graphviz holds one layout at a time, so each audience's outputs are made together. */
+    for (cv_audience audience = 0; audience < CV_AUDIENCES; audience++) {
+        cv_outputs outputs = {
+            .settings = &options->settings, .renderer = renderer, .warnings = warnings};
+        for (unsigned i = 0; is_made && i < targets->len; i++) {
+            const cv_target *target = &g_array_index(targets, cv_target, i);
+            if (target->audience != audience)
+                continue;
+            cv_output_request request = {target->type,
+                                         describe_terminal(target->path ? -1 : STDOUT_FILENO)};
+            outputs.report = cv_analysis_report(analysis, audience);
+            is_made = target->writer->write(texts->pdata[i], &outputs, &request, error);
+        }
+        cv_outputs_finish(&outputs);
     }
-    cv_picture_finish(&picture);
-    return outputs;
+    for (unsigned i = 0; !options->quiet && i < warnings->len; i++)
+        cv_say("warning: %s", (const char *)warnings->pdata[i]);
+    return is_made ? g_steal_pointer(&texts) : NULL;
 }
 
 bool cv_present(const cv_analysis *analysis, const GArray *targets, cv_renderer *renderer,
@@ -123,7 +66,8 @@ bool cv_present(const cv_analysis *analysis, const GArray *targets, cv_renderer 
     g_autoptr(GPtrArray) outputs = make_outputs(analysis, targets, renderer, error);
     for (unsigned i = 0; outputs && i < targets->len; i++) {
         const cv_target *target = &g_array_index(targets, cv_target, i);
-        if (!cv_destination_write(target->path, text_of(outputs->pdata[i]), error))
+        const GString *text = outputs->pdata[i];
+        if (!cv_destination_write(target->path, (cv_text){text->str, text->len}, error))
             return false;
         if (target->announced)
             cv_say("wrote %s", target->path);
@@ -133,8 +77,8 @@ bool cv_present(const cv_analysis *analysis, const GArray *targets, cv_renderer 
 
 void cv_present_digest(const cv_analysis *analysis)
 {
-    cv_report report = cv_analysis_report(analysis);
-    cv_pruning pruning = cv_pruning_from(analysis->options, report.graph);
+    cv_report report = cv_analysis_report(analysis, CV_FOR_PEOPLE);
+    cv_pruning pruning = cv_pruning_from(&analysis->options->settings, report.graph);
     pruning.max_nodes = DIGEST_ROWS;
     cv_terminal terminal = describe_terminal(STDERR_FILENO);
     g_autoptr(GString) out = g_string_new("\n");

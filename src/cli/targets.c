@@ -4,15 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const struct {
-    const char *name;
-    cv_writer writer;
-} own_types[] = {
-    {"dot", CV_WRITE_DOT},   {"json", CV_WRITE_JSON}, {"top", CV_WRITE_TOP},
-    {"tree", CV_WRITE_TREE}, {"csv", CV_WRITE_CSV},   {"md", CV_WRITE_MARKDOWN},
-    {"html", CV_WRITE_HTML}, {"htm", CV_WRITE_HTML},  {"markdown", CV_WRITE_MARKDOWN},
-};
-
 /* Graphviz's types are listed here because asking for them costs more than writing DOT does. */
 static const char *const image_types[] = {"png",  "svg",  "svgz", "pdf", "ps",   "ps2",  "eps",
                                           "jpg",  "jpeg", "jpe",  "gif", "webp", "bmp",  "tif",
@@ -20,14 +11,6 @@ static const char *const image_types[] = {"png",  "svg",  "svgz", "pdf", "ps",  
 static const char *const layout_types[] = {
     "xdot", "canon", "plain", "dot_json", "xdot_json", "json0", "fig",   "pic", "pov",
     "vml",  "vrml",  "mp",    "cmap",     "cmapx",     "imap",  "ismap", "tk",  NULL};
-
-static cv_writer writer_for(const char *type)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(own_types); i++)
-        if (strcmp(own_types[i].name, type) == 0)
-            return own_types[i].writer;
-    return CV_WRITE_PICTURE;
-}
 
 /* Where the extension of the last part of `path` begins, or its end. */
 static const char *find_extension(const char *path)
@@ -42,7 +25,7 @@ static char *type_from_path(const char *path)
 {
     const char *extension = find_extension(path);
     char *type = g_ascii_strdown(*extension ? extension + 1 : "", -1);
-    if (writer_for(type) != CV_WRITE_PICTURE || g_strv_contains(image_types, type) ||
+    if (cv_writer_for(type) != &cv_graphviz_writer || g_strv_contains(image_types, type) ||
         g_strv_contains(layout_types, type))
         return type;
     g_free(type);
@@ -79,9 +62,12 @@ static cv_target target_for(const cv_options *options, const char *path)
     cv_target target = {.type = type   ? g_ascii_strdown(type, -1)
                                 : path ? type_from_path(path)
                                        : g_strdup(options->run ? "svg" : "dot")};
-    target.writer = writer_for(target.type);
+    target.writer = cv_writer_for(target.type);
+    bool is_classic = target.writer->is_picture && options->settings.appearance.theme->classic;
+    target.audience = is_classic ? CV_FOR_PROGRAMS : target.writer->audience;
     g_autofree char *extension = g_strndup(target.type, strcspn(target.type, ":"));
-    bool is_for_eyes = target.writer == CV_WRITE_HTML || g_strv_contains(image_types, extension);
+    bool is_for_eyes =
+        target.writer == cv_writer_for("html") || g_strv_contains(image_types, extension);
     if (path && strcmp(path, "-") != 0) {
         target.path = g_strdup(path);
     } else if (is_for_eyes && (isatty(STDOUT_FILENO) || (options->run && !path))) {
@@ -98,7 +84,7 @@ static bool spares_inputs(const cv_target *target, const cv_options *options, GE
                     (is_among(target->path, options->inputs) ||
                      is_among(target->path, options->comparison.baseline) ||
                      is_among(target->path, options->comparison.baseline_executables));
-    if (!is_input || target->writer == CV_WRITE_JSON)
+    if (!is_input || target->writer->holds_profile)
         return true;
     g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
                 "%s: this is an input, and would be lost; give -o another name", target->path);
@@ -130,9 +116,9 @@ GArray *cv_targets_plan(const cv_options *options, GError **error)
 bool cv_targets_need_graphviz(const GArray *targets, const cv_options *options)
 {
     for (unsigned i = 0; i < targets->len; i++) {
-        cv_writer writer = g_array_index(targets, cv_target, i).writer;
-        if (writer == CV_WRITE_PICTURE || writer == CV_WRITE_HTML ||
-            (writer == CV_WRITE_DOT && options->appearance.page_width > 0))
+        const cv_writer *writer = g_array_index(targets, cv_target, i).writer;
+        if (writer->needs_graphviz ||
+            (writer->is_picture && options->settings.appearance.page_width > 0))
             return true;
     }
     return false;

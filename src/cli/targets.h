@@ -4,19 +4,9 @@
 
 #include "cli/options.h"
 
-typedef enum {
-    CV_WRITE_DOT,
-    CV_WRITE_JSON,
-    CV_WRITE_TOP,
-    CV_WRITE_TREE,
-    CV_WRITE_CSV,
-    CV_WRITE_MARKDOWN,
-    CV_WRITE_HTML,
-    CV_WRITE_PICTURE,
-} cv_writer;
-
 typedef struct {
-    cv_writer writer;
+    const cv_writer *writer;
+    cv_audience audience;
     char *type;     /* as Graphviz knows it, for a picture */
     char *path;     /* NULL for standard output */
     bool announced; /* callviz chose the path, and so says what it is */

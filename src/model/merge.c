@@ -1,10 +1,5 @@
 /* Adding one profile to another. */
-#include "callviz/model.h"
-
-/* For each id in the added profile, its id in the sum. */
-typedef struct {
-    cv_id *functions, *threads, *flat, *edges, *frames;
-} id_map;
+#include "model/lookup.h"
 
 static bool is_cpu_time(const char *name)
 {
@@ -75,71 +70,13 @@ static bool keep_common_metrics(cv_profile *into, const cv_profile *from, GError
     return true;
 }
 
-static cv_id merge_function(cv_profile *into, const cv_function *function)
-{
-    cv_id id =
-        cv_profile_add_function(into, cv_text_of(function->module), cv_text_of(function->file),
-                                cv_text_of(function->name), function->ordinal);
-    cv_function *sum = &into->functions[id];
-    sum->flags |= function->flags;
-    sum->address = function->address;
-    /* The lowest line, so that the order of the inputs does not matter. */
-    if (function->line && (!sum->line || function->line < sum->line))
-        sum->line = function->line;
-    if (!sum->process)
-        sum->process = cv_profile_intern(into, cv_text_of(function->process));
-    return id;
-}
-
-static cv_id mapped(const cv_id *map, cv_id id)
-{
-    return id == CV_NONE ? CV_NONE : map[id];
-}
-
-static id_map merge_tables(cv_profile *into, const cv_profile *from)
-{
-    id_map map = {g_new(cv_id, from->function_count), g_new(cv_id, from->thread_count),
-                  g_new(cv_id, from->flat_count), g_new(cv_id, from->edge_count),
-                  g_new(cv_id, from->frame_count)};
-    for (cv_id i = 0; i < from->function_count; i++)
-        map.functions[i] = merge_function(into, &from->functions[i]);
-    for (cv_id i = 0; i < from->thread_count; i++)
-        map.threads[i] =
-            cv_profile_add_thread(into, cv_text_of(from->threads[i].name), from->threads[i].id);
-    for (cv_id i = 0; i < from->flat_count; i++) {
-        const cv_flat_entry *entry = &from->flat[i];
-        map.flat[i] = cv_profile_add_flat(into, mapped(map.threads, entry->thread),
-                                          map.functions[entry->function], entry->calls);
-    }
-    for (cv_id i = 0; i < from->edge_count; i++) {
-        const cv_profile_edge *edge = &from->edges[i];
-        map.edges[i] = cv_profile_add_edge(into, mapped(map.threads, edge->thread),
-                                           map.functions[edge->caller], map.functions[edge->callee],
-                                           edge->count);
-    }
-    for (cv_id i = 0; i < from->frame_count; i++) {
-        const cv_profile_frame *frame = &from->frames[i];
-        map.frames[i] = cv_profile_add_frame(into, mapped(map.threads, frame->thread),
-                                             mapped(map.frames, frame->parent),
-                                             map.functions[frame->function], frame->calls);
-    }
-    return map;
-}
-
-static void merge_column(cv_profile *into, cv_column *sum, const cv_column *column,
-                         const cv_id *map, uint32_t count)
-{
-    for (cv_id i = 0; i < MIN(count, column->length); i++)
-        cv_profile_add_cost(into, sum, map[i], column->values[i]);
-}
-
 static bool has_cost(const cv_metric *metric)
 {
     return metric->flat_self.length || metric->frame_self.length;
 }
 
 static void merge_metric(cv_profile *into, cv_metric *sum, const cv_profile *from,
-                         const id_map *map)
+                         const cv_id_map *map)
 {
     const cv_metric *metric = counterpart(sum, from);
     /* A side with no cost in its flat says nothing on how their totals are found. */
@@ -157,12 +94,7 @@ static void merge_metric(cv_profile *into, cv_metric *sum, const cv_profile *fro
     sum->given_estimates |= metric->given_estimates;
     sum->omitted += metric->omitted;
     sum->overhead += metric->overhead;
-    merge_column(into, &sum->flat_self, &metric->flat_self, map->flat, from->flat_count);
-    merge_column(into, &sum->flat_samples, &metric->flat_samples, map->flat, from->flat_count);
-    merge_column(into, &sum->flat_total, &metric->flat_total, map->flat, from->flat_count);
-    merge_column(into, &sum->edge_total, &metric->edge_total, map->edges, from->edge_count);
-    merge_column(into, &sum->frame_self, &metric->frame_self, map->frames, from->frame_count);
-    merge_column(into, &sum->frame_samples, &metric->frame_samples, map->frames, from->frame_count);
+    cv_copy_costs(into, sum, from, metric, map);
 }
 
 /* The figures of only some of the runs would mislead. */
@@ -176,36 +108,38 @@ static void merge_run(cv_run_figures *sum, const cv_run_figures *run)
     sum->peak_rss_bytes = MAX(sum->peak_rss_bytes, run->peak_rss_bytes);
 }
 
-/* Each metric of `into` has its counterpart in `from`. */
-static void add_profile(cv_profile *into, cv_profile *from)
+static void add_facts(cv_profile *into, const cv_profile *from, cv_id_map *map)
 {
-    /* A file is part of a function's identity, so either both sides know it or neither does. */
-    if (into->locator != from->locator) {
-        cv_profile_locate_all(into);
-        cv_profile_locate_all(from);
-    }
-    cv_marks_finish(&into->marks);
-    id_map map = merge_tables(into, from);
+    for (cv_id i = 0; i < from->thread_count; i++)
+        cv_copy_thread(into, from, map, i);
+    for (cv_id i = 0; i < from->flat_count; i++)
+        cv_copy_flat(into, from, map, i);
+    for (cv_id i = 0; i < from->edge_count; i++)
+        cv_copy_edge(into, from, map, i);
+    for (cv_id i = 0; i < from->frame_count; i++)
+        cv_copy_frame(into, from, map, i);
+}
+
+/* Each metric of `into` has its counterpart in `from`. */
+static void add_profile(cv_profile *into, const cv_profile *from)
+{
+    g_auto(cv_id_map) map = cv_id_map_create(from);
+    cv_copy_places(into, from, &map);
+    add_facts(into, from, &map);
     for (cv_id i = 0; i < into->metric_count; i++)
         merge_metric(into, into->metrics[i], from, &map);
-    g_free(map.functions);
-    g_free(map.threads);
-    g_free(map.flat);
-    g_free(map.edges);
-    g_free(map.frames);
 
     into->format = cv_format_join(&into->format, &from->format);
     if (g_strcmp0(into->title, from->title) != 0)
         into->title = NULL;
     into->unwound |= from->unwound;
+    into->knows_inlining |= from->knows_inlining;
+    into->saved_by_line |= from->saved_by_line;
     merge_run(&into->run, &from->run);
-    for (unsigned i = 0; i < from->warnings->len; i++) {
-        const cv_warning *warning = &g_array_index(from->warnings, cv_warning, i);
-        cv_warnings_add(into->warnings, warning->code, warning->message, warning->derived);
-    }
+    cv_warnings_add_all(into->warnings, from->warnings);
 }
 
-bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error)
+bool cv_profile_merge(cv_profile *into, const cv_profile *from, GError **error)
 {
     if (!keep_common_metrics(into, from, error))
         return false;
@@ -216,17 +150,28 @@ bool cv_profile_merge(cv_profile *into, cv_profile *from, GError **error)
     return false;
 }
 
-cv_profile *cv_profile_copy(cv_profile *profile)
+void cv_profile_map_locations(cv_profile *profile, const cv_id *locations)
 {
-    cv_profile *copy = cv_profile_create();
-    cv_profile_set_format(copy, profile->format);
-    copy->title = cv_profile_intern(copy, cv_text_of(profile->title));
-    copy->run.known = true;
-    copy->locator = profile->locator;
-    for (cv_id i = 0; i < profile->metric_count; i++)
-        cv_profile_add_metric(copy, cv_text_of(profile->metrics[i]->name),
-                              cv_text_of(profile->metrics[i]->unit));
-    copy->default_metric = profile->default_metric;
-    add_profile(copy, profile);
-    return copy;
+    cv_profile old = *profile;
+    profile->flat = NULL;
+    profile->edges = NULL;
+    profile->frames = NULL;
+    profile->flat_count = profile->edge_count = profile->frame_count = 0;
+    cv_index_finish(&profile->lookup->flat_index);
+    cv_index_finish(&profile->lookup->edge_index);
+    cv_index_finish(&profile->lookup->frame_index);
+    g_array_set_size(profile->lookup->last_stack, 0);
+
+    g_auto(cv_id_map) map = cv_id_map_create(&old);
+    memcpy(map.locations, locations, old.location_count * sizeof(cv_id));
+    add_facts(profile, &old, &map);
+    for (cv_id m = 0; m < profile->metric_count; m++) {
+        cv_metric *metric = profile->metrics[m], *costs = g_memdup2(metric, sizeof *metric);
+        cv_metric_forget_costs(metric);
+        cv_copy_costs(profile, metric, &old, costs, &map);
+        cv_metric_destroy(costs);
+    }
+    g_free(old.flat);
+    g_free(old.edges);
+    g_free(old.frames);
 }

@@ -1,15 +1,8 @@
 /* The builder. */
-#include "callviz/model.h"
+#include "model/lookup.h"
 
 /* Far above any real cost, yet low enough that no sum of them overflows. */
 #define MAX_COST 1e100
-
-struct cv_profile_lookup {
-    cv_string_pool *strings;
-    cv_index function_index, thread_index, flat_index, edge_index, frame_index;
-    bool functions_moved; /* locating changed their keys */
-    GArray *last_stack;   /* its frames: neighbouring samples share most of their frames */
-};
 
 cv_profile *cv_profile_create(void)
 {
@@ -32,37 +25,30 @@ void cv_metric_destroy(cv_metric *metric)
     g_free(metric);
 }
 
-void cv_marks_finish(cv_marks *marks)
-{
-    g_free(marks->functions);
-    g_free(marks->calls);
-    g_free(marks->tree);
-    g_free(marks->cycle_totals);
-    *marks = (cv_marks){0};
-}
-
 void cv_profile_destroy(cv_profile *profile)
 {
     if (!profile)
         return;
     struct cv_profile_lookup *lookup = profile->lookup;
     cv_index_finish(&lookup->function_index);
+    cv_index_finish(&lookup->location_index);
     cv_index_finish(&lookup->thread_index);
     cv_index_finish(&lookup->flat_index);
     cv_index_finish(&lookup->edge_index);
     cv_index_finish(&lookup->frame_index);
     cv_string_pool_destroy(lookup->strings);
     g_array_unref(lookup->last_stack);
+    g_free(lookup->claims);
     g_free(lookup);
     for (cv_id i = 0; i < profile->metric_count; i++)
         cv_metric_destroy(profile->metrics[i]);
     g_free(profile->metrics);
     g_free(profile->functions);
+    g_free(profile->locations);
     g_free(profile->threads);
     g_free(profile->flat);
     g_free(profile->edges);
     g_free(profile->frames);
-    cv_marks_finish(&profile->marks);
     g_array_unref(profile->warnings);
     g_clear_error(&profile->error);
     g_free(profile);
@@ -109,54 +95,108 @@ int cv_function_compare(const cv_function *a, const cv_function *b)
     return order ? order : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
-static cv_id find_function(cv_profile *profile, const cv_function *key, cv_index_search *search)
+static cv_id append_location(cv_profile *profile, cv_location location)
 {
-    cv_index *index = &profile->lookup->function_index;
-    uint32_t place = cv_hash_numbers((uintptr_t)key->module, (uintptr_t)key->file);
-    uint64_t rest = (uint64_t)place << 32 | key->ordinal;
-    *search = cv_index_start(index, cv_hash_numbers((uintptr_t)key->name, rest));
-    for (cv_id id; (id = cv_index_next(index, search)) != CV_NONE;) {
+    if (!within_limit(profile, profile->location_count + 1, CV_MAX_EDGES, "locations"))
+        return 0;
+    profile->locations =
+        cv_array_grow(profile->locations, profile->location_count, sizeof location);
+    profile->locations[profile->location_count] = location;
+    return profile->location_count++;
+}
+
+static cv_id find_or_add_function(cv_profile *profile, cv_function key)
+{
+    struct cv_profile_lookup *lookup = profile->lookup;
+    cv_index *index = &lookup->function_index;
+    uint32_t place = cv_hash_numbers((uintptr_t)key.module, (uintptr_t)key.file);
+    cv_index_search search = cv_index_start(
+        index, cv_hash_numbers((uintptr_t)key.name, (uint64_t)place << 32 | key.ordinal));
+    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
         const cv_function *known = &profile->functions[id];
-        if (known->name == key->name && known->file == key->file && known->module == key->module &&
-            known->ordinal == key->ordinal)
+        if (known->name == key.name && known->file == key.file && known->module == key.module &&
+            known->ordinal == key.ordinal)
             return id;
     }
-    return CV_NONE;
-}
-
-static void reindex_functions(cv_profile *profile)
-{
-    cv_index_finish(&profile->lookup->function_index);
-    for (cv_id id = 0; id < profile->function_count; id++) {
-        cv_index_search search;
-        if (find_function(profile, &profile->functions[id], &search) == CV_NONE)
-            cv_index_insert(&profile->lookup->function_index, &search, id);
-    }
-    profile->lookup->functions_moved = false;
-}
-
-cv_id cv_profile_add_function(cv_profile *profile, cv_text module, cv_text file, cv_text name,
-                              uint32_t ordinal)
-{
-    if (profile->lookup->functions_moved)
-        reindex_functions(profile);
-    cv_function key = {.name = cv_profile_intern(profile, name), .ordinal = ordinal};
-    if (!key.name)
-        key.name = cv_profile_intern(profile, cv_text_of("[unknown]"));
-    key.file = cv_profile_intern(profile, file);
-    key.module = cv_profile_intern(profile, module);
-
-    cv_index_search search;
-    cv_id id = find_function(profile, &key, &search);
-    if (id != CV_NONE)
-        return id;
-    id = profile->function_count;
+    cv_id id = profile->function_count;
     if (!within_limit(profile, id + 1, CV_MAX_FUNCTIONS, "functions"))
         return 0;
+    key.location = append_location(profile, (cv_location){id, CV_NONE, id, 1, 0, NULL});
     profile->functions = cv_array_grow(profile->functions, id, sizeof key);
     profile->functions[id] = key;
-    cv_index_insert(&profile->lookup->function_index, &search, id);
+    lookup->claims = cv_array_grow(lookup->claims, id, sizeof *lookup->claims);
+    lookup->claims[id] = 0;
+    cv_index_insert(index, &search, id);
     return profile->function_count++;
+}
+
+cv_id cv_profile_add_function(cv_profile *profile, const cv_function_text *function)
+{
+    cv_function key = {.name = cv_profile_intern(profile, function->name),
+                       .file = cv_profile_intern(profile, function->file),
+                       .module = cv_profile_intern(profile, function->module),
+                       .ordinal = function->ordinal};
+    if (!key.name)
+        key.name = cv_profile_intern(profile, cv_text_of("[unknown]"));
+    cv_id id = find_or_add_function(profile, key);
+    /* The n-th namesake goes straight to the n-th ordinal. */
+    for (uint32_t taken;
+         function->distinct && !profile->error && (taken = profile->lookup->claims[id]++);) {
+        key.ordinal += taken;
+        id = find_or_add_function(profile, key);
+    }
+    cv_function *added = &profile->functions[id];
+    added->flags |= function->flags;
+    if (function->line && (!added->line || function->line < added->line))
+        added->line = function->line;
+    if (function->process.length && !added->process)
+        added->process = cv_profile_intern(profile, function->process);
+    return id;
+}
+
+cv_function_text cv_function_text_of(const cv_function *function)
+{
+    return (cv_function_text){cv_text_of(function->name),
+                              cv_text_of(function->file),
+                              cv_text_of(function->module),
+                              cv_text_of(function->process),
+                              function->line,
+                              function->ordinal,
+                              function->flags,
+                              false};
+}
+
+void cv_profile_restart_ordinals(cv_profile *profile)
+{
+    for (cv_id f = 0; f < profile->function_count; f++)
+        profile->lookup->claims[f] = 0;
+}
+
+cv_id cv_profile_add_location(cv_profile *profile, cv_id function, const char *interned_file,
+                              uint32_t line, cv_id inlined_into)
+{
+    if (line == 0 && inlined_into == CV_NONE)
+        return profile->functions[function].location;
+    cv_location key = {function, inlined_into, function, 1, line, line ? interned_file : NULL};
+    cv_index *index = &profile->lookup->location_index;
+    cv_index_search search =
+        cv_index_start(index, cv_hash_numbers((uint64_t)function << 32 | inlined_into,
+                                              (uintptr_t)key.file + ((uint64_t)line << 40)));
+    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
+        const cv_location *known = &profile->locations[id];
+        if (known->function == function && known->inlined_into == inlined_into &&
+            known->line == line && known->file == key.file)
+            return id;
+    }
+    if (inlined_into != CV_NONE) {
+        key.host = profile->locations[inlined_into].host;
+        key.depth = profile->locations[inlined_into].depth + 1;
+    }
+    if (!within_limit(profile, key.depth, CV_MAX_INLINE_DEPTH, "functions inlined at one place"))
+        return inlined_into;
+    cv_id id = append_location(profile, key);
+    cv_index_insert(index, &search, id);
+    return id;
 }
 
 cv_id cv_profile_add_thread(cv_profile *profile, cv_text name, int64_t id)
@@ -193,13 +233,25 @@ cv_metric *cv_profile_add_metric(cv_profile *profile, cv_text name, cv_text unit
     return profile->metrics[profile->metric_count++] = g_memdup2(&key, sizeof key);
 }
 
-cv_id cv_profile_add_flat(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls)
+cv_metric *cv_profile_add_metric_like(cv_profile *profile, const cv_metric *metric)
+{
+    cv_metric *copy =
+        cv_profile_add_metric(profile, cv_text_of(metric->name), cv_text_of(metric->unit));
+    const char *name = copy->name, *unit = copy->unit;
+    *copy = *metric;
+    copy->name = name;
+    copy->unit = unit;
+    cv_metric_forget_costs(copy);
+    return copy;
+}
+
+cv_id cv_profile_add_flat(cv_profile *profile, cv_id thread, cv_id location, uint64_t calls)
 {
     cv_index *index = &profile->lookup->flat_index;
-    cv_index_search search = cv_index_start(index, cv_hash_numbers(function, thread));
+    cv_index_search search = cv_index_start(index, cv_hash_numbers(location, thread));
     for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
         cv_flat_entry *entry = &profile->flat[id];
-        if (entry->function == function && entry->thread == thread) {
+        if (entry->location == location && entry->thread == thread) {
             entry->calls = cv_count_add(entry->calls, calls);
             return id;
         }
@@ -207,7 +259,7 @@ cv_id cv_profile_add_flat(cv_profile *profile, cv_id thread, cv_id function, uin
     if (!within_limit(profile, profile->flat_count + 1, CV_MAX_EDGES, "functions in all threads"))
         return 0;
     profile->flat = cv_array_grow(profile->flat, profile->flat_count, sizeof(cv_flat_entry));
-    profile->flat[profile->flat_count] = (cv_flat_entry){thread, function, calls};
+    profile->flat[profile->flat_count] = (cv_flat_entry){thread, location, calls};
     cv_index_insert(index, &search, profile->flat_count);
     return profile->flat_count++;
 }
@@ -254,15 +306,15 @@ cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id
     return id;
 }
 
-cv_id cv_profile_add_frame(cv_profile *profile, cv_id thread, cv_id parent, cv_id function,
+cv_id cv_profile_add_frame(cv_profile *profile, cv_id thread, cv_id parent, cv_id location,
                            uint64_t calls)
 {
     cv_index *index = &profile->lookup->frame_index;
     cv_index_search search =
-        cv_index_start(index, cv_hash_numbers((uint64_t)parent << 32 | function, thread));
+        cv_index_start(index, cv_hash_numbers((uint64_t)parent << 32 | location, thread));
     for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
         cv_profile_frame *frame = &profile->frames[id];
-        if (frame->parent == parent && frame->function == function && frame->thread == thread) {
+        if (frame->parent == parent && frame->location == location && frame->thread == thread) {
             frame->calls = cv_count_add(frame->calls, calls);
             return id;
         }
@@ -274,12 +326,12 @@ cv_id cv_profile_add_frame(cv_profile *profile, cv_id thread, cv_id parent, cv_i
     profile->frames =
         cv_array_grow(profile->frames, profile->frame_count, sizeof(cv_profile_frame));
     profile->frames[profile->frame_count] =
-        (cv_profile_frame){thread, parent, function, depth, calls};
+        (cv_profile_frame){thread, parent, location, depth, calls};
     cv_index_insert(index, &search, profile->frame_count);
     return profile->frame_count++;
 }
 
-cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *frames, size_t depth)
+cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *locations, size_t depth)
 {
     if (!within_limit(profile, depth, CV_MAX_DEPTH, "frames in a stack"))
         depth = 1;
@@ -287,13 +339,13 @@ cv_id cv_profile_add_stack(cv_profile *profile, cv_id thread, const cv_id *frame
     size_t shared = 0;
     for (size_t most = MIN(depth, last->len); shared < most; shared++) {
         const cv_profile_frame *frame = &profile->frames[g_array_index(last, cv_id, shared)];
-        if (frame->function != frames[shared] || frame->thread != thread)
+        if (frame->location != locations[shared] || frame->thread != thread)
             break;
     }
     g_array_set_size(last, (unsigned)depth);
     cv_id frame = shared ? g_array_index(last, cv_id, shared - 1) : CV_NONE;
     for (size_t i = shared; i < depth; i++) {
-        frame = cv_profile_add_frame(profile, thread, frame, frames[i], CV_UNKNOWN);
+        frame = cv_profile_add_frame(profile, thread, frame, locations[i], CV_UNKNOWN);
         g_array_index(last, cv_id, i) = frame;
     }
     return frame;
@@ -320,21 +372,18 @@ void cv_profile_add_cost(cv_profile *profile, cv_column *column, cv_id index, do
     column->values[index] += cost;
 }
 
-const cv_function *cv_profile_locate(cv_profile *profile, cv_id function)
+void cv_profile_check_size(cv_profile *profile)
 {
-    cv_function *found = &profile->functions[function];
-    if (found->flags & CV_FUNCTION_UNLOCATED) {
-        const char *file = profile->locator->locate(profile->locator, found->address, &found->line);
-        found->file = cv_profile_intern(profile, cv_text_of(file));
-        found->flags &= ~(uint32_t)CV_FUNCTION_UNLOCATED;
-        profile->lookup->functions_moved |= file != NULL;
-    }
-    return found;
+    size_t frames = 0;
+    for (cv_id n = 0; n < profile->frame_count; n++)
+        frames += profile->locations[profile->frames[n].location].depth;
+    within_limit(profile, frames, CV_MAX_FRAMES, "call-tree nodes");
 }
 
-void cv_profile_locate_all(cv_profile *profile)
+bool cv_profile_has_lines(const cv_profile *profile)
 {
-    for (cv_id id = 0; profile->locator && id < profile->function_count; id++)
-        cv_profile_locate(profile, id);
-    profile->locator = NULL;
+    for (cv_id l = 0; l < profile->location_count; l++)
+        if (profile->locations[l].line)
+            return true;
+    return false;
 }

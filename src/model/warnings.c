@@ -32,6 +32,14 @@ void cv_warnings_add(GArray *warnings, const char *code, const char *message, bo
     g_array_append_val(warnings, warning);
 }
 
+void cv_warnings_add_all(GArray *warnings, const GArray *more)
+{
+    for (unsigned i = 0; i < more->len; i++) {
+        const cv_warning *warning = &g_array_index(more, cv_warning, i);
+        cv_warnings_add(warnings, warning->code, warning->message, warning->derived);
+    }
+}
+
 void cv_profile_warn(cv_profile *profile, const char *code, const char *format, ...)
 {
     va_list arguments;

@@ -1,4 +1,5 @@
 /* Numbers and users' text, as people read them. */
+#include "callviz/names.h"
 #include "callviz/output.h"
 
 #include <inttypes.h>
@@ -171,4 +172,11 @@ const char *cv_cost_noun(const cv_metric *metric)
     if (is_counted_noun(metric->unit))
         return metric->unit;
     return strcmp(metric->unit, "seconds") == 0 ? "time" : "cost";
+}
+
+char *cv_name_with_line(const char *name, const cv_function *function)
+{
+    g_autofree char *suffix = function->flags & CV_FUNCTION_LINE ? cv_line_suffix(function) : NULL;
+    g_autofree char *printable = suffix ? cv_printable(suffix, 200) : NULL;
+    return g_strconcat(name, printable, NULL);
 }

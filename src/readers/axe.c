@@ -9,7 +9,7 @@
 static const double COST_ROUNDING = 0.0005, PERCENT_ROUNDING = 0.005;
 
 typedef struct {
-    cv_id function;
+    cv_id location;
     bool has_entry, in_cycle;
     double percent, self, total;
     double incoming;           /* over the arcs whose cost is given */
@@ -33,11 +33,10 @@ typedef struct {
     cv_reading *reading;
     cv_metric *metric;
     GArray *symbols, *arcs;
-    GArray *held;          /* the rows since the last primary row */
-    GHashTable *by_index;  /* from an index to its symbol, plus one */
-    GHashTable *namesakes; /* from a function with ordinal 0 to the next ordinal */
-    table_row entry;       /* the last primary row */
-    uint64_t least_gap;    /* blank lines between the rows of one entry: 0, unless double-spaced */
+    GArray *held;         /* the rows since the last primary row */
+    GHashTable *by_index; /* from an index to its symbol, plus one */
+    table_row entry;      /* the last primary row */
+    uint64_t least_gap;   /* blank lines between the rows of one entry: 0, unless double-spaced */
     bool has_entry, has_names;
 } parser;
 
@@ -92,15 +91,9 @@ static cv_id add_symbol(parser *p, const cv_gprof_row *named)
     if (known)
         return known - 1;
 
-    cv_profile *profile = p->reading->profile;
-    g_autofree char *readable = cv_demangle(named->label);
-    cv_text name = readable ? cv_text_of(readable) : named->label;
-    gpointer first =
-        GUINT_TO_POINTER(cv_profile_add_function(profile, CV_NO_TEXT, CV_NO_TEXT, name, 0));
-    guint ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(p->namesakes, first));
-    g_hash_table_insert(p->namesakes, first, GUINT_TO_POINTER(ordinal + 1));
     symbol added = {
-        .function = cv_profile_add_function(profile, CV_NO_TEXT, CV_NO_TEXT, name, ordinal),
+        .location = cv_locate(p->reading->profile,
+                              &(cv_frame_text){.name = named->label, .distinct = true}),
         .in_cycle = named->in_cycle,
     };
     g_array_append_val(p->symbols, added);
@@ -263,8 +256,8 @@ static void add_edges(parser *p)
     for (guint i = 0; i < p->arcs->len && cv_reading_ok(p->reading); i++) {
         arc each = g_array_index(p->arcs, arc, i);
         symbol *callee = symbol_at(p, each.callee);
-        cv_id edge = cv_profile_add_edge(profile, CV_NONE, symbol_at(p, each.caller)->function,
-                                         callee->function, CV_UNKNOWN);
+        cv_id edge = cv_profile_add_edge(profile, CV_NONE, symbol_at(p, each.caller)->location,
+                                         callee->location, CV_UNKNOWN);
         if (edge < kept)
             continue;
         g_array_index(p->arcs, arc, kept++) = each;
@@ -317,7 +310,7 @@ static void add_costs(parser *p)
     p->metric->omitted = whole - listed;
     for (cv_id id = 0; id < p->symbols->len; id++) {
         symbol *each = symbol_at(p, id);
-        cv_id row = cv_profile_add_flat(profile, CV_NONE, each->function, CV_UNKNOWN);
+        cv_id row = cv_profile_add_flat(profile, CV_NONE, each->location, CV_UNKNOWN);
         each->total = true_total(each, whole);
         cv_profile_add_cost(profile, &p->metric->flat_self, row, each->self);
         cv_profile_add_cost(profile, &p->metric->flat_total, row, each->total);
@@ -340,13 +333,11 @@ static bool read_axe(cv_reading *reading, GError **error)
     g_autoptr(GArray) arcs = g_array_new(false, false, sizeof(arc));
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(table_row));
     g_autoptr(GHashTable) by_index = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) namesakes = g_hash_table_new(NULL, NULL);
     parser p = {.reading = reading,
                 .symbols = symbols,
                 .arcs = arcs,
                 .held = held,
                 .by_index = by_index,
-                .namesakes = namesakes,
                 .least_gap = UINT64_MAX};
     if (!read_table(&p, error))
         return false;

@@ -9,7 +9,7 @@ enum { PROBED_LINES = 50 };
 typedef struct {
     cv_reading *reading;
     cv_metric *metric;
-    cv_text_cache functions;
+    cv_text_cache locations;
     uint64_t stacks, stacks_with_two_weights;
     bool fractional, comma_is_decimal, comma_may_group;
 } folded_reader;
@@ -86,11 +86,11 @@ static char take_annotation(cv_text *text)
     return mark[2];
 }
 
-static cv_id function_of(folded_reader *reader, cv_text text)
+static cv_id location_of(folded_reader *reader, cv_text text)
 {
-    cv_id function = cv_text_cache_find(&reader->functions, text);
-    if (function != CV_NONE)
-        return function;
+    cv_id location = cv_text_cache_find(&reader->locations, text);
+    if (location != CV_NONE)
+        return location;
     cv_text name = cv_text_trim(text);
     bool kernel = take_annotation(&name) == 'k';
     cv_frame_text frame;
@@ -99,9 +99,9 @@ static cv_id function_of(folded_reader *reader, cv_text text)
     frame.kernel = kernel;
     if (kernel && frame.module.length == 0)
         frame.module = cv_text_of("[kernel]");
-    function = cv_frame_function(reader->reading, &frame);
-    cv_text_cache_add(&reader->functions, text, function);
-    return function;
+    location = cv_locate(reader->reading->profile, &frame);
+    cv_text_cache_add(&reader->locations, text, location);
+    return location;
 }
 
 static void add_stack(folded_reader *reader, const folded_line *line)
@@ -113,7 +113,7 @@ static void add_stack(folded_reader *reader, const folded_line *line)
         const char *end = memchr(rest.start, ';', rest.length);
         cv_text frame = end ? cv_text_between(rest.start, end) : rest;
         stack =
-            cv_profile_add_frame(profile, CV_NONE, stack, function_of(reader, frame), CV_UNKNOWN);
+            cv_profile_add_frame(profile, CV_NONE, stack, location_of(reader, frame), CV_UNKNOWN);
         rest = cv_text_after(rest, frame.length + (end != NULL));
     } while (rest.length && cv_reading_ok(reader->reading));
     cv_profile_add_cost(profile, &reader->metric->frame_self, stack, line->weight);
@@ -208,7 +208,7 @@ static bool read_folded(cv_reading *reading, GError **error)
     for (cv_text line; cv_reading_next_line(reading, &line);)
         if (!is_remark(line))
             read_line(&reader, line);
-    cv_text_cache_finish(&reader.functions);
+    cv_text_cache_finish(&reader.locations);
     if (reader.stacks == 0)
         return cv_input_fail(reading->input, error,
                              "no folded stacks found; each line should read like "

@@ -7,7 +7,7 @@ enum { PROBED_LINES = 400 };
 typedef struct {
     cv_reading *reading;
     cv_metric *metric;
-    cv_text_cache functions;
+    cv_text_cache locations;
     GArray *frames;   /* of cv_id, innermost first */
     size_t indent;    /* of the innermost frame */
     GString *heading; /* a line that is a key, such as execname, if frames follow it */
@@ -42,16 +42,16 @@ static bool is_kernel_module(cv_text module)
     return cv_text_starts_with(module, "kernel.") || cv_text_ends_with(module, ".ko");
 }
 
-static cv_id function_of(dtrace_reader *reader, cv_text text)
+static cv_id location_of(dtrace_reader *reader, cv_text text)
 {
-    cv_id function = cv_text_cache_find(&reader->functions, text);
-    if (function != CV_NONE)
-        return function;
+    cv_id location = cv_text_cache_find(&reader->locations, text);
+    if (location != CV_NONE)
+        return location;
     cv_frame_text frame = is_address(text) ? (cv_frame_text){0} : cv_frame_from_backquoted(text);
     frame.kernel = is_kernel_module(frame.module);
-    function = cv_frame_function(reader->reading, &frame);
-    cv_text_cache_add(&reader->functions, text, function);
-    return function;
+    location = cv_locate(reader->reading->profile, &frame);
+    cv_text_cache_add(&reader->locations, text, location);
+    return location;
 }
 
 /* Whatever the kernel calls is in the kernel too, whichever module holds it. */
@@ -59,7 +59,7 @@ static void add_stack(dtrace_reader *reader, uint64_t value)
 {
     cv_profile *profile = reader->reading->profile;
     if (reader->frames->len == 0) {
-        cv_id none = function_of(reader, cv_text_of("[no stack]"));
+        cv_id none = location_of(reader, cv_text_of("[no stack]"));
         g_array_append_val(reader->frames, none);
     }
     cv_text key = {reader->heading->str, reader->heading->len};
@@ -68,7 +68,7 @@ static void add_stack(dtrace_reader *reader, uint64_t value)
     uint32_t kernel = 0;
     for (guint i = reader->frames->len; i-- > 0;) {
         cv_id id = g_array_index(reader->frames, cv_id, i);
-        cv_function *function = &profile->functions[id];
+        cv_function *function = cv_function_at(profile, id);
         if (function->module)
             function->flags |= kernel;
         kernel |= function->flags & CV_FUNCTION_KERNEL;
@@ -87,10 +87,10 @@ static void forget_stack(dtrace_reader *reader)
 
 static void add_frame(dtrace_reader *reader, cv_text text, size_t indent)
 {
-    cv_id function = function_of(reader, text);
+    cv_id location = location_of(reader, text);
     if (reader->frames->len == 0)
         reader->indent = indent;
-    g_array_append_val(reader->frames, function);
+    g_array_append_val(reader->frames, location);
     if (reader->frames->len > CV_MAX_DEPTH) /* the builder names the limit */
         add_stack(reader, 0);
 }
@@ -172,7 +172,7 @@ static bool read_dtrace(cv_reading *reading, GError **error)
     }
     if (reader.holds_number)
         settle_number(&reader, cv_text_of(""));
-    cv_text_cache_finish(&reader.functions);
+    cv_text_cache_finish(&reader.locations);
     if (is_cut || frames->len)
         cv_reading_cut_short(reading, "inside a stack");
     if (!reader.has_stacks)

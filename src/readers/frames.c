@@ -1,21 +1,5 @@
 #include "readers/frames.h"
 
-cv_id cv_frame_function(cv_reading *reading, const cv_frame_text *frame)
-{
-    g_autofree char *demangled = frame->name.length ? cv_demangle(frame->name) : NULL;
-    cv_text name = demangled ? cv_text_of(demangled) : frame->name;
-    uint32_t line = reading->options.lines ? frame->line : 0;
-    cv_id id = cv_profile_add_function(reading->profile, frame->module, frame->file, name, line);
-    cv_function *function = &reading->profile->functions[id];
-    if (frame->kernel)
-        function->flags |= CV_FUNCTION_KERNEL;
-    if (line) {
-        function->line = line;
-        function->flags |= CV_FUNCTION_LINE;
-    }
-    return id;
-}
-
 bool cv_take_bracketed(cv_text *text, cv_text *inside)
 {
     if (!cv_text_ends_with(*text, ")"))

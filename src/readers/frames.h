@@ -4,16 +4,6 @@
 
 #include "readers/reader.h"
 
-typedef struct {
-    cv_text module, file, name;
-    uint32_t line; /* the line that was running, or 0 */
-    bool kernel;
-} cv_frame_text;
-
-/* The frame's function, demangled; under --lines, its line. A frame without a name is the one
- * unknown function of its module. */
-cv_id cv_frame_function(cv_reading *reading, const cv_frame_text *frame);
-
 /* Each of these takes a piece off the end of `text`, and on failure leaves it as it was. */
 
 /* " (inside)", where `inside` may hold brackets of its own. */

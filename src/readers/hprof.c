@@ -114,18 +114,11 @@ static void read_frame(parser *p, cv_text line)
     g_array_index(p->traces, trace, p->traces->len - 1).depth++;
 }
 
-static cv_id add_function(const parser *p, const frame *from)
+static cv_id locate(const parser *p, const frame *from)
 {
-    cv_profile *profile = p->reading->profile;
-    uint32_t line = p->reading->options.lines ? from->line : 0;
-    cv_id function =
-        cv_profile_add_function(profile, CV_NO_TEXT, cv_text_of(from->file),
-                                cv_text_of(from->name ? from->name : "[unknown]"), line);
-    if (line) {
-        profile->functions[function].line = line;
-        profile->functions[function].flags |= CV_FUNCTION_LINE;
-    }
-    return function;
+    return cv_locate(p->reading->profile, &(cv_frame_text){.file = cv_text_of(from->file),
+                                                           .name = cv_text_of(from->name),
+                                                           .line = from->line});
 }
 
 /* The file does not state its depth limit, but cut traces all have just that many frames. */
@@ -152,7 +145,7 @@ static cv_id node_of(parser *p, cv_id id)
         ranked->depth ? &g_array_index(p->frames, frame, ranked->first_frame) : &unknown;
     g_array_set_size(p->stack, depth);
     for (guint i = 0; i < depth; i++)
-        g_array_index(p->stack, cv_id, i) = add_function(p, &frames[depth - 1 - i]);
+        g_array_index(p->stack, cv_id, i) = locate(p, &frames[depth - 1 - i]);
     count_depth(p, depth, &frames[depth - 1]);
     ranked->stack = cv_profile_add_stack(p->reading->profile, ranked->thread,
                                          &g_array_index(p->stack, cv_id, 0), depth);
@@ -240,7 +233,7 @@ static void add_cost(parser *p, cv_id ranked, double percent, double count)
         p->rounding += p->stated * 0.005 / 100;
     if (p->table == CPU_TIME) {
         cv_profile_frame at = profile->frames[stack];
-        cv_profile_add_frame(profile, at.thread, at.parent, at.function, (uint64_t)count);
+        cv_profile_add_frame(profile, at.thread, at.parent, at.location, (uint64_t)count);
     }
 }
 

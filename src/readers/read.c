@@ -1,4 +1,5 @@
 /* What happens around every reader: reports of lost input, and one validation. */
+#include "callviz/saved.h"
 #include "readers/reader.h"
 
 static bool has_facts(const cv_profile *profile)
@@ -35,18 +36,22 @@ static void report_losses(cv_reading *reading)
 }
 
 cv_profile *cv_read_profile(const cv_reader *reader, cv_input *input,
-                            const cv_read_options *options, GError **error)
+                            const cv_read_options *options, cv_marks **marks, GError **error)
 {
     if (!cv_input_has_content(input, error))
         return NULL;
     g_autoptr(cv_profile) profile = cv_profile_create();
     g_autoptr(GString) places = g_string_new(NULL);
-    cv_reading reading = {input, profile, *options, 0, places};
+    g_autoptr(cv_modules) modules =
+        cv_modules_create(options->files, profile, options->symbols, cv_input_name(input));
+    cv_reading reading = {input, profile, *options, modules, .skipped_places = places};
     profile->format = reader->format;
 
     /* A sticky failure comes first: the reader may only have seen its effect. */
     g_autoptr(GError) failure = NULL;
     bool is_read = reader->read(&reading, &failure);
+    g_autoptr(cv_marks) own_marks = reading.marks;
+    cv_profile_check_size(profile);
     if (!cv_input_check(input, error))
         return NULL;
     if (profile->error) {
@@ -64,6 +69,8 @@ cv_profile *cv_read_profile(const cv_reader *reader, cv_input *input,
     if (source)
         profile->format = source->format;
     report_losses(&reading);
+    cv_modules_warn(modules);
     cv_profile_settle_calls(profile);
+    *marks = g_steal_pointer(&own_marks);
     return g_steal_pointer(&profile);
 }

@@ -26,6 +26,30 @@ static inline bool cv_reading_next_line(cv_reading *reading, cv_text *line)
     return cv_reading_ok(reading) && cv_input_next_line(reading->input, line);
 }
 
+/* A function, and perhaps a line in it, as an input names them. */
+typedef struct {
+    cv_text module, file, name, process;
+    uint32_t first_line; /* where the function starts, or 0 */
+    uint32_t line;       /* the line that was running, or 0 */
+    cv_text line_file;   /* only if that is not in `file` */
+    bool kernel;
+    bool distinct; /* it is none of the distinct ones before it, whatever its name */
+} cv_frame_text;
+
+/* The frame's location, with its function demangled. A frame without a name is the one unknown
+ * function of its module. */
+cv_id cv_locate_inlined(cv_profile *profile, const cv_frame_text *frame, cv_id inlined_into);
+
+static inline cv_id cv_locate(cv_profile *profile, const cv_frame_text *frame)
+{
+    return cv_locate_inlined(profile, frame, CV_NONE);
+}
+
+static inline cv_function *cv_function_at(const cv_profile *profile, cv_id location)
+{
+    return &profile->functions[profile->locations[location].function];
+}
+
 /* Counts the current line as unreadable. One `skipped-lines` warning names the first few places. */
 void cv_reading_skip_line(cv_reading *reading, const char *cause);
 

@@ -3,6 +3,22 @@
 
 enum { SKIPPED_LINES_NAMED = 3 };
 
+cv_id cv_locate_inlined(cv_profile *profile, const cv_frame_text *frame, cv_id inlined_into)
+{
+    g_autofree char *demangled = cv_demangle(frame->name);
+    cv_id function = cv_profile_add_function(
+        profile, &(cv_function_text){.name = demangled ? cv_text_of(demangled) : frame->name,
+                                     .file = frame->file,
+                                     .module = frame->module,
+                                     .process = frame->process,
+                                     .line = frame->first_line,
+                                     .flags = frame->kernel ? CV_FUNCTION_KERNEL : 0,
+                                     .distinct = frame->distinct});
+    const char *file = frame->line_file.length ? cv_profile_intern(profile, frame->line_file)
+                                               : profile->functions[function].file;
+    return cv_profile_add_location(profile, function, file, frame->line, inlined_into);
+}
+
 void cv_reading_skip_line(cv_reading *reading, const char *cause)
 {
     if (++reading->skipped_lines > SKIPPED_LINES_NAMED)

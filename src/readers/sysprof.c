@@ -21,7 +21,6 @@ typedef struct {
     XML_Parser xml;
     GArray *records;
     cv_index index;
-    GHashTable *namesakes; /* from an interned name to how many objects have had it */
     GString *text;
     record current;
     bool in_record, closed;
@@ -93,18 +92,12 @@ static void read_number(sysprof_parser *parser, cv_text text, uint64_t *number)
 }
 
 /* Objects that share a name are different functions, from different libraries. */
-static cv_id add_function(sysprof_parser *parser, cv_text name)
+static cv_id locate(sysprof_parser *parser, cv_text name)
 {
     cv_profile *profile = parser->reading->profile;
     if (name.length >= 2 && name.start[0] == '"' && name.start[name.length - 1] == '"')
         name = (cv_text){name.start + 1, name.length - 2};
-    g_autofree char *demangled = cv_demangle(name);
-    if (demangled || name.length == 0)
-        name = cv_text_of(demangled ? demangled : "[unknown]");
-    gpointer key = (gpointer)cv_profile_intern(profile, name);
-    uint32_t ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(parser->namesakes, key));
-    g_hash_table_insert(parser->namesakes, key, GUINT_TO_POINTER(ordinal + 1));
-    return cv_profile_add_function(profile, CV_NO_TEXT, CV_NO_TEXT, name, ordinal);
+    return cv_locate(profile, &(cv_frame_text){.name = name, .distinct = true});
 }
 
 static void start_element(void *data, const char *name, const char **attributes)
@@ -138,7 +131,7 @@ static void end_field(sysprof_parser *parser, const char *name)
     else if (strcmp(name, "parent") == 0)
         read_number(parser, text, &current->parent);
     else if (strcmp(name, "name") == 0 && !current->is_node)
-        current->target = add_function(parser, without_space(text));
+        current->target = locate(parser, without_space(text));
 }
 
 static void end_record(sysprof_parser *parser)
@@ -275,13 +268,9 @@ static bool read_sysprof(cv_reading *reading, GError **error)
                              "can be read; record with perf record -g, or with callviz run");
     uint64_t lines_above = skip_to_markup(reading->input);
     g_autoptr(GArray) records = g_array_new(false, false, sizeof(record));
-    g_autoptr(GHashTable) namesakes = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
-    sysprof_parser parser = {.reading = reading,
-                             .xml = XML_ParserCreate("UTF-8"),
-                             .records = records,
-                             .namesakes = namesakes,
-                             .text = text};
+    sysprof_parser parser = {
+        .reading = reading, .xml = XML_ParserCreate("UTF-8"), .records = records, .text = text};
     parse(&parser);
     if (!parser.fault)
         add_costs(&parser);

@@ -18,7 +18,7 @@ static bool mentions_counter(const cv_symbols *symbols)
 
 static cv_build inspect(const char *path)
 {
-    g_autoptr(cv_symbols) symbols = cv_symbols_open(path, NULL);
+    g_autoptr(cv_symbols) symbols = cv_symbols_open(path, NULL, NULL);
     if (!symbols)
         return (cv_build){0};
     const cv_executable *executable = cv_symbols_executable(symbols);

@@ -6,6 +6,7 @@ sources += files(
   'folder.c',
   'gmon.c',
   'group_watcher.c',
+  'perf_data.c',
   'perf_record.c',
   'perf_script.c',
   'preload.c',

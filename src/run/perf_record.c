@@ -157,10 +157,6 @@ static bool gather(cv_run *run, GError **error)
                        "%s: perf could not finish its recording; set TMPDIR to a folder with "
                        "more room, or shorten the run with --duration",
                        run->name);
-    if (cv_tool_said(perf, " lost "))
-        cv_run_warn(run, "lost-samples",
-                    "perf could not keep up and lost samples, so times are too low; try again on "
-                    "a quieter machine, or set CALLVIZ_PERF_OPTIONS to a lower --freq");
     cv_recorder_stop(run);
     g_autofree char *data = cv_folder_file(run->folder, "perf.data");
     if (!lacks_samples(data))

@@ -1,5 +1,4 @@
-/* perf.data is perf's own affair, so perf turns it into text. */
-#include "collector.h"
+#include "perf_script.h"
 #include "process.h"
 
 #include <errno.h>
@@ -13,13 +12,19 @@ struct cv_perf_script {
     char *path;
 };
 
-cv_perf_script *cv_perf_script_start(const char *path, GError **error)
+cv_perf_script *cv_perf_script_start(const char *path, const char *const *options, GError **error)
 {
-    /* Without --force, perf refuses a file of another user's, as one recorded with sudo is. */
-    const char *argv[] = {"perf", "script", "--header", "--force", "--input", path, NULL};
+    /* Without --force, perf refuses a file of another user's, as one recorded with sudo is. A
+     * tracepoint's default fields have neither its period nor its place. */
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_strv_builder_add_many(command, "perf", "script", "--header", "--force", "--no-inline",
+                            "--no-demangle", "--show-mmap-events", "--show-lost-events", "--fields",
+                            "+pid,+period,+ip,+sym,+symoff,+dso,-trace", "--input", path, NULL);
+    g_strv_builder_addv(command, (const char **)options);
+    g_auto(GStrv) argv = g_strv_builder_end(command);
     g_autoptr(GError) cause = NULL;
     cv_tool perf;
-    if (!cv_tool_start(&perf, argv, true, -1, &cause)) {
+    if (!cv_tool_start(&perf, (const char **)argv, true, -1, &cause)) {
         bool missing = g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT);
         cv_fail(error,
                 "%s: only perf can read this file, and %s; " CV_INSTALL_PERF
@@ -40,7 +45,7 @@ int cv_perf_script_output(const cv_perf_script *script)
     return script->perf.output;
 }
 
-/* Returns perf's wait status. It does not wait for the addr2line processes that it starts. */
+/* Returns perf's wait status. It does not wait for any processes that it starts. */
 static int reap_with_helpers(pid_t perf)
 {
     siginfo_t ending;
@@ -53,7 +58,7 @@ static int reap_with_helpers(pid_t perf)
     return status;
 }
 
-bool cv_perf_script_finish(cv_perf_script *script, GError **error)
+bool cv_perf_script_finish(cv_perf_script *script, double *lost, GError **error)
 {
     /* If the reader gave up before the end, it has the error to report, and perf has none. */
     struct pollfd output = {.fd = script->perf.output, .events = POLLIN};
@@ -63,13 +68,14 @@ bool cv_perf_script_finish(cv_perf_script *script, GError **error)
     int status = reap_with_helpers(script->perf.id);
 
     bool worked = status == 0 || (abandoned && WIFSIGNALED(status));
-    if (!worked) {
-        g_autofree char *said = cv_tool_messages(&script->perf);
+    g_autofree char *said = cv_tool_messages(&script->perf);
+    const char *loss = strstr(said, "samples and lost ");
+    *lost = loss ? g_ascii_strtod(loss + strlen("samples and lost "), NULL) / 100 : 0;
+    if (!worked)
         cv_fail(error,
                 "%s: perf script failed (%s); record again, and let `perf record` end by "
                 "itself or with Ctrl-C",
                 script->path, WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : said);
-    }
     cv_tool_close(&script->perf);
     g_free(script->path);
     g_free(script);

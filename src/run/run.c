@@ -69,10 +69,7 @@ void cv_run_annotate(const cv_run *run, cv_profile *profile)
     g_autofree char *title = g_path_get_basename(run->name);
     profile->title = cv_profile_intern(profile, cv_text_of(title));
     profile->run = run->figures;
-    for (guint i = 0; i < run->warnings->len; i++) {
-        const cv_warning *warning = &g_array_index(run->warnings, cv_warning, i);
-        cv_profile_warn(profile, warning->code, "%s", warning->message);
-    }
+    cv_warnings_add_all(profile->warnings, run->warnings);
     if (run->steps->review)
         run->steps->review(run, profile);
 }

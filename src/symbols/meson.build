@@ -1,2 +1,5 @@
+sources += files('files.c', 'modules.c', 'search.c')
+
+subdir('dwarf')
 subdir('elf')
 subdir('names')

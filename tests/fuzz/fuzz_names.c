@@ -11,7 +11,7 @@ static void check_labels(cv_profile *profile)
     g_autofree cv_id *ids = g_new(cv_id, count);
     for (cv_id id = 0; id < count; id++)
         ids[id] = id;
-    cv_short_name *names = cv_short_names_create(profile, ids, count);
+    cv_short_name *names = cv_short_names_create(profile->functions, ids, count);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < count; i++) {
         bool valid =
@@ -33,7 +33,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         cv_short_name_finish(&name);
         g_free(cv_strip_name(lines[i]));
         if (*lines[i])
-            cv_profile_add_function(profile, CV_NO_TEXT, CV_NO_TEXT, cv_text_of(lines[i]), i);
+            cv_profile_add_function(
+                profile, &(cv_function_text){.name = cv_text_of(lines[i]), .ordinal = i});
     }
     check_labels(profile);
     return 0;

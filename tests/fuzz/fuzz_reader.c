@@ -1,6 +1,5 @@
 /* Fuzzes the reader that FUZZ_FORMAT names, and the analysis of whatever it accepts. */
-#include "callviz/analysis.h"
-#include "callviz/readers.h"
+#include "callviz/saved.h"
 
 #include <stdlib.h>
 
@@ -17,9 +16,10 @@ static void check_invariants(const cv_graph *graph)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static cv_symbols *symbols;
-    if (!symbols)
-        symbols = cv_symbols_open(g_getenv("FUZZ_EXECUTABLE"), NULL);
+    static cv_symbol_files *files;
+    if (!files)
+        files = cv_symbol_files_create(NULL);
+    cv_symbols *symbols = cv_symbol_files_open(files, g_getenv("FUZZ_EXECUTABLE"), NULL);
     const cv_reader *reader = cv_reader_named(g_getenv("FUZZ_FORMAT"));
     if (!reader || !symbols)
         abort();
@@ -27,12 +27,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(cv_input) input = cv_input_from_memory("input", (cv_text){(const char *)data, size});
     reader->probe(cv_input_peek(input));
     g_autoptr(GError) error = NULL;
-    cv_read_options options = {.symbols = symbols, .lines = size % 4 == 0};
-    g_autoptr(cv_profile) profile = cv_read_profile(reader, input, &options, &error);
+    cv_read_options options = {.files = files, .symbols = symbols};
+    g_autoptr(cv_marks) marks = NULL;
+    g_autoptr(cv_profile) profile = cv_read_profile(reader, input, &options, &marks, &error);
     if (!profile == !error)
         abort();
     if (profile) {
-        g_autoptr(cv_graph) graph = cv_graph_create(profile, &(cv_selection){0}, NULL);
+        cv_selection selection = {.grain = {.inlined = size % 2 == 0, .lines = size % 3 == 0}};
+        g_autoptr(cv_graph) graph = cv_graph_create(profile, &selection, NULL);
+        if (marks)
+            cv_marks_restore(marks, graph);
+        cv_graph_diagnose(graph, &selection);
+        cv_source_costs_destroy(cv_graph_lines(graph));
         check_invariants(graph);
     }
     return 0;

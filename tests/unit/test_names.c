@@ -232,7 +232,7 @@ static cv_short_name *name_all(cv_profile *profile)
     g_autofree cv_id *ids = g_new(cv_id, profile->function_count);
     for (cv_id id = 0; id < profile->function_count; id++)
         ids[id] = id;
-    return cv_short_names_create(profile, ids, profile->function_count);
+    return cv_short_names_create(profile->functions, ids, profile->function_count);
 }
 
 START_TEST(tells_namesakes_apart)
@@ -241,9 +241,13 @@ START_TEST(tells_namesakes_apart)
     const shown *functions = together[_i];
     for (uint32_t i = 0; i < MOST_SHOWN && functions[i].name; i++) {
         const shown *one = &functions[i];
-        cv_id id = cv_profile_add_function(profile, cv_text_of(one->module), cv_text_of(one->file),
-                                           cv_text_of(one->name), one->line ? one->line : i);
-        profile->functions[id].flags = one->line ? CV_FUNCTION_LINE : 0;
+        cv_profile_add_function(profile,
+                                &(cv_function_text){.name = cv_text_of(one->name),
+                                                    .file = cv_text_of(one->file),
+                                                    .module = cv_text_of(one->module),
+                                                    .line = one->line,
+                                                    .ordinal = one->line ? one->line : i,
+                                                    .flags = one->line ? CV_FUNCTION_LINE : 0});
     }
     cv_short_name *names = name_all(profile);
     for (cv_id id = 0; id < profile->function_count; id++) {
@@ -276,7 +280,8 @@ START_TEST(names_200000_functions)
     g_autoptr(cv_profile) profile = cv_profile_create();
     for (uint32_t i = 0; i < 200000; i++) {
         g_autofree char *name = i % 2 ? g_strdup("f") : g_strdup_printf("A<B<%u> >::f(int)", i);
-        cv_profile_add_function(profile, CV_NO_TEXT, CV_NO_TEXT, cv_text_of(name), i);
+        cv_profile_add_function(profile,
+                                &(cv_function_text){.name = cv_text_of(name), .ordinal = i});
     }
     check_distinct_and_bounded(profile);
 }
@@ -298,7 +303,8 @@ START_TEST(bounds_long_names)
             if (i == 50000)
                 g_string_append_c(name, *middle);
         }
-        cv_profile_add_function(profile, CV_NO_TEXT, CV_NO_TEXT, cv_text_of(name->str), 0);
+        cv_profile_add_function(profile,
+                                &(cv_function_text){.name = cv_text_of(name->str), .ordinal = 0});
     }
     check_distinct_and_bounded(profile);
 }

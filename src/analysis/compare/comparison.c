@@ -44,7 +44,7 @@ static cv_graph *create_graph(const join *j, cv_profile *profile)
     metric->period = after->metric->period;
     metric->overhead = after->metric->overhead / runs;
 
-    cv_graph *graph = cv_graph_create_empty(profile, metric);
+    cv_graph *graph = cv_graph_create_empty(profile, metric, (cv_grain){0});
     graph->total = after->total / runs;
     graph->omitted = after->omitted / runs;
     graph->samples = after->samples / runs;
@@ -59,7 +59,7 @@ static void join_functions(cv_comparison *comparison, const join *j)
 {
     cv_graph *graph = comparison->graph;
     comparison->functions = g_new0(cv_function_change, graph->node_count + 1);
-    for (cv_id f = 0; f < graph->node_count; f++) {
+    for (cv_id f = 0; f < j->layout.function_count; f++) {
         const cv_node *before = &j->sides[CV_BEFORE].nodes[f];
         const cv_node *after = &j->sides[CV_AFTER].nodes[f];
         cv_node *node = &graph->nodes[f];
@@ -124,11 +124,12 @@ static void join_edges(cv_comparison *comparison, join *j)
         const cv_edge *before = &j->sides[CV_BEFORE].edges[a],
                       *after = &j->sides[CV_AFTER].edges[a];
         cv_edge *edge = &graph->edges[a];
-        *edge = (cv_edge){set->edges[a].caller, set->edges[a].callee, after->count, after->total,
-                          after->indirect};
+        *edge = (cv_edge){set->edges[a].caller, set->edges[a].callee, after->count,
+                          after->total,         after->indirect,      after->inlined};
         if (after->caller == CV_NONE) {
             edge->count = before->count == CV_UNKNOWN ? CV_UNKNOWN : 0;
             edge->indirect = before->indirect;
+            edge->inlined = before->inlined;
         }
     }
     cv_graph_link(graph);
@@ -195,6 +196,8 @@ static cv_comparison *compare_sides(join *j, cv_profile *profile, const cv_compa
     note_old_names(comparison, j);
     join_edges(comparison, j);
     join_warnings(comparison->graph, j);
+    g_autoptr(cv_source_costs) lines = cv_graph_lines(j->graphs[CV_AFTER]);
+    cv_graph_set_lines(comparison->graph, lines, j->maps[CV_AFTER], (double)comparison->runs_after);
 
     cv_compare_options absolute = *options;
     absolute.shares = false;
@@ -229,6 +232,8 @@ cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
         j.sides[CV_BEFORE] = cv_side_costs_of(before, j.maps[CV_BEFORE], &j.layout);
         j.sides[CV_AFTER] = cv_side_costs_of(after, j.maps[CV_AFTER], &j.layout);
         comparison = compare_sides(&j, g_steal_pointer(&profile), options);
+        comparison->sides[CV_BEFORE] = *before;
+        comparison->sides[CV_AFTER] = *after;
         warn_of_empty_runs(comparison->graph, before, "old");
         warn_of_empty_runs(comparison->graph, after, "new");
     }
@@ -236,9 +241,28 @@ cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
         g_free(j.maps[side]);
         cv_side_costs_finish(&j.sides[side]);
     }
-    g_free(j.layout.edges.edges);
-    cv_index_finish(&j.layout.edges.index);
+    cv_edge_set_finish(&j.layout.edges);
     return comparison;
+}
+
+cv_comparison *cv_comparison_simplify(const cv_comparison *comparison, GError **error)
+{
+    /* The two sides' hottest kernel functions may differ, so none stays outside the kernel's node.
+     */
+    g_autoptr(GPtrArray) graphs = g_ptr_array_new_with_free_func((GDestroyNotify)cv_graph_destroy);
+    const cv_side *sides = comparison->sides;
+    for (int side = 0; side < CV_SIDES; side++)
+        for (size_t i = 0; i <= sides[side].run_count; i++)
+            g_ptr_array_add(graphs,
+                            cv_graph_simplify(i ? sides[side].runs[i - 1] : sides[side].graph, 0));
+    const cv_graph *const *older = (const cv_graph *const *)graphs->pdata;
+    const cv_graph *const *newer = older + 1 + sides[CV_BEFORE].run_count;
+    cv_comparison *simplified = cv_comparison_create(
+        &(cv_side){*older, older + 1, sides[CV_BEFORE].run_count},
+        &(cv_side){*newer, newer + 1, sides[CV_AFTER].run_count}, &comparison->options, error);
+    if (simplified)
+        memcpy(simplified->sides, sides, sizeof simplified->sides);
+    return simplified;
 }
 
 void cv_comparison_destroy(cv_comparison *comparison)

@@ -17,13 +17,14 @@ typedef struct {
 /* A function with its copies. */
 typedef struct clone_set {
     const cv_function *function; /* the first member by name, which is the original if it ran */
-    const char *stem;
+    const char *origin, *stem;
     int side;
     uint32_t size;
     uint32_t hints[HINT_COUNT];
     double chief_call;
     sort_key key;
     struct clone_set *partner;
+    struct clone_set *follows; /* the other side's one function for this and its overloads */
     cv_id joined;
 } clone_set;
 
@@ -33,7 +34,7 @@ typedef struct {
 } group;
 
 typedef struct {
-    cv_profile *strings;
+    cv_string_pool *strings;
     GHashTable *modules[CV_SIDES]; /* their base names */
     clone_set *clone_sets;         /* an empty one follows the last */
     uint32_t count;
@@ -48,28 +49,40 @@ static const struct {
 
 static const char *tail_of(matcher *m, const char *path, unsigned parts)
 {
-    return parts ? cv_profile_intern(m->strings, cv_text_of(cv_path_tail(path, parts))) : NULL;
+    return parts ? cv_string_pool_intern(m->strings, cv_text_of(cv_path_tail(path, parts))) : NULL;
+}
+
+static bool is_copy_of(const clone_set *set, const cv_function *function, const char *origin)
+{
+    return set->origin == origin && set->function->module == function->module &&
+           set->function->file == function->file && set->function->ordinal == function->ordinal;
 }
 
 /* Returns each function's set. */
 static cv_id *gather_clone_sets(matcher *m, const cv_graph *graph, int side)
 {
-    g_autoptr(cv_profile) origins = cv_profile_create();
-    cv_id *clone_set_of = g_new(cv_id, graph->node_count + 1);
+    cv_id *clone_set_of = cv_ids_create(graph->node_count);
     uint32_t first = m->count;
+    cv_index index = {0};
     for (cv_id f = 0; f < graph->node_count; f++) {
-        clone_set_of[f] = CV_NONE;
         if (!graph->nodes[f].present)
             continue;
-        const cv_function *function = cv_profile_locate(graph->profile, f);
-        clone_set_of[f] =
-            first + cv_profile_add_function(origins, cv_text_of(function->module),
-                                            cv_text_of(function->file),
-                                            cv_origin_of(function->name), function->ordinal);
-        clone_set *own = &m->clone_sets[clone_set_of[f]];
+        const cv_function *function = cv_graph_function(graph, f);
+        const char *origin = cv_string_pool_intern(m->strings, cv_origin_of(function->name));
+        cv_index_search search = cv_index_start(
+            &index, cv_hash_numbers((uintptr_t)origin + ((uint64_t)function->ordinal << 40),
+                                    (uintptr_t)function->file + 31 * (uintptr_t)function->module));
+        cv_id id = cv_index_next(&index, &search);
+        while (id != CV_NONE && !is_copy_of(&m->clone_sets[id], function, origin))
+            id = cv_index_next(&index, &search);
+        if (id == CV_NONE)
+            cv_index_insert(&index, &search, id = first + index.count);
+        clone_set *own = &m->clone_sets[clone_set_of[f] = id];
+        own->origin = origin;
         if (!own->size++ || cv_function_compare(function, own->function) < 0)
             own->function = function;
     }
+    cv_index_finish(&index);
     for (clone_set *own = m->clone_sets + first; own->function; own++, m->count++) {
         own->side = side;
         own->stem = cv_stem_of(m->strings, own->function);
@@ -234,17 +247,41 @@ static sort_key name_key(const clone_set *own, const char *name)
     return (sort_key){(uintptr_t)name, is_line ? own->function->ordinal : 0};
 }
 
+static bool has_parameters(const char *name)
+{
+    const char *close = strrchr(name, ')');
+    return close && !strstr(close, "::") && !strchr(close, '>') &&
+           !g_str_has_suffix(name, "::operator()");
+}
+
+/* perf's own names have no parameters, so one of them stands for all the overloads. */
+static void join_overloads(group equals, size_t old_count)
+{
+    if (equals.count < 3 || (old_count != 1 && old_count + 1 != equals.count))
+        return;
+    clone_set *lone = equals.at[old_count == 1 ? 0 : old_count];
+    for (size_t i = 0; i < equals.count; i++)
+        if (equals.at[i]->partner || has_parameters(equals.at[i]->stem) == (equals.at[i] == lone))
+            return;
+    for (size_t i = 0; i < equals.count; i++)
+        equals.at[i]->follows = equals.at[i] == lone ? NULL : lone;
+}
+
 /* A parameter's type changed, or one profiler prints parameters and the other does not. */
 static void pair_by_short_name(matcher *m, group all)
 {
     for (size_t i = 0; i < all.count; i++) {
         clone_set *own = all.at[i];
         g_autofree char *name = cv_short_name_text(own->stem);
-        own->key = name_key(own, cv_profile_intern(m->strings, cv_text_of(name)));
+        own->key = name_key(own, cv_string_pool_intern(m->strings, cv_text_of(name)));
         if (own->stem[0] == '[')
             own->key = (sort_key){(uintptr_t)own, 0};
     }
     pair_unique(all);
+    for (size_t old_count; all.count;) {
+        group equals = take_equals(&all, &old_count);
+        join_overloads(equals, old_count);
+    }
 }
 
 static void pair_clone_sets(matcher *m)
@@ -268,40 +305,38 @@ static void pair_clone_sets(matcher *m)
 }
 
 /* The new side describes a pair, and the old one fills in what it does not know. */
-static cv_id add_joined(cv_profile *joined, const clone_set *own, uint32_t *spare_ordinal)
+static cv_id add_joined(cv_profile *joined, const clone_set *own)
 {
     const cv_function *function = own->function;
     const cv_function *other = own->partner ? own->partner->function : function;
     const cv_function *placed = function->file || function->line ? function : other;
-    cv_text name = own->size > 1 ? cv_origin_of(function->name) : cv_text_of(function->name);
-    cv_text module = cv_text_of(function->module ? function->module : other->module);
-    cv_id fresh = joined->function_count, id = CV_NONE;
-    for (uint32_t ordinal = function->ordinal; id != fresh && !joined->error;
-         ordinal = id == fresh ? 0 : ++*spare_ordinal)
-        id = cv_profile_add_function(joined, module, cv_text_of(placed->file), name, ordinal);
-    if (joined->error)
-        return 0;
-    joined->functions[id].line = placed->line;
-    joined->functions[id].flags = function->flags | other->flags;
-    joined->functions[id].process = cv_profile_intern(joined, cv_text_of(function->process));
-    return id;
+    cv_function_text text = cv_function_text_of(function);
+    text.name = own->size > 1 ? cv_text_of(own->origin) : text.name;
+    text.module = function->module ? text.module : cv_text_of(other->module);
+    text.file = cv_text_of(placed->file);
+    text.line = placed->line;
+    text.flags |= other->flags;
+    text.distinct = true;
+    return cv_profile_add_function(joined, &text);
 }
 
+/* Those that follow another come last. */
 static void join_clone_sets(matcher *m, cv_profile *joined)
 {
-    uint32_t spare_ordinal = 0;
     for (int side = CV_AFTER; side >= CV_BEFORE; side--)
         for (clone_set *own = m->clone_sets; own < m->clone_sets + m->count; own++)
-            if (own->side == side)
-                own->joined = side == CV_BEFORE && own->partner
-                                  ? own->partner->joined
-                                  : add_joined(joined, own, &spare_ordinal);
+            if (own->side == side && !own->follows)
+                own->joined = side == CV_BEFORE && own->partner ? own->partner->joined
+                                                                : add_joined(joined, own);
+    for (clone_set *own = m->clone_sets; own < m->clone_sets + m->count; own++)
+        if (own->follows)
+            own->joined = own->follows->joined;
 }
 
 void cv_match_functions(const cv_graph *const graphs[CV_SIDES], cv_profile *joined,
                         cv_id *maps[CV_SIDES])
 {
-    g_autoptr(cv_profile) strings = cv_profile_create();
+    g_autoptr(cv_string_pool) strings = cv_string_pool_create();
     g_autofree clone_set *clone_sets =
         g_new0(clone_set, graphs[CV_BEFORE]->function_count + graphs[CV_AFTER]->function_count + 1);
     matcher m = {.strings = strings, .clone_sets = clone_sets};

@@ -39,17 +39,6 @@ static void add_node(cv_node *sum, const cv_node *node)
     sum->pinned |= node->pinned;
 }
 
-/* Filters may leave a run an edge that the sum of the runs lacks. */
-static cv_id find_edge(cv_layout *layout, cv_id caller, cv_id callee)
-{
-    cv_edge_set *set = &layout->edges;
-    cv_index_search search = cv_index_start(&set->index, cv_hash_numbers(caller, callee));
-    cv_id id = cv_index_next(&set->index, &search);
-    while (id != CV_NONE && (set->edges[id].caller != caller || set->edges[id].callee != callee))
-        id = cv_index_next(&set->index, &search);
-    return id;
-}
-
 static void add_edges(cv_side_costs *measured, const cv_graph *graph, const cv_id *map,
                       cv_layout *layout)
 {
@@ -64,12 +53,14 @@ static void add_edges(cv_side_costs *measured, const cv_graph *graph, const cv_i
                 node->calls -= MIN(node->calls, edge->count);
             continue;
         }
-        cv_id id = find_edge(layout, map[edge->caller], map[edge->callee]);
+        /* Filters may leave a run an edge that the sum of the runs lacks. */
+        cv_id id = cv_edge_set_find(&layout->edges, map[edge->caller], map[edge->callee]);
         if (id == CV_NONE)
             continue;
         cv_edge *sum = &measured->edges[id];
         sum->total = sum->caller == CV_NONE || isnan(sum->total) ? edge->total
                                                                  : sum->total + cv_edge_cost(edge);
+        sum->inlined = edge->inlined && (sum->inlined || sum->caller == CV_NONE);
         sum->caller = map[edge->caller];
         sum->count = cv_count_add(sum->count, edge->count);
         sum->indirect |= edge->indirect;
@@ -85,7 +76,7 @@ static void correct_merged_totals(cv_side_costs *measured, const cv_graph *graph
         g_autofree cv_id *keys = g_new(cv_id, graph->frame_count + 1);
         for (cv_id b = 0; b < graph->frame_count; b++)
             keys[b] = map[graph->tree[b].function];
-        cv_tree_sum_once(graph, keys, layout->function_count, most);
+        cv_tree_sum_once(cv_graph_tree(graph), keys, layout->function_count, most);
         for (cv_id f = 0; f < layout->function_count; f++)
             measured->nodes[f].total = most[f];
     }
@@ -104,7 +95,7 @@ static cv_side_costs measure_graph(const cv_graph *graph, const cv_id *map, cv_l
     for (cv_id f = 0; f < layout->function_count; f++)
         measured.nodes[f] = (cv_node){.calls = CV_UNKNOWN, .cycle = CV_NONE};
     for (cv_id a = 0; a < layout->edges.count; a++)
-        measured.edges[a] = (cv_edge){CV_NONE, CV_NONE, CV_UNKNOWN, 0, false};
+        measured.edges[a] = (cv_edge){.caller = CV_NONE, .callee = CV_NONE, .count = CV_UNKNOWN};
     bool any_merged = false;
     for (cv_id f = 0; f < graph->node_count; f++)
         if (map[f] != CV_NONE) {
@@ -157,7 +148,7 @@ static cv_id *map_run(const cv_graph *run, const cv_graph *sum, cv_index *index,
         run_map[f] = CV_NONE;
         if (!run->nodes[f].present)
             continue;
-        const cv_function *function = cv_profile_locate(run->profile, f);
+        const cv_function *function = cv_graph_function(run, f);
         cv_index_search search = search_for(index, function);
         for (cv_id id; run_map[f] == CV_NONE && (id = cv_index_next(index, &search)) != CV_NONE;)
             if (cv_function_compare(function, cv_graph_function(sum, id)) == 0)

@@ -67,10 +67,10 @@ static bool is_named_after_module(const cv_function *function)
            strcmp(function->name + 1 + strlen(module), "]") == 0;
 }
 
-const char *cv_stem_of(cv_profile *strings, const cv_function *function)
+const char *cv_stem_of(cv_string_pool *strings, const cv_function *function)
 {
     if (is_named_after_module(function))
-        return cv_profile_intern(strings, cv_text_of("[unknown]"));
+        return cv_string_pool_intern(strings, cv_text_of("[unknown]"));
     cv_text text = cv_origin_of(function->name);
     while (drop_listed(&text, namesake_suffixes) || drop_listed(&text, copy_suffixes))
         continue;
@@ -78,10 +78,10 @@ const char *cv_stem_of(cv_profile *strings, const cv_function *function)
     const char *colon = memchr(text.start, ':', text.length);
     size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
     if (!digits || colon[digits + 1] != ':')
-        return cv_profile_intern(strings, text);
+        return cv_string_pool_intern(strings, text);
     g_autoptr(GString) stem = g_string_new_len(text.start, (gssize)text.length);
     g_string_erase(stem, colon - text.start, (gssize)digits + 1);
-    return cv_profile_intern(strings, (cv_text){stem->str, stem->len});
+    return cv_string_pool_intern(strings, (cv_text){stem->str, stem->len});
 }
 
 const char *cv_path_tail(const char *path, unsigned count)

@@ -9,7 +9,7 @@ cv_text cv_origin_of(const char *name);
 
 /* The origin, less what only tells it from namesakes and may change: a line number, or a suffix
  * from the linker. It is interned in `strings`. */
-const char *cv_stem_of(cv_profile *strings, const cv_function *function);
+const char *cv_stem_of(cv_string_pool *strings, const cv_function *function);
 
 /* The last `count` parts of a path; NULL for NULL. */
 const char *cv_path_tail(const char *path, unsigned count);

@@ -77,7 +77,7 @@ static void connect_by_stacks(const cv_view_builder *builder, edge_set *set)
             view->nodes[above].hidden_below += frame->self;
     }
     g_autofree double *totals = g_new0(double, view->edge_count + 1);
-    cv_tree_sum_once(graph, keys, view->edge_count, totals);
+    cv_tree_sum_once(cv_graph_tree(graph), keys, view->edge_count, totals);
     for (cv_id e = 0; e < view->edge_count; e++)
         widen(builder, &view->edges[e], totals[e]);
 }

@@ -1,12 +1,12 @@
-/* The saved profile's "facts": the model's own tables, for what the graph does not show. */
+/* A saved profile's "facts" and "locations": the model's own tables, for what the graph omits. */
 #ifndef CALLVIZ_OUTPUT_JSON_FACTS_H
 #define CALLVIZ_OUTPUT_JSON_FACTS_H
 
-#include "callviz/analysis.h"
+#include "output/json/listed.h"
 
-/* Both take the graph of a sorted profile. */
-bool cv_json_needs_facts(const cv_graph *graph);
-void cv_json_put_facts(GString *out, const cv_graph *graph);
+/* Each writes nothing where the rest of the file says it all. */
+void cv_json_put_facts(GString *out, const cv_listing *listing);
+void cv_json_put_locations(GString *out, const cv_listing *listing);
 
 /* Opens a function's object, and writes the fields that say which function it is. */
 void cv_json_put_identity(GString *out, cv_id id, const cv_function *function);

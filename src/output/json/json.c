@@ -1,6 +1,5 @@
 /* The saved profile, which docs/json.md describes. */
 #include "callviz/output.h"
-#include "output/json/canonical.h"
 #include "output/json/facts.h"
 #include "output/json/values.h"
 
@@ -11,7 +10,7 @@ typedef struct {
     const cv_graph *graph;
     const cv_comparison *comparison; /* or NULL */
     bool is_whole;                   /* totals can be worked out again from what is written */
-    cv_id *order, *ids;              /* the graph's functions as written, and the reverse */
+    const cv_id *order, *ids;        /* the graph's functions as written, and the reverse */
     cv_id *cycle_order, *cycle_ids;
     uint32_t cycle_count;
 } writer;
@@ -45,7 +44,8 @@ static const char *source_of_totals(const writer *w)
 {
     if (cv_graph_has_stacks(w->graph))
         return "stacks";
-    return cv_json_totals_source(w->is_whole ? w->graph->metric->totals : CV_TOTALS_GIVEN);
+    return cv_json_totals_source(w->is_whole && !w->graph->refined ? w->graph->metric->totals
+                                                                   : CV_TOTALS_GIVEN);
 }
 
 static void put_head(const writer *w)
@@ -148,6 +148,8 @@ static void put_calls(const writer *w)
         cv_json_put_number(out, ", \"total\": ", edge->total);
         if (w->comparison)
             put_change(out, ", \"change\": ", &w->comparison->edges[items[i].id]);
+        if (edge->inlined)
+            g_string_append(out, ", \"inlined\": true");
         end_item(out, edge->indirect);
     }
     g_string_append_c(out, ']');
@@ -221,41 +223,78 @@ static void put_run(GString *out, const cv_run_figures *run)
     g_string_append_c(out, '}');
 }
 
-static void put_document(writer w, const GArray *warnings)
+static void put_line_calls(const writer *w, const cv_source_costs *costs, const cv_id *places)
 {
-    const cv_graph *graph = w.graph;
-    g_autofree cv_id *order = cv_sort_functions(graph);
-    g_autofree cv_id *ids = cv_places_in(order, graph->function_count, graph->node_count);
-    g_autofree cv_id *cycle_order = g_new0(cv_id, graph->cycle_count + 1);
-    g_autofree cv_id *cycle_ids = cv_places_in(NULL, 0, graph->cycle_count);
-    w.order = order;
-    w.ids = ids;
-    w.cycle_order = cycle_order;
-    w.cycle_ids = cycle_ids;
-    put_head(&w);
-    put_warnings(w.out, warnings);
-    put_run(w.out, &graph->profile->run);
-    if (w.comparison)
-        put_comparison(w.out, w.comparison);
-    put_functions(&w);
-    put_calls(&w);
-    put_cycles(&w);
-    put_tree(&w);
-    if (w.is_whole && cv_json_needs_facts(graph))
-        cv_json_put_facts(w.out, graph);
-    g_string_append(w.out, "}\n");
+    g_autofree cv_sort_item *items = g_new(cv_sort_item, costs->call_count + 1);
+    for (cv_id c = 0; c < costs->call_count; c++)
+        items[c] =
+            (cv_sort_item){{places[costs->calls[c].line], w->ids[costs->calls[c].callee]}, c};
+    cv_sort_items(items, costs->call_count);
+    g_string_append(w->out, ",\n\"line_calls\": [");
+    for (uint32_t i = 0; i < costs->call_count; i++) {
+        cv_json_put_id(w->out, i ? ",\n{\"from\": " : "\n{\"from\": ", items[i].keys[0]);
+        cv_json_put_id(w->out, ", \"callee\": ", items[i].keys[1]);
+        cv_json_put_count(w->out, ", \"count\": ", costs->calls[items[i].id].count);
+        cv_json_put_number(w->out, ", \"total\": ", costs->calls[items[i].id].total);
+        g_string_append_c(w->out, '}');
+    }
+    g_string_append_c(w->out, ']');
+}
+
+static void put_lines(const writer *w)
+{
+    g_autoptr(cv_source_costs) costs = cv_graph_lines(w->graph);
+    g_string_append(w->out, costs ? ",\n\"lines\": [" : ",\n\"lines\": null");
+    if (!costs)
+        return;
+    g_autofree cv_sort_item *items = g_new(cv_sort_item, costs->line_count + 1);
+    for (cv_id l = 0; l < costs->line_count; l++)
+        items[l] = (cv_sort_item){{w->ids[costs->lines[l].function], l}, l};
+    cv_sort_items(items, costs->line_count);
+    g_autofree cv_id *places = cv_ids_create(costs->line_count);
+    for (uint32_t i = 0; i < costs->line_count; i++) {
+        const cv_source_line *line = &costs->lines[items[i].id];
+        places[items[i].id] = i;
+        cv_json_put_id(w->out, i ? ",\n{\"function\": " : "\n{\"function\": ", items[i].keys[0]);
+        cv_json_put_string(w->out, ", \"file\": ", line->file);
+        cv_json_put_count(w->out, ", \"line\": ", line->line);
+        cv_json_put_number(w->out, ", \"self\": ", line->self);
+        cv_json_put_number(w->out, ", \"total\": ", line->total);
+        g_string_append_c(w->out, '}');
+    }
+    g_string_append_c(w->out, ']');
+    if (!w->is_whole)
+        put_line_calls(w, costs, places);
 }
 
 void cv_write_json(GString *out, const cv_report *report)
 {
     const cv_graph *graph = report->graph;
-    if (report->comparison || graph->filtered || graph->trimmed) {
-        put_document((writer){.out = out, .graph = graph, .comparison = report->comparison},
-                     graph->warnings);
-        return;
+    g_auto(cv_listing) listing = cv_listing_of(graph);
+    g_autofree cv_id *cycle_order = cv_ids_create(graph->cycle_count);
+    g_autofree cv_id *cycle_ids = cv_ids_create(graph->cycle_count);
+    writer w = {out,
+                graph,
+                report->comparison,
+                !report->comparison && !graph->filtered,
+                listing.order,
+                listing.ids,
+                cycle_order,
+                cycle_ids,
+                0};
+    put_head(&w);
+    put_warnings(out, graph->warnings);
+    put_run(out, &graph->profile->run);
+    if (w.comparison)
+        put_comparison(out, w.comparison);
+    put_functions(&w);
+    put_calls(&w);
+    put_cycles(&w);
+    put_tree(&w);
+    put_lines(&w);
+    if (!w.comparison) {
+        cv_json_put_facts(out, &listing);
+        cv_json_put_locations(out, &listing);
     }
-    g_autoptr(cv_sorted_profile) sorted =
-        cv_sorted_profile_create(graph, !report->metric_was_chosen);
-    g_autoptr(cv_graph) whole = cv_graph_create(&sorted->profile, &(cv_selection){0}, NULL);
-    put_document((writer){.out = out, .graph = whole, .is_whole = true}, graph->warnings);
+    g_string_append(out, "}\n");
 }

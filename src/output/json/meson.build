@@ -1,1 +1,1 @@
-sources += files('canonical.c', 'facts.c', 'json.c', 'values.c')
+sources += files('facts.c', 'json.c', 'listed.c', 'values.c')

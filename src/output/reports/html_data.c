@@ -164,7 +164,7 @@ static void put_frame(const writer *w, const cv_frame *frame)
 {
     const cv_graph *graph = w->report->newest;
     const cv_comparison *comparison = w->report->comparison;
-    const cv_function *function = cv_profile_locate(graph->profile, frame->function);
+    const cv_function *function = cv_graph_function(graph, frame->function);
     cv_id row = comparison ? cv_sheet_find(w->sheet, function) : w->sheet->rows[frame->function];
     double share = cv_graph_share(graph, frame->total);
     double cost = frame->total / (comparison ? (double)comparison->runs_after : 1);

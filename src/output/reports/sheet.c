@@ -102,7 +102,7 @@ cv_sheet *cv_sheet_create(const cv_report *report)
     for (cv_id row = 0; row < sheet->row_count; row++) {
         cv_id f = sheet->functions[row];
         sheet->rows[f] = row;
-        g_hash_table_insert(sheet->by_identity, (void *)cv_profile_locate(graph->profile, f),
+        g_hash_table_insert(sheet->by_identity, (void *)cv_graph_function(graph, f),
                             GUINT_TO_POINTER(row));
         has_calls = has_calls || *calls_figure(report, f).text.text;
     }

@@ -45,9 +45,7 @@ static void add_name(const cv_scene_builder *builder, cv_scene_node *drawn, cv_l
     g_autofree char *name =
         builder->appearance->strip ? cv_strip_name(function->name) : g_strdup(function->name);
     g_autofree char *text = cv_printable(name, CV_LONGEST_NAME);
-    drawn->name = function->flags & CV_FUNCTION_LINE
-                      ? g_strdup_printf("%s:%u", text, function->line)
-                      : g_strdup(text);
+    drawn->name = cv_name_with_line(text, function);
     if (builder->appearance->wrap)
         add_wrapped(drawn->lines, style, drawn->name);
     else

@@ -51,7 +51,7 @@ static void restore_full_names(cv_scene_builder *builder)
         cv_short_name_finish(&builder->names[n]);
         builder->names[n].scope = g_strdup("");
         if (function->flags & CV_FUNCTION_LINE)
-            builder->names[n].base = g_strdup_printf("%s:%u", shown, function->line);
+            builder->names[n].base = cv_name_with_line(shown, function);
         else
             builder->names[n].base =
                 count > 1 ? g_strdup_printf("%s #%u", shown, count) : g_strdup(shown);
@@ -65,7 +65,7 @@ static void add_report_look(cv_scene_builder *builder)
     g_autofree cv_id *functions = g_new0(cv_id, count + 1);
     for (cv_id n = 0; n < count; n++)
         functions[n] = builder->view->nodes[n].function;
-    builder->names = cv_short_names_create(builder->graph->profile, functions, count);
+    builder->names = cv_short_names_create(builder->graph->functions, functions, count);
     if (builder->appearance->full_names)
         restore_full_names(builder);
     cv_scene_add_nodes(builder);

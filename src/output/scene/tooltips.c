@@ -27,7 +27,7 @@ char *cv_scene_tooltip(const cv_scene_builder *builder, cv_id f)
     const cv_graph *graph = builder->graph;
     const cv_comparison *comparison = builder->view->comparison;
     const cv_node *node = &graph->nodes[f];
-    const cv_function *function = cv_profile_locate(graph->profile, f);
+    const cv_function *function = cv_graph_function(graph, f);
     g_autofree char *name = cv_printable(function->name, CV_LONGEST_NAME);
     GString *text = g_string_new(name);
     append_place(text, function);

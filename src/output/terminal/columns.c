@@ -160,15 +160,15 @@ void cv_write_summary(GString *out, const cv_report *report, const cv_terminal *
 GStrv cv_terminal_names(const cv_report *report, const cv_id *functions, size_t count)
 {
     GStrv names = g_new0(char *, count + 1);
-    cv_short_name *shortened = cv_short_names_create(report->graph->profile, functions, count);
+    cv_short_name *shortened = cv_short_names_create(report->graph->functions, functions, count);
     for (size_t i = 0; i < count; i++) {
         const cv_function *function = cv_graph_function(report->graph, functions[i]);
         g_autofree char *name = NULL;
         if (!report->full_names)
             name = g_strconcat(shortened[i].scope, shortened[i].base, NULL);
-        else if (function->flags & CV_FUNCTION_LINE)
-            name = g_strdup_printf("%s:%u", function->name, function->line);
-        names[i] = cv_printable(name ? name : function->name, 0);
+        else
+            name = cv_name_with_line(function->name, function);
+        names[i] = cv_printable(name, 0);
     }
     cv_short_names_destroy(shortened, count);
     return names;

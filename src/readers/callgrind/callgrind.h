@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     cv_index aliases_index, functions_index;
     struct cv_cg_alias *aliases;
+    struct cv_cg_function *functions;
     uint32_t alias_count;
     GHashTable *last_by_name; /* for Xdebug: function ids plus one, by interned name */
 } cv_cg_names;
@@ -70,8 +71,9 @@ typedef struct {
     cv_cg_call call;
     uint64_t positions[CV_CG_MAX_POSITIONS];
 
-    double costs[CV_MAX_METRICS];                       /* of the last cost line */
-    double own[CV_MAX_METRICS], called[CV_MAX_METRICS]; /* not yet given to the profile */
+    double costs[CV_MAX_METRICS]; /* of the last cost line */
+    /* The current function's own cost at no line, and the rest of its total, so far. */
+    double without_line[CV_MAX_METRICS], rest[CV_MAX_METRICS];
     bool has_counts, has_levels, has_negative_costs, has_relative_costs;
 } cv_cg_reader;
 

@@ -91,26 +91,31 @@ static void add_edge(cv_cg_reader *reader, cv_id caller, cv_id callee, uint64_t 
         cv_profile_add_cost(profile, &reader->part.metrics[i]->edge_total, edge, reader->costs[i]);
 }
 
-static cv_id add_row(cv_cg_reader *reader, cv_id function, const double *costs)
+static cv_id add_flat(cv_cg_reader *reader, cv_id location)
 {
-    cv_profile *profile = reader->reading->profile;
-    cv_id row = cv_profile_add_flat(profile, reader->part.thread, function, CV_UNKNOWN);
+    return cv_profile_add_flat(reader->reading->profile, reader->part.thread, location, CV_UNKNOWN);
+}
+
+static void add_self(cv_cg_reader *reader, cv_id entry, const double *costs)
+{
     for (unsigned i = 0; i < reader->part.event_count; i++)
-        cv_profile_add_cost(profile, &reader->part.metrics[i]->flat_self, row, costs[i]);
-    return row;
+        cv_profile_add_cost(reader->reading->profile, &reader->part.metrics[i]->flat_self, entry,
+                            costs[i]);
 }
 
 void cv_cg_flush(cv_cg_reader *reader)
 {
     if (reader->function == CV_NONE)
         return;
-    cv_id row = add_row(reader, reader->function, reader->own);
+    cv_profile *profile = reader->reading->profile;
+    cv_id entry = add_flat(reader, profile->functions[reader->function].location);
+    add_self(reader, entry, reader->without_line);
     for (unsigned i = 0; i < reader->part.event_count; i++) {
         /* The first level of a recursion includes all the others. */
         if (!reader->place.function.is_nested)
-            cv_profile_add_cost(reader->reading->profile, &reader->part.metrics[i]->flat_total, row,
-                                reader->own[i] + reader->called[i]);
-        reader->own[i] = reader->called[i] = 0;
+            cv_profile_add_cost(profile, &reader->part.metrics[i]->flat_total, entry,
+                                reader->without_line[i] + reader->rest[i]);
+        reader->without_line[i] = reader->rest[i] = 0;
     }
     reader->function = CV_NONE;
 }
@@ -123,20 +128,10 @@ static void enter_function(cv_cg_reader *reader)
         function->line = line_among(reader, reader->positions);
 }
 
-/* Under --lines, the current line, which hangs from its function so that calls have somewhere to
- * arrive. Otherwise the function. */
-static cv_id charge_line(cv_cg_reader *reader)
+static cv_id locate(cv_cg_reader *reader, uint32_t line)
 {
-    uint32_t line = reader->reading->options.lines ? line_among(reader, reader->positions) : 0;
-    if (line == 0)
-        return reader->function;
-    cv_frame_text frame = {.module = cv_text_of(reader->place.object.text),
-                           .file = cv_text_of(reader->source.text),
-                           .name = cv_text_of(reader->place.function.text),
-                           .line = line};
-    cv_id id = cv_frame_function(reader->reading, &frame);
-    add_edge(reader, reader->function, id, CV_UNKNOWN);
-    return id;
+    return cv_profile_add_location(reader->reading->profile, reader->function, reader->source.text,
+                                   line, CV_NONE);
 }
 
 static void add_call(cv_cg_reader *reader)
@@ -146,21 +141,22 @@ static void add_call(cv_cg_reader *reader)
     cv_function *target = &reader->reading->profile->functions[callee];
     if (call->line && target->file)
         target->line = (uint32_t)call->line;
-    add_edge(reader, charge_line(reader), callee, call->count);
+    add_edge(reader, locate(reader, line_among(reader, reader->positions)), target->location,
+             call->count);
     if (callee != reader->function || call->target.function.is_nested)
         for (unsigned i = 0; i < reader->part.event_count; i++)
-            reader->called[i] += reader->costs[i];
+            reader->rest[i] += reader->costs[i];
 }
 
 static void add_own_cost(cv_cg_reader *reader)
 {
     reader->part.sum += reader->costs[0];
-    if (G_UNLIKELY(reader->reading->options.lines)) {
-        add_row(reader, charge_line(reader), reader->costs);
-        return;
-    }
+    uint32_t line = line_among(reader, reader->positions);
+    if (line)
+        add_self(reader, add_flat(reader, locate(reader, line)), reader->costs);
+    double *sums = line ? reader->rest : reader->without_line;
     for (unsigned i = 0; i < reader->part.event_count; i++)
-        reader->own[i] += reader->costs[i];
+        sums[i] += reader->costs[i];
 }
 
 /* Returns what is wrong, or NULL. */

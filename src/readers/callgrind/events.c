@@ -169,7 +169,7 @@ void cv_cg_settle_events(cv_cg_reader *reader)
         derive_event(profile, definition_at(reader, i));
     /* Where recursion is split into levels, the first level's lines are a function's exact total,
      * even inside a cycle. The merged edges alone would count it again at each level. */
-    bool has_totals = reader->has_levels && !reader->reading->options.lines;
+    bool has_totals = reader->has_levels;
     for (cv_id i = 0; i < profile->metric_count; i++) {
         cv_metric *metric = profile->metrics[i];
         unit real = unit_of(reader, cv_text_of(metric->name));

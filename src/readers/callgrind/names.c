@@ -47,13 +47,9 @@ static bool take_context(cv_text *name, cv_cg_dialect dialect)
 static cv_cg_name make_name(cv_cg_reader *reader, cv_cg_name_kind kind, cv_text text)
 {
     cv_cg_name name = {0};
-    g_autofree char *demangled = NULL;
     if (kind == CV_CG_FUNCTION) {
         name.is_nested = take_context(&text, reader->dialect);
         reader->has_levels |= name.is_nested;
-        demangled = cv_demangle(text);
-        if (demangled)
-            text = cv_text_of(demangled);
         if (text.length == 0 || cv_text_is(text, "???") || cv_text_is(text, "UnknownFn???"))
             text = cv_text_of("[unknown]");
     } else if (cv_text_is(text, "???") || cv_text_is(text, "UnknownFile???")) {
@@ -83,22 +79,32 @@ bool cv_cg_read_name(cv_cg_reader *reader, cv_cg_name_kind kind, cv_text text, c
     return alias != NULL;
 }
 
-/* Interned names are compared by address, which spares hashing long ones again. */
+struct cv_cg_function {
+    const char *object, *file, *name;
+    cv_id id;
+};
+
+/* Interned names are compared by address, which spares hashing and demangling long ones again. */
 static cv_id find_function(cv_cg_reader *reader, const char *object, const char *file,
                            const char *name)
 {
-    cv_profile *profile = reader->reading->profile;
-    cv_index *index = &reader->names.functions_index;
+    cv_cg_names *names = &reader->names;
+    cv_index *index = &names->functions_index;
     cv_index_search search = cv_index_start(
         index, cv_hash_numbers((uintptr_t)name, (uintptr_t)file + 31 * (uintptr_t)object));
-    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;) {
-        const cv_function *function = &profile->functions[id];
-        if (function->name == name && function->file == file && function->module == object)
-            return id;
+    for (cv_id i; (i = cv_index_next(index, &search)) != CV_NONE;) {
+        const struct cv_cg_function *known = &names->functions[i];
+        if (known->name == name && known->file == file && known->object == object)
+            return known->id;
     }
-    cv_id id =
-        cv_profile_add_function(profile, cv_text_of(object), cv_text_of(file), cv_text_of(name), 0);
-    cv_index_insert(index, &search, id);
+    cv_profile *profile = reader->reading->profile;
+    cv_id location = cv_locate(profile, &(cv_frame_text){.module = cv_text_of(object),
+                                                         .file = cv_text_of(file),
+                                                         .name = cv_text_of(name)});
+    cv_id id = profile->locations[location].function;
+    names->functions = cv_array_grow(names->functions, index->count, sizeof *names->functions);
+    names->functions[index->count] = (struct cv_cg_function){object, file, name, id};
+    cv_index_insert(index, &search, index->count);
     return id;
 }
 
@@ -134,5 +140,6 @@ void cv_cg_names_finish(cv_cg_names *names)
     cv_index_finish(&names->aliases_index);
     cv_index_finish(&names->functions_index);
     g_free(names->aliases);
+    g_free(names->functions);
     g_clear_pointer(&names->last_by_name, g_hash_table_unref);
 }

@@ -124,7 +124,7 @@ static place find_caller(cv_gmon_parser *parser, const cv_gmon_arc *arc, const c
 {
     const cv_symbol *symbol = cv_symbols_find(parser->symbols, arc->from);
     if (parser->summed || !callee ||
-        (symbol && !parser->lines && is_only_choice(parser, symbol, arc->from, rounding)))
+        (symbol && !parser->has_dwarf && is_only_choice(parser, symbol, arc->from, rounding)))
         return (place){symbol, arc->from};
     return search_for_call(parser, arc, callee, rounding);
 }
@@ -135,8 +135,10 @@ static void add_call(cv_gmon_parser *parser, place from, const cv_symbol *to, ui
         parser->unnamed_calls = cv_count_add(parser->unnamed_calls, count);
     if (from.symbol)
         cv_gmon_use_of(parser, from.symbol)->ran = true;
-    cv_id caller = cv_gmon_function_at(parser, from.symbol, from.address);
-    cv_id callee = cv_gmon_function_at(parser, to, to ? to->start : 0);
+    /* gprof -s moves every call to the start of its function, which is no line of a call. */
+    bool is_moved = from.symbol && parser->summed && from.address == from.symbol->start;
+    cv_id caller = cv_gmon_locate(parser, from.symbol, is_moved ? 0 : from.address);
+    cv_id callee = cv_gmon_locate(parser, to, 0);
     /* clang calls a function's cold part, where gcc jumps to it. */
     bool into_cold_part = to && cv_symbols_whole(parser->symbols, to) != to;
     if (caller != CV_NONE && callee != CV_NONE && !into_cold_part)

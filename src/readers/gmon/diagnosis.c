@@ -90,14 +90,6 @@ static void warn_of_gaps(const cv_gmon_parser *parser, const char *path)
                         "-falign-functions=32 and without -Os");
 }
 
-static bool has_lines(const cv_profile *profile)
-{
-    for (cv_id i = 0; i < profile->function_count; i++)
-        if (profile->functions[i].flags & CV_FUNCTION_LINE)
-            return true;
-    return false;
-}
-
 void cv_gmon_diagnose(const cv_gmon_parser *parser, uint64_t text_end)
 {
     cv_profile *profile = parser->profile;
@@ -120,8 +112,4 @@ void cv_gmon_diagnose(const cv_gmon_parser *parser, uint64_t text_end)
         cv_profile_warn(profile, "assumed-rate",
                         "this BSD profile gives no sampling rate, so 100 Hz is assumed; at another "
                         "rate, trust the percentages and not the seconds");
-    if (parser->lines && !has_lines(profile))
-        cv_profile_warn(profile, "no-lines",
-                        "%s has no line numbers, so whole functions are shown; compile with -g",
-                        path);
 }

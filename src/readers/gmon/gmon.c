@@ -49,8 +49,8 @@ static void add_main(cv_gmon_parser *parser)
     for (size_t i = 0; i < parser->symbol_count; i++) {
         const cv_symbol *symbol = &parser->list[i];
         if (strcmp(symbol->name, "main") == 0)
-            cv_profile_add_flat(parser->profile, CV_NONE,
-                                cv_gmon_function_at(parser, symbol, symbol->start), CV_UNKNOWN);
+            cv_profile_add_flat(parser->profile, CV_NONE, cv_gmon_locate(parser, symbol, 0),
+                                CV_UNKNOWN);
     }
 }
 
@@ -61,7 +61,9 @@ static void add_records(cv_reading *reading, const cv_gmon_file *file, uint64_t 
         .profile = reading->profile,
         .metric = add_metric(reading->profile, file),
         .symbols = reading->options.symbols,
-        .lines = reading->options.lines,
+        .modules = reading->modules,
+        .module = cv_modules_add_given(reading->modules),
+        .has_dwarf = cv_symbols_executable(reading->options.symbols)->has_dwarf,
     };
     parser.list = cv_symbols_list(parser.symbols, &parser.symbol_count);
     parser.uses = g_new0(cv_gmon_use, parser.symbol_count);

@@ -14,22 +14,20 @@ static bool is_profiler(const char *name)
     return false;
 }
 
-cv_id cv_gmon_function_at(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address)
+cv_id cv_gmon_locate(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address)
 {
-    cv_profile *profile = parser->profile;
     if (!symbol)
-        return cv_profile_add_function(profile, cv_text_of(profile->title), CV_NO_TEXT,
-                                       cv_text_of("[unknown]"), 0);
+        return cv_locate(parser->profile,
+                         &(cv_frame_text){.module = cv_text_of(parser->profile->title)});
     cv_gmon_use *use = cv_gmon_use_of(parser, symbol);
-    if (use->added)
-        return use->function;
-    if (is_profiler(symbol->name))
-        return CV_NONE;
-    if (parser->lines)
-        return cv_symbols_add_line(parser->symbols, symbol, address, profile);
+    if (!use->added)
+        use->location = is_profiler(symbol->name)
+                            ? CV_NONE
+                            : cv_modules_locate_function(parser->modules, parser->module, symbol);
     use->added = true;
-    use->function = cv_symbols_add_function(parser->symbols, symbol, profile);
-    return use->function;
+    if (use->location == CV_NONE || !address || !parser->has_dwarf)
+        return use->location;
+    return cv_modules_locate_in(parser->modules, parser->module, symbol, address);
 }
 
 bool cv_gmon_is_within_program(const cv_gmon_parser *parser, uint64_t address)

@@ -1,4 +1,4 @@
-/* The work of turning one gmon.out's addresses into a profile's functions. */
+/* The work of turning one gmon.out's addresses into a profile's locations. */
 #ifndef CALLVIZ_READERS_GMON_PARSER_H
 #define CALLVIZ_READERS_GMON_PARSER_H
 
@@ -7,7 +7,7 @@
 /* What the file shows of one symbol. */
 typedef struct {
     uint64_t entry; /* where its call to mcount returns; 0 if no call to it was recorded */
-    cv_id function; /* valid once `added` */
+    cv_id location; /* of the function as a whole, once `added` */
     bool added, ran;
 } cv_gmon_use;
 
@@ -15,11 +15,13 @@ typedef struct {
     const cv_gmon_file *file;
     cv_profile *profile;
     cv_metric *metric;
+    cv_modules *modules;
+    cv_id module;
     cv_symbols *symbols;
     const cv_symbol *list;
     size_t symbol_count;
     cv_gmon_use *uses; /* one for each of `list` */
-    bool lines;
+    bool has_dwarf;
     bool summed; /* `gprof -s` wrote the file, and moved every address to a function or line */
 
     /* Counts for the diagnosis. */
@@ -33,9 +35,9 @@ static inline cv_gmon_use *cv_gmon_use_of(const cv_gmon_parser *parser, const cv
     return &parser->uses[symbol - parser->list];
 }
 
-/* The function, or with --lines the line, at `address` in `symbol`, which is NULL for code without
- * a name. Returns CV_NONE for the profiler's own code. */
-cv_id cv_gmon_function_at(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address);
+/* The location of `address` in `symbol`, which is NULL for code without a name; with an address of
+ * 0, of the function as a whole. Returns CV_NONE for the profiler's own code. */
+cv_id cv_gmon_locate(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address);
 /* Whether `address` lies between the first function and the end of the last. */
 bool cv_gmon_is_within_program(const cv_gmon_parser *parser, uint64_t address);
 

@@ -90,15 +90,15 @@ static size_t find_owners(const cv_gmon_parser *parser, const bin *b, const cv_s
     return count;
 }
 
-static void charge(cv_gmon_parser *parser, cv_id function, double samples, uint32_t rate)
+static void charge(cv_gmon_parser *parser, cv_id location, double samples, uint32_t rate)
 {
-    if (function == CV_NONE) {
+    if (location == CV_NONE) {
         parser->metric->overhead += samples / rate;
         return;
     }
-    cv_id row = cv_profile_add_flat(parser->profile, CV_NONE, function, CV_UNKNOWN);
-    cv_profile_add_cost(parser->profile, &parser->metric->flat_samples, row, samples);
-    cv_profile_add_cost(parser->profile, &parser->metric->flat_self, row, samples / rate);
+    cv_id entry = cv_profile_add_flat(parser->profile, CV_NONE, location, CV_UNKNOWN);
+    cv_profile_add_cost(parser->profile, &parser->metric->flat_samples, entry, samples);
+    cv_profile_add_cost(parser->profile, &parser->metric->flat_self, entry, samples / rate);
 }
 
 static bin overlap(const bin *b, const cv_symbol *symbol)
@@ -109,10 +109,19 @@ static bin overlap(const bin *b, const cv_symbol *symbol)
 /* Charges the `share` of a bin that falls to `part`, which lies in `symbol`. */
 static void charge_part(cv_gmon_parser *parser, const cv_symbol *symbol, bin part, double share)
 {
-    uint64_t length = part.end - part.start, steps = parser->lines ? MIN(length, MOST_PARTS) : 1;
-    for (uint64_t i = 0; i < steps; i++)
-        charge(parser, cv_gmon_function_at(parser, symbol, part.start + length / steps * i),
-               part.samples * share / (double)steps, part.rate);
+    uint64_t length = part.end - part.start,
+             steps = parser->has_dwarf ? MIN(length, MOST_PARTS) : 1;
+    cv_id location = cv_gmon_locate(parser, symbol, part.start);
+    for (uint64_t first = 0, i = 1; i <= steps; i++) {
+        cv_id next =
+            i < steps ? cv_gmon_locate(parser, symbol, part.start + length / steps * i) : CV_NONE;
+        if (i < steps && next == location)
+            continue;
+        charge(parser, location, part.samples * share * ((double)(i - first) / (double)steps),
+               part.rate);
+        location = next;
+        first = i;
+    }
 }
 
 /* Padding never runs, so a bin is shared only among functions, by their bytes in it. In a narrow
@@ -147,7 +156,7 @@ static void add_bin(cv_gmon_parser *parser, const bin *b)
         parser->unnamed_samples += b->samples;
     else
         parser->stray_samples += b->samples;
-    charge(parser, cv_gmon_function_at(parser, NULL, b->start), b->samples, b->rate);
+    charge(parser, cv_gmon_locate(parser, NULL, b->start), b->samples, b->rate);
 }
 
 void cv_gmon_add_samples(cv_gmon_parser *parser)

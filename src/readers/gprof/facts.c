@@ -1,4 +1,4 @@
-/* From a report's symbols and arcs to the profile's functions, rows and edges. */
+/* From a report's symbols and arcs to the profile's functions, flat entries and edges. */
 #include "readers/gprof/report.h"
 
 #include <math.h>
@@ -16,41 +16,20 @@ typedef struct {
 typedef struct {
     cv_gprof_report *report;
     cv_profile *profile;
-    cv_id *functions;             /* by symbol; CV_NONE for the profiler's own */
-    GArray *repeats;              /* by function with ordinal 0: the ordinal of its next namesake */
+    cv_id *locations;             /* by symbol; CV_NONE for the profiler's own */
     const cv_gprof_arc *next_arc; /* in the arcs by callee */
     bool edges_are_new; /* no two symbols are one function, and the profile had no edges */
 } conversion;
 
-static cv_id add_named(cv_profile *profile, cv_text file, cv_text name, uint32_t ordinal)
-{
-    /* AIX and ppc64 put a dot before every function's symbol. */
-    bool prefixed = cv_text_starts_with(name, "._Z");
-    g_autofree char *readable = cv_demangle(cv_text_after(name, prefixed));
-    return cv_profile_add_function(profile, CV_NO_TEXT, file,
-                                   readable ? cv_text_of(readable) : name, ordinal);
-}
-
 /* Adds a function that is none of those added for this report before. */
 static cv_id add_distinct(conversion *from, cv_gprof_place place)
 {
-    cv_id function = add_named(from->profile, place.file, place.name, 0);
-    if (function >= from->repeats->len)
-        g_array_set_size(from->repeats, 2 * function + 1);
-    uint32_t ordinal = g_array_index(from->repeats, uint32_t, function)++;
-    if (ordinal)
-        function = add_named(from->profile, place.file, place.name, ordinal);
-    if (place.line)
-        from->profile->functions[function].line = place.line;
-    return function;
-}
-
-static cv_id add_line(cv_profile *profile, cv_gprof_place place)
-{
-    cv_id function = add_named(profile, place.file, place.name, place.line);
-    profile->functions[function].line = place.line;
-    profile->functions[function].flags |= CV_FUNCTION_LINE;
-    return function;
+    /* AIX and ppc64 put a dot before every function's symbol. */
+    cv_text name = cv_text_after(place.name, cv_text_starts_with(place.name, "._Z"));
+    return cv_locate(from->profile, &(cv_frame_text){.file = place.file,
+                                                     .name = name,
+                                                     .first_line = place.line,
+                                                     .distinct = true});
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -87,9 +66,12 @@ static void merge_lines(conversion *from, GArray *all)
                 first = &lines[end];
         cv_gprof_place place = first->place;
         place.line = first->called ? place.line : 0;
-        cv_id function = add_distinct(from, place);
+        cv_id whole = add_distinct(from, place),
+              function = from->profile->locations[whole].function;
         for (guint i = start; i < end; i++)
-            from->functions[lines[i].symbol] = function;
+            from->locations[lines[i].symbol] = cv_profile_add_location(
+                from->profile, function, cv_profile_intern(from->profile, lines[i].place.file),
+                lines[i].place.line, CV_NONE);
     }
 }
 
@@ -98,7 +80,7 @@ static bool has_calls(const cv_gprof_symbol *symbol)
     return symbol->calls != CV_UNKNOWN && symbol->calls > 0;
 }
 
-static void add_functions(conversion *from, bool keep_lines)
+static void add_functions(conversion *from)
 {
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(source_line));
     for (cv_id id = 0; id < from->report->symbol_count; id++) {
@@ -106,12 +88,10 @@ static void add_functions(conversion *from, bool keep_lines)
         cv_gprof_place place = cv_gprof_parse_label(symbol->label);
         from->edges_are_new &= !place.is_line;
         if (cv_gprof_is_overhead(symbol)) {
-            from->functions[id] = CV_NONE;
+            from->locations[id] = CV_NONE;
         } else if (!place.is_line) {
             place.file = place.file.length ? place.file : cv_text_of(symbol->file);
-            from->functions[id] = add_distinct(from, place);
-        } else if (keep_lines) {
-            from->functions[id] = add_line(from->profile, place);
+            from->locations[id] = add_distinct(from, place);
         } else {
             source_line line = {place, id, has_calls(symbol)};
             g_array_append_val(lines, line);
@@ -224,10 +204,10 @@ static uint64_t add_edges_into(conversion *from, cv_id callee, cv_id *seen, uint
     uint64_t calls = CV_UNKNOWN;
     for (uint32_t i = 0; i < report->symbols[callee].arc_count; i++) {
         const cv_gprof_arc *arc = from->next_arc++;
-        if (seen[arc->caller] == callee + 1 || from->functions[arc->caller] == CV_NONE)
+        if (seen[arc->caller] == callee + 1 || from->locations[arc->caller] == CV_NONE)
             continue;
         seen[arc->caller] = callee + 1;
-        cv_profile_edge edge = {CV_NONE, from->functions[arc->caller], from->functions[callee],
+        cv_profile_edge edge = {CV_NONE, from->locations[arc->caller], from->locations[callee],
                                 arc->count};
         if (from->edges_are_new)
             cv_profile_add_new_edge(from->profile, edge);
@@ -241,13 +221,13 @@ static uint64_t add_edges_into(conversion *from, cv_id callee, cv_id *seen, uint
     return calls;
 }
 
-static cv_id add_row_and_edges(conversion *from, cv_id id, cv_id *seen)
+static cv_id add_entry_and_edges(conversion *from, cv_id id, cv_id *seen)
 {
     const cv_gprof_symbol *symbol = &from->report->symbols[id];
     uint64_t recursive = CV_UNKNOWN, calls = add_edges_into(from, id, seen, &recursive);
     if (has_calls(symbol) && (calls == CV_UNKNOWN || calls < symbol->calls))
         calls = symbol->calls;
-    return cv_profile_add_flat(from->profile, CV_NONE, from->functions[id],
+    return cv_profile_add_flat(from->profile, CV_NONE, from->locations[id],
                                cv_count_add(calls, recursive));
 }
 
@@ -277,26 +257,26 @@ static double omitted_cost(const cv_gprof_report *report, double listed, double 
 void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
 {
     cv_profile *profile = reading->profile;
-    g_autofree cv_id *functions = g_new0(cv_id, report->symbol_count);
+    g_autofree cv_id *locations = g_new0(cv_id, report->symbol_count);
     g_autofree cv_id *seen = g_new0(cv_id, report->symbol_count);
-    g_autoptr(GArray) repeats = g_array_new(false, true, sizeof(uint32_t));
     g_autofree cv_gprof_arc *arcs = sort_arcs_by_callee(report);
     g_clear_pointer(&report->arcs, g_free);
-    conversion from = {report, profile, functions, repeats, arcs, profile->edge_count == 0};
+    conversion from = {report, profile, locations, arcs, profile->edge_count == 0};
 
     double period = find_period(report);
     cv_metric *metric = add_metric(report, profile, period);
     sharpen_costs(report, period);
-    add_functions(&from, reading->options.lines);
+    cv_profile_restart_ordinals(profile);
+    add_functions(&from);
 
     double listed = 0, overhead = 0, rounding = ROUNDING;
     for (cv_id id = 0; id < report->symbol_count && cv_reading_ok(reading); id++) {
         double self = self_cost(&report->symbols[id]);
-        if (functions[id] == CV_NONE) {
+        if (locations[id] == CV_NONE) {
             overhead += self;
             continue;
         }
-        cv_id row = add_row_and_edges(&from, id, seen);
+        cv_id entry = add_entry_and_edges(&from, id, seen);
         warn_if_misattributed(&from, &report->symbols[id]);
         if (self <= 0)
             continue;
@@ -304,9 +284,9 @@ void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
         double samples = period > 0 ? round((listed + self) / period) - round(listed / period) : 0;
         listed += self;
         rounding += ROUNDING;
-        cv_profile_add_cost(profile, &metric->flat_self, row, self);
+        cv_profile_add_cost(profile, &metric->flat_self, entry, self);
         if (period > 0)
-            cv_profile_add_cost(profile, &metric->flat_samples, row, samples);
+            cv_profile_add_cost(profile, &metric->flat_samples, entry, samples);
     }
     metric->overhead += overhead;
     metric->omitted += omitted_cost(report, listed, overhead, rounding * 1.001);

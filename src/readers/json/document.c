@@ -1,7 +1,5 @@
-/* The keys of both JSON formats, and what the two read alike. */
+/* The keys of both JSON formats. */
 #include "readers/json/document.h"
-
-#include <math.h>
 
 /* Each is compared with all before it. */
 #define MAX_WARNINGS 1000
@@ -20,6 +18,7 @@ static const cv_json_shape cost = {.type = CV_JSON_COST, .size = sizeof(double)}
 static const cv_json_shape count = {.type = CV_JSON_COUNT, .size = sizeof(uint64_t)};
 static const cv_json_shape truth = {.type = CV_JSON_TRUTH, .size = sizeof(cv_json_truth)};
 static const cv_json_shape costs = LIST(cost, CV_MAX_FRAMES);
+static const cv_json_shape strings = LIST(string, CV_MAX_FUNCTIONS);
 static const cv_json_shape counts = LIST(count, CV_MAX_FRAMES);
 
 static const cv_json_field function_fields[] = {
@@ -38,12 +37,34 @@ static const cv_json_shape function = OBJECT(cv_json_function, function_fields);
 static const cv_json_shape functions = LIST(function, CV_MAX_FUNCTIONS);
 
 static const cv_json_field call_fields[] = {
-    FIELD(cv_json_call, caller, count),   FIELD(cv_json_call, callee, count),
-    FIELD(cv_json_call, count, count),    FIELD(cv_json_call, total, cost),
-    FIELD(cv_json_call, indirect, truth), {0},
+    FIELD(cv_json_call, caller, count),
+    FIELD(cv_json_call, callee, count),
+    FIELD(cv_json_call, count, count),
+    FIELD(cv_json_call, total, cost),
+    FIELD(cv_json_call, indirect, truth),
+    FIELD(cv_json_call, inlined, truth),
+    {0},
 };
 static const cv_json_shape call = OBJECT(cv_json_call, call_fields);
 static const cv_json_shape calls = LIST(call, CV_MAX_EDGES);
+
+static const cv_json_field line_fields[] = {
+    FIELD(cv_json_line, function, count), FIELD(cv_json_line, file, string),
+    FIELD(cv_json_line, line, count),     FIELD(cv_json_line, self, cost),
+    FIELD(cv_json_line, total, cost),     {0},
+};
+static const cv_json_shape line = OBJECT(cv_json_line, line_fields);
+static const cv_json_shape lines = LIST(line, CV_MAX_EDGES);
+
+static const cv_json_field line_call_fields[] = {
+    FIELD(cv_json_line_call, from, count),
+    FIELD(cv_json_line_call, callee, count),
+    FIELD(cv_json_line_call, count, count),
+    FIELD(cv_json_line_call, total, cost),
+    {0},
+};
+static const cv_json_shape line_call = OBJECT(cv_json_line_call, line_call_fields);
+static const cv_json_shape line_calls = LIST(line_call, CV_MAX_EDGES);
 
 static const cv_json_field cycle_fields[] = {
     FIELD(cv_json_cycle, id, count),
@@ -121,6 +142,17 @@ static const cv_json_field facts_fields[] = {
     FIELD(cv_json_facts, node_function, counts),
     FIELD(cv_json_facts, node_calls, counts),
     FIELD(cv_json_facts, metrics, metrics),
+    {"row_location", offsetof(cv_json_facts, row_function), &counts, 0},
+    {"node_location", offsetof(cv_json_facts, node_function), &counts, 0},
+    FIELD(cv_json_facts, files, strings),
+    FIELD(cv_json_facts, location_function, counts),
+    FIELD(cv_json_facts, location_file, counts),
+    FIELD(cv_json_facts, location_line, counts),
+    FIELD(cv_json_facts, location_inlined_into, counts),
+    FIELD(cv_json_facts, location_listed, counts),
+    FIELD(cv_json_facts, by_line, truth),
+    FIELD(cv_json_facts, knows_inlining, truth),
+    FIELD(cv_json_facts, listed_calls, count),
     {0},
 };
 static const cv_json_shape facts = OBJECT(cv_json_facts, facts_fields);
@@ -170,54 +202,13 @@ static const cv_json_field document_fields[] = {
     TOP(run, run, CV_JSON_SAVED),
     TOP(calls, calls, CV_JSON_SAVED),
     TOP(tree, tree, CV_JSON_SAVED),
+    TOP(lines, lines, CV_JSON_SAVED),
+    TOP(line_calls, line_calls, CV_JSON_SAVED),
     TOP(facts, facts, CV_JSON_SAVED),
+    TOP(locations, facts, CV_JSON_SAVED),
     TOP(version, number, CV_JSON_EVENTS),
     TOP(costs, cost_kinds, CV_JSON_EVENTS),
     TOP(events, events, CV_JSON_EVENTS),
     {0},
 };
 const cv_json_shape cv_json_document_shape = OBJECT(cv_json_document, document_fields);
-
-static uint32_t small_or_zero(uint64_t value)
-{
-    return value <= UINT32_MAX ? (uint32_t)value : 0;
-}
-
-static void describe(cv_function *added, const cv_json_function *given)
-{
-    added->line = small_or_zero(given->line);
-    added->process = given->process;
-    added->flags = (given->kernel == CV_JSON_TRUE ? CV_FUNCTION_KERNEL : 0U) |
-                   (given->one_line == CV_JSON_TRUE ? CV_FUNCTION_LINE : 0U) |
-                   (given->group == CV_JSON_TRUE ? CV_FUNCTION_GROUP : 0U);
-}
-
-bool cv_json_add_functions(cv_json_document *document, const GArray *list, GError **error)
-{
-    cv_profile *profile = document->reading->profile;
-    /* By function: how far past its ordinal the search for a free one may jump. */
-    g_autofree uint32_t *jumps =
-        g_new0(uint32_t, profile->function_count + cv_json_length(list) + 1);
-    for (uint32_t i = 0; i < cv_json_length(list) && !profile->error; i++) {
-        const cv_json_function *given = &g_array_index(list, cv_json_function, i);
-        if (!given->name && isfinite(document->callviz))
-            return cv_input_fail(document->reading->input, error,
-                                 "item %u of \"functions\" has no name; give it one", i);
-        cv_id fresh = profile->function_count, id = CV_NONE;
-        for (uint32_t ordinal = small_or_zero(given->ordinal); !profile->error;
-             ordinal += ++jumps[id]) {
-            id = cv_profile_add_function(profile, cv_text_of(given->module),
-                                         cv_text_of(given->file), cv_text_of(given->name), ordinal);
-            if (id == fresh) {
-                describe(&profile->functions[id], given);
-                break;
-            }
-        }
-    }
-    return !profile->error;
-}
-
-bool cv_json_costs_agree(double a, double b)
-{
-    return fabs(a - b) <= 1e-5 * MAX(a, b);
-}

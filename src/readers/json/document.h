@@ -17,8 +17,19 @@ typedef struct {
 typedef struct {
     uint64_t caller, callee, count;
     double total;
-    cv_json_truth indirect;
+    cv_json_truth indirect, inlined;
 } cv_json_call;
+
+typedef struct {
+    const char *file;
+    uint64_t function, line;
+    double self, total;
+} cv_json_line;
+
+typedef struct {
+    uint64_t from, callee, count;
+    double total;
+} cv_json_line_call;
 
 typedef struct {
     uint64_t parent, function, calls;
@@ -53,11 +64,17 @@ typedef struct {
     GArray *row_self, *row_samples, *row_total, *edge_total, *node_self, *node_samples;
 } cv_json_metric;
 
+/* "facts", or "locations", where `row_function` and `node_function` hold locations. */
 typedef struct {
     GArray *threads, *functions, *metrics;
     GArray *row_thread, *row_function, *row_calls;
     GArray *edge_thread, *edge_caller, *edge_callee, *edge_count;
     GArray *node_thread, *node_parent, *node_function, *node_calls;
+
+    GArray *files, *location_function, *location_file, *location_line, *location_inlined_into,
+        *location_listed;
+    cv_json_truth by_line, knows_inlining;
+    uint64_t listed_calls;
 } cv_json_facts;
 
 typedef struct {
@@ -74,9 +91,9 @@ typedef struct {
     double callviz, total, omitted, overhead, samples, period, unrooted;
     const char *format, *title, *metric, *unit, *totals, *totals_from;
     cv_json_truth unwound, filtered, trimmed;
-    GArray *calls, *cycles, *tree, *warnings;
+    GArray *calls, *cycles, *tree, *warnings, *lines, *line_calls;
     cv_json_run run;
-    cv_json_facts facts;
+    cv_json_facts facts, locations;
 
     double version;
     GArray *costs, *events;
@@ -98,13 +115,20 @@ void cv_json_take_event(void *top, void *element, const char *fault);
 bool cv_json_read_events(cv_json_document *document, GError **error);
 bool cv_json_read_saved(cv_json_document *document, GError **error);
 
-/* The ids in calls and the tree must be resolved; `frame_count` of the tree's items are used. */
-void cv_json_read_marks(const cv_json_document *document, uint32_t frame_count);
+/* Where a listed function's own facts go: to its line, if it is one. */
+cv_id cv_json_location_of(const cv_json_document *document, cv_id function);
 
-/* Whether the facts are sound, and give each function the self cost in `selves`. */
-bool cv_json_facts_agree(const cv_json_document *document, const double *selves);
-/* They must agree, and the document's own functions must be in the profile. */
-bool cv_json_read_facts(cv_json_document *document, GError **error);
+/* All these need the document's own functions in the profile, and its ids resolved. */
+
+/* `frame_count` of the tree's items are used. */
+cv_marks *cv_json_read_marks(const cv_json_document *document, uint32_t frame_count);
+/* Moves self costs and calls from the functions to their lines, as far as those fit. */
+void cv_json_place_on_lines(const cv_json_document *document, cv_metric *metric);
+/* Whether the tables are sound, and give each function the self cost in `selves`. */
+bool cv_json_facts_agree(const cv_json_document *document, const cv_json_facts *facts,
+                         const double *selves);
+bool cv_json_read_facts(cv_json_document *document, const cv_json_facts *facts, GError **error);
+
 /* False for a name that is missing or not known. */
 bool cv_json_parse_totals_source(const char *name, cv_totals_source *source);
 

@@ -116,11 +116,12 @@ static cv_id *add_stacks(cv_json_document *document)
     for (cv_id n = 0; n < stacks->frame_count; n++) {
         const cv_profile_frame *frame = &stacks->frames[n];
         cv_id parent = frame->parent == CV_NONE ? CV_NONE : frames[frame->parent];
-        bool is_known = frame->function < profile->function_count &&
+        bool is_known = frame->location < profile->function_count &&
                         (frame->parent == CV_NONE || parent != CV_NONE);
-        frames[n] =
-            is_known ? cv_profile_add_frame(profile, CV_NONE, parent, frame->function, CV_UNKNOWN)
-                     : CV_NONE;
+        frames[n] = is_known ? cv_profile_add_frame(profile, CV_NONE, parent,
+                                                    profile->functions[frame->location].location,
+                                                    CV_UNKNOWN)
+                             : CV_NONE;
     }
     return frames;
 }

@@ -1,4 +1,4 @@
-/* A saved profile's "facts": its threads, its other metrics, and its totals before capping. */
+/* A saved profile's "facts" or "locations": its threads, metrics, lines and inlined frames. */
 #include "readers/json/document.h"
 
 static uint64_t count_at(const GArray *list, uint32_t index)
@@ -28,18 +28,37 @@ static bool are_ids(const GArray *list, uint32_t length, uint32_t id_count, pres
     return true;
 }
 
+static bool are_sound_locations(const cv_json_facts *facts, uint32_t functions)
+{
+    uint32_t count = cv_json_length(facts->location_line);
+    if (!are_ids(facts->location_function, count, functions, REQUIRED) ||
+        !are_ids(facts->location_listed, count, functions, OPTIONAL) ||
+        !are_ids(facts->location_file, count, cv_json_length(facts->files), OPTIONAL) ||
+        !are_ids(facts->location_line, count, UINT32_MAX, OPTIONAL) ||
+        !are_ids(facts->location_inlined_into, count, count, OPTIONAL))
+        return false;
+    for (cv_id l = 0; l < count; l++)
+        if (id_at(facts->location_inlined_into, l) != CV_NONE &&
+            id_at(facts->location_inlined_into, l) >= l)
+            return false;
+    return true;
+}
+
 static bool are_sound(const cv_json_facts *facts, uint32_t functions)
 {
+    if (facts->location_line && !are_sound_locations(facts, functions))
+        return false;
+    uint32_t places = facts->location_line ? facts->location_line->len : functions;
     uint32_t threads = cv_json_length(facts->threads), rows = cv_json_length(facts->row_calls);
     uint32_t edges = cv_json_length(facts->edge_count), nodes = cv_json_length(facts->node_calls);
     if (!are_ids(facts->row_thread, rows, threads, OPTIONAL) ||
-        !are_ids(facts->row_function, rows, functions, REQUIRED) ||
+        !are_ids(facts->row_function, rows, places, REQUIRED) ||
         !are_ids(facts->edge_thread, edges, threads, OPTIONAL) ||
-        !are_ids(facts->edge_caller, edges, functions, REQUIRED) ||
-        !are_ids(facts->edge_callee, edges, functions, REQUIRED) ||
+        !are_ids(facts->edge_caller, edges, places, REQUIRED) ||
+        !are_ids(facts->edge_callee, edges, places, REQUIRED) ||
         !are_ids(facts->node_thread, nodes, threads, OPTIONAL) ||
         !are_ids(facts->node_parent, nodes, nodes, OPTIONAL) ||
-        !are_ids(facts->node_function, nodes, functions, REQUIRED))
+        !are_ids(facts->node_function, nodes, places, REQUIRED))
         return false;
     for (cv_id n = 0; n < nodes; n++) {
         cv_id parent = id_at(facts->node_parent, n);
@@ -50,29 +69,54 @@ static bool are_sound(const cv_json_facts *facts, uint32_t functions)
     return true;
 }
 
-static const cv_json_metric *find_shown_metric(const cv_json_document *document)
+static const cv_json_metric *find_shown_metric(const cv_json_document *document,
+                                               const cv_json_facts *facts)
 {
-    for (uint32_t m = 0; m < cv_json_length(document->facts.metrics); m++) {
-        const cv_json_metric *metric = &g_array_index(document->facts.metrics, cv_json_metric, m);
+    for (uint32_t m = 0; m < cv_json_length(facts->metrics); m++) {
+        const cv_json_metric *metric = &g_array_index(facts->metrics, cv_json_metric, m);
         if (metric->name == document->metric && metric->unit == document->unit)
             return metric;
     }
     return NULL;
 }
 
-bool cv_json_facts_agree(const cv_json_document *document, const double *selves)
+/* Cost that belongs to no function goes to the last of `sums`, number `count`. */
+static void add_selves(const cv_json_facts *facts, const GArray *places, const GArray *costs,
+                       double *sums, uint32_t count)
 {
-    const cv_json_facts *facts = &document->facts;
+    for (uint32_t i = 0; i < cv_json_length(places); i++) {
+        cv_id place = id_at(places, i);
+        sums[facts->location_line ? MIN(id_at(facts->location_listed, place), count) : place] +=
+            cost_at(costs, i);
+    }
+}
+
+/* "calls" was all that said who calls whom, so scripts edit it. */
+static bool calls_agree(const cv_json_document *document, const cv_json_facts *facts)
+{
+    uint64_t listed = 0, held = 0;
+    for (uint32_t i = 0; i < cv_json_length(document->calls); i++)
+        listed = cv_count_add(listed, g_array_index(document->calls, cv_json_call, i).count);
+    for (uint32_t e = 0; e < cv_json_length(facts->edge_count); e++)
+        held = cv_count_add(held, count_at(facts->edge_count, e));
+    for (uint32_t n = 0; n < cv_json_length(facts->node_calls); n++)
+        if (id_at(facts->node_parent, n) != CV_NONE)
+            held = cv_count_add(held, count_at(facts->node_calls, n));
+    return facts->listed_calls == cv_json_length(document->calls) && listed == held;
+}
+
+bool cv_json_facts_agree(const cv_json_document *document, const cv_json_facts *facts,
+                         const double *selves)
+{
     uint32_t shown = cv_json_length(document->functions);
     uint32_t count = shown + cv_json_length(facts->functions);
-    const cv_json_metric *metric = find_shown_metric(document);
-    if (!metric || !are_sound(facts, count))
+    const cv_json_metric *metric = find_shown_metric(document, facts);
+    if (!metric || !are_sound(facts, count) ||
+        (facts->location_line && !calls_agree(document, facts)))
         return false;
     g_autofree double *sums = g_new0(double, count + 1);
-    for (uint32_t r = 0; r < cv_json_length(facts->row_function); r++)
-        sums[id_at(facts->row_function, r)] += cost_at(metric->row_self, r);
-    for (uint32_t n = 0; n < cv_json_length(facts->node_function); n++)
-        sums[id_at(facts->node_function, n)] += cost_at(metric->node_self, n);
+    add_selves(facts, facts->row_function, metric->row_self, sums, count);
+    add_selves(facts, facts->node_function, metric->node_self, sums, count);
     for (cv_id f = 0; f < count; f++) {
         const cv_json_function *function =
             f < shown ? &g_array_index(document->functions, cv_json_function, f)
@@ -80,7 +124,7 @@ bool cv_json_facts_agree(const cv_json_document *document, const double *selves)
         if (function->id != f || !cv_json_costs_agree(sums[f], f < shown ? selves[f] : 0))
             return false;
     }
-    return true;
+    return sums[count] == 0;
 }
 
 bool cv_json_parse_totals_source(const char *name, cv_totals_source *source)
@@ -103,7 +147,7 @@ typedef struct {
 } id_list;
 
 typedef struct {
-    id_list threads, rows, edges, nodes;
+    id_list places, threads, flat, edges, frames;
 } tables;
 
 static id_list ids_for(const GArray *list)
@@ -117,39 +161,60 @@ static cv_id look_up(id_list known, const GArray *list, uint32_t index)
 }
 
 /* The file's rows hold only calls that nothing else counts, but a reader's must hold them all. */
-static void count_in_row(cv_profile *profile, cv_id thread, cv_id function, uint64_t calls)
+static void count_in_flat(cv_profile *profile, cv_id thread, cv_id location, uint64_t calls)
 {
     if (calls != CV_UNKNOWN)
-        cv_profile_add_flat(profile, thread, function, calls);
+        cv_profile_add_flat(profile, thread, location, calls);
 }
 
-static tables add_tables(cv_profile *profile, const cv_json_facts *facts)
+static id_list add_places(const cv_json_document *document, const cv_json_facts *facts)
 {
-    tables t = {ids_for(facts->threads), ids_for(facts->row_calls), ids_for(facts->edge_count),
-                ids_for(facts->node_calls)};
+    cv_profile *profile = document->reading->profile;
+    uint32_t count = facts->location_line ? facts->location_line->len : profile->function_count;
+    id_list places = {cv_ids_create(count), count};
+    for (cv_id i = 0; i < count; i++) {
+        if (!facts->location_line) {
+            places.ids[i] = cv_json_location_of(document, i);
+            continue;
+        }
+        cv_id file = id_at(facts->location_file, i), line = id_at(facts->location_line, i);
+        places.ids[i] = cv_profile_add_location(
+            profile, id_at(facts->location_function, i),
+            file == CV_NONE ? NULL : g_array_index(facts->files, const char *, file),
+            line == CV_NONE ? 0 : line, look_up(places, facts->location_inlined_into, i));
+    }
+    return places;
+}
+
+static tables add_tables(const cv_json_document *document, const cv_json_facts *facts)
+{
+    cv_profile *profile = document->reading->profile;
+    tables t = {add_places(document, facts), ids_for(facts->threads), ids_for(facts->row_calls),
+                ids_for(facts->edge_count), ids_for(facts->node_calls)};
     for (uint32_t i = 0; i < t.threads.count; i++) {
         const cv_json_thread *thread = &g_array_index(facts->threads, cv_json_thread, i);
         t.threads.ids[i] = cv_profile_add_thread(
             profile, cv_text_of(thread->name), thread->id <= INT64_MAX ? (int64_t)thread->id : -1);
     }
-    for (uint32_t i = 0; i < t.rows.count; i++)
-        t.rows.ids[i] =
-            cv_profile_add_flat(profile, look_up(t.threads, facts->row_thread, i),
-                                id_at(facts->row_function, i), count_at(facts->row_calls, i));
+    for (uint32_t i = 0; i < t.flat.count; i++)
+        t.flat.ids[i] = cv_profile_add_flat(profile, look_up(t.threads, facts->row_thread, i),
+                                            look_up(t.places, facts->row_function, i),
+                                            count_at(facts->row_calls, i));
     for (uint32_t i = 0; i < t.edges.count; i++) {
-        cv_id thread = look_up(t.threads, facts->edge_thread, i), f = id_at(facts->edge_callee, i);
+        cv_id thread = look_up(t.threads, facts->edge_thread, i);
+        cv_id callee = look_up(t.places, facts->edge_callee, i);
         uint64_t count = count_at(facts->edge_count, i);
-        t.edges.ids[i] =
-            cv_profile_add_edge(profile, thread, id_at(facts->edge_caller, i), f, count);
-        count_in_row(profile, thread, f, count);
+        t.edges.ids[i] = cv_profile_add_edge(
+            profile, thread, look_up(t.places, facts->edge_caller, i), callee, count);
+        count_in_flat(profile, thread, callee, count);
     }
-    for (uint32_t i = 0; i < t.nodes.count; i++) {
-        cv_id thread = look_up(t.threads, facts->node_thread, i),
-              f = id_at(facts->node_function, i);
+    for (uint32_t i = 0; i < t.frames.count; i++) {
+        cv_id thread = look_up(t.threads, facts->node_thread, i);
+        cv_id location = look_up(t.places, facts->node_function, i);
         uint64_t calls = count_at(facts->node_calls, i);
-        t.nodes.ids[i] = cv_profile_add_frame(profile, thread,
-                                              look_up(t.nodes, facts->node_parent, i), f, calls);
-        count_in_row(profile, thread, f, calls);
+        t.frames.ids[i] = cv_profile_add_frame(
+            profile, thread, look_up(t.frames, facts->node_parent, i), location, calls);
+        count_in_flat(profile, thread, location, calls);
     }
     return t;
 }
@@ -170,22 +235,23 @@ static void add_metric(cv_profile *profile, const cv_json_metric *given, const t
     metric->period = cv_json_or_zero(given->period);
     metric->omitted = cv_json_or_zero(given->omitted);
     metric->overhead = cv_json_or_zero(given->overhead);
-    add_column(profile, &metric->flat_self, given->row_self, t->rows);
-    add_column(profile, &metric->flat_samples, given->row_samples, t->rows);
-    add_column(profile, &metric->flat_total, given->row_total, t->rows);
+    add_column(profile, &metric->flat_self, given->row_self, t->flat);
+    add_column(profile, &metric->flat_samples, given->row_samples, t->flat);
+    add_column(profile, &metric->flat_total, given->row_total, t->flat);
     add_column(profile, &metric->edge_total, given->edge_total, t->edges);
-    add_column(profile, &metric->frame_self, given->node_self, t->nodes);
-    add_column(profile, &metric->frame_samples, given->node_samples, t->nodes);
+    add_column(profile, &metric->frame_self, given->node_self, t->frames);
+    add_column(profile, &metric->frame_samples, given->node_samples, t->frames);
 }
 
-bool cv_json_read_facts(cv_json_document *document, GError **error)
+bool cv_json_read_facts(cv_json_document *document, const cv_json_facts *facts, GError **error)
 {
     cv_profile *profile = document->reading->profile;
-    const cv_json_facts *facts = &document->facts;
     if (!cv_json_add_functions(document, facts->functions, error))
         return false;
-    tables t = add_tables(profile, facts);
-    const cv_json_metric *shown = find_shown_metric(document);
+    tables t = add_tables(document, facts);
+    const cv_json_metric *shown = find_shown_metric(document, facts);
+    profile->saved_by_line |= facts->by_line == CV_JSON_TRUE;
+    profile->knows_inlining = facts->knows_inlining == CV_JSON_TRUE;
     for (uint32_t m = 0; m < facts->metrics->len; m++) {
         const cv_json_metric *given = &g_array_index(facts->metrics, cv_json_metric, m);
         add_metric(profile, given, &t);
@@ -193,8 +259,9 @@ bool cv_json_read_facts(cv_json_document *document, GError **error)
             profile->default_metric = profile->metric_count - 1;
     }
     g_free(t.threads.ids);
-    g_free(t.rows.ids);
+    g_free(t.places.ids);
+    g_free(t.flat.ids);
     g_free(t.edges.ids);
-    g_free(t.nodes.ids);
+    g_free(t.frames.ids);
     return true;
 }

@@ -1,1 +1,11 @@
-sources += files('document.c', 'events.c', 'facts.c', 'json.c', 'marks.c', 'saved.c', 'shapes.c')
+sources += files(
+  'document.c',
+  'events.c',
+  'facts.c',
+  'functions.c',
+  'json.c',
+  'lines.c',
+  'marks.c',
+  'saved.c',
+  'shapes.c',
+)

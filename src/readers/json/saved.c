@@ -1,4 +1,5 @@
 /* callviz's own JSON, which docs/json.md describes. */
+#include "analysis/graph.h"
 #include "readers/json/document.h"
 
 #include <inttypes.h>
@@ -36,6 +37,23 @@ static bool resolve(saved *s, uint64_t *id)
     return *id != CV_NONE;
 }
 
+/* A line of no function, and a call from no line, are given the id CV_NONE and left out. */
+static void resolve_lines(saved *s)
+{
+    GArray *lines = s->document->lines, *calls = s->document->line_calls;
+    for (uint32_t i = 0; i < cv_json_length(lines); i++) {
+        cv_json_line *line = &g_array_index(lines, cv_json_line, i);
+        if (!resolve(s, &line->function) || line->line == 0 || line->line > UINT32_MAX)
+            line->function = CV_NONE;
+    }
+    for (uint32_t i = 0; i < cv_json_length(calls); i++) {
+        cv_json_line_call *call = &g_array_index(calls, cv_json_line_call, i);
+        if (!resolve(s, &call->callee) || call->from >= cv_json_length(lines) ||
+            g_array_index(lines, cv_json_line, call->from).function == CV_NONE)
+            call->callee = CV_NONE;
+    }
+}
+
 /* Turns the ids in calls and the tree into places among the functions. */
 static bool resolve_ids(saved *s, GError **error)
 {
@@ -58,6 +76,9 @@ static bool resolve_ids(saved *s, GError **error)
                                  i);
     }
     s->call_count = kept;
+    if (s->document->calls)
+        g_array_set_size(s->document->calls, kept);
+    resolve_lines(s);
     for (uint32_t i = 0; i < s->frame_count; i++) {
         uint64_t parent = s->tree[i].parent;
         if (resolve(s, &s->tree[i].function) && (parent == CV_UNKNOWN || parent < i))
@@ -154,7 +175,12 @@ static double samples_behind(const saved *s, double self, double given)
                                                  : cv_json_or_zero(given);
 }
 
-static void add_rows_and_edges(saved *s)
+static cv_id location_of(const saved *s, uint64_t function)
+{
+    return cv_json_location_of(s->document, (cv_id)function);
+}
+
+static void add_flat_and_edges(saved *s)
 {
     cv_metric *metric = s->metric;
     metric->totals = choose_totals_source(s);
@@ -162,59 +188,60 @@ static void add_rows_and_edges(saved *s)
         metric->totals != CV_TOTALS_FROM_COUNTS && g_strcmp0(s->document->totals, "estimated") == 0;
     for (cv_id f = 0; f < s->function_count; f++) {
         const cv_json_function *function = &s->functions[f];
-        cv_id row = cv_profile_add_flat(s->profile, CV_NONE, f, function->calls);
-        cv_profile_add_cost(s->profile, &metric->flat_self, row, s->selves[f]);
-        cv_profile_add_cost(s->profile, &metric->flat_samples, row,
+        cv_id entry = cv_profile_add_flat(s->profile, CV_NONE, location_of(s, f), function->calls);
+        cv_profile_add_cost(s->profile, &metric->flat_self, entry, s->selves[f]);
+        cv_profile_add_cost(s->profile, &metric->flat_samples, entry,
                             samples_behind(s, s->selves[f], function->samples));
         if (metric->totals == CV_TOTALS_GIVEN)
-            cv_profile_add_cost(s->profile, &metric->flat_total, row,
+            cv_profile_add_cost(s->profile, &metric->flat_total, entry,
                                 cv_json_or_zero(function->total));
     }
     for (uint32_t i = 0; i < s->call_count; i++) {
         const cv_json_call *call = &s->calls[i];
-        cv_id edge = cv_profile_add_edge(s->profile, CV_NONE, (cv_id)call->caller,
-                                         (cv_id)call->callee, call->count);
+        cv_id edge = cv_profile_add_edge(s->profile, CV_NONE, location_of(s, call->caller),
+                                         location_of(s, call->callee), call->count);
         if (metric->totals != CV_TOTALS_FROM_COUNTS)
             cv_profile_add_cost(s->profile, &metric->edge_total, edge,
                                 cv_json_or_zero(call->total));
     }
+    cv_json_place_on_lines(s->document, metric);
 }
 
 /* A tracer counts, beside its tree, the calls that it had no room for there. */
 static void add_calls_beside_tree(saved *s)
 {
-    g_autoptr(cv_profile) in_tree = cv_profile_create();
+    g_auto(cv_edge_set) in_tree = {0};
     for (const cv_json_frame *frame = s->tree; frame < s->tree + s->frame_count; frame++)
         if (frame->parent != CV_UNKNOWN)
-            cv_profile_add_edge(in_tree, CV_NONE, (cv_id)s->tree[frame->parent].function,
-                                (cv_id)frame->function, frame->calls);
-    uint32_t tree_edges = in_tree->edge_count;
-    for (uint32_t i = 0; i < s->call_count; i++) {
-        cv_id caller = (cv_id)s->calls[i].caller, callee = (cv_id)s->calls[i].callee;
-        cv_id edge = cv_profile_add_edge(in_tree, CV_NONE, caller, callee, CV_UNKNOWN);
-        uint64_t count = s->calls[i].count, known = in_tree->edges[edge].count;
-        if (edge >= tree_edges || (count != CV_UNKNOWN && known == CV_UNKNOWN))
-            cv_profile_add_edge(s->profile, CV_NONE, caller, callee, count);
-        else if (count != CV_UNKNOWN && count > known)
-            cv_profile_add_edge(s->profile, CV_NONE, caller, callee, count - known);
+            cv_edge_set_join(&in_tree, &(cv_edge){.caller = (cv_id)s->tree[frame->parent].function,
+                                                  .callee = (cv_id)frame->function,
+                                                  .count = frame->calls});
+    for (const cv_json_call *call = s->calls; call < s->calls + s->call_count; call++) {
+        cv_id edge = cv_edge_set_find(&in_tree, (cv_id)call->caller, (cv_id)call->callee);
+        uint64_t count = call->count,
+                 known = edge == CV_NONE ? CV_UNKNOWN : in_tree.edges[edge].count;
+        if (edge == CV_NONE || (count != CV_UNKNOWN && (known == CV_UNKNOWN || count > known)))
+            cv_profile_add_edge(s->profile, CV_NONE, location_of(s, call->caller),
+                                location_of(s, call->callee),
+                                known == CV_UNKNOWN ? count : count - known);
     }
 }
 
 static void add_tree(saved *s)
 {
-    g_autofree cv_id *nodes = g_new0(cv_id, s->frame_count + 1);
+    g_autofree cv_id *frames = g_new0(cv_id, s->frame_count + 1);
     for (uint32_t b = 0; b < s->frame_count; b++) {
         const cv_json_frame *frame = &s->tree[b];
-        nodes[b] = cv_profile_add_frame(
-            s->profile, CV_NONE, frame->parent == CV_UNKNOWN ? CV_NONE : nodes[frame->parent],
-            (cv_id)frame->function, frame->calls);
-        cv_profile_add_cost(s->profile, &s->metric->frame_self, nodes[b],
+        frames[b] = cv_profile_add_frame(
+            s->profile, CV_NONE, frame->parent == CV_UNKNOWN ? CV_NONE : frames[frame->parent],
+            location_of(s, frame->function), frame->calls);
+        cv_profile_add_cost(s->profile, &s->metric->frame_self, frames[b],
                             cv_json_or_zero(frame->self));
-        cv_profile_add_cost(s->profile, &s->metric->frame_samples, nodes[b],
+        cv_profile_add_cost(s->profile, &s->metric->frame_samples, frames[b],
                             samples_behind(s, frame->self, frame->samples));
     }
     for (cv_id f = 0; f < s->function_count; f++)
-        cv_profile_add_flat(s->profile, CV_NONE, f, s->functions[f].calls);
+        cv_profile_add_flat(s->profile, CV_NONE, location_of(s, f), s->functions[f].calls);
     add_calls_beside_tree(s);
 }
 
@@ -226,23 +253,40 @@ static bool totals_come_from_tree(const saved *s, double omitted)
     return s->frame_count && (omitted == 0 || choose_totals_source(s) != CV_TOTALS_GIVEN);
 }
 
+/* The finest tables that agree with the rest of the file, or NULL. */
+static const cv_json_facts *choose_facts(const saved *s)
+{
+    const cv_json_document *document = s->document;
+    if (document->cut_short)
+        return NULL;
+    if (document->locations.metrics && document->locations.location_line &&
+        cv_json_facts_agree(document, &document->locations, s->selves))
+        return &document->locations;
+    if (document->locations.metrics)
+        warn_of_edit(
+            s, "\"locations\" does not agree with \"functions\" and \"calls\", so it is ignored");
+    if (document->facts.metrics && cv_json_facts_agree(document, &document->facts, s->selves))
+        return &document->facts;
+    if (document->facts.metrics)
+        warn_of_edit(s, "\"facts\" does not agree with \"functions\", so threads and other metrics "
+                        "are ignored");
+    return NULL;
+}
+
 static bool add_costs(saved *s, GError **error)
 {
     settle_selves(s);
     double omitted = omitted_cost(s);
-    if (s->document->facts.metrics && !s->document->cut_short) {
-        if (cv_json_facts_agree(s->document, s->selves))
-            return cv_json_read_facts(s->document, error);
-        warn_of_edit(s, "\"facts\" does not agree with \"functions\", so threads and other metrics "
-                        "are ignored");
+    const cv_json_facts *facts = choose_facts(s);
+    if (facts && !cv_json_read_facts(s->document, facts, error))
+        return false;
+    if (!facts) {
+        add_metric(s, omitted);
+        (totals_come_from_tree(s, omitted) ? add_tree : add_flat_and_edges)(s);
     }
-    add_metric(s, omitted);
-    if (totals_come_from_tree(s, omitted))
-        add_tree(s);
-    else
-        add_rows_and_edges(s);
-    if (s->document->filtered == CV_JSON_TRUE && !s->document->cut_short)
-        cv_json_read_marks(s->document, s->frame_count);
+    if (s->document->filtered == CV_JSON_TRUE && !s->document->cut_short &&
+        facts != &s->document->facts)
+        s->document->reading->marks = cv_json_read_marks(s->document, s->frame_count);
     return true;
 }
 

@@ -2,233 +2,212 @@
 
 #include "readers/frames.h"
 
-/* The kernel has the top of a 64-bit address space, but for the last pages. */
-#define KERNEL_START UINT64_C(0xffff000000000000)
-#define KERNEL_TEXT_START UINT64_C(0xffffffff80000000)
-#define KERNEL_END UINT64_C(0xffffffffff000000)
+enum { MOST_KNOWN = 100000 };
+#define UNTRIED (CV_NONE - 1)
 
-typedef struct {
-    uint64_t address;
-    cv_text symbol, object;
-    bool has_object;
-} frame_line;
+/* A line that has been parsed, and what it has led to. */
+typedef struct cv_perf_known_frame {
+    uint64_t address, offset;
+    const char *symbol, *path; /* interned */
+    cv_id by_name;             /* as a frame of its own, without a position */
+    cv_id by_address[2];       /* as the place of a sample, and as a return address */
+    bool has_object, is_inlined, is_kernel;
+    bool is_unpaired; /* it has called another function without being repeated */
+} known_frame;
 
-typedef struct {
-    size_t frame;
-    const char *file;
+typedef struct cv_perf_link {
+    cv_id known;
     uint32_t line;
-} frame_position;
+    const char *file;
+    bool is_inlined;
+} chain_link;
 
 void cv_perf_chain_init(cv_perf_chain *chain, cv_reading *reading)
 {
-    *chain = (cv_perf_chain){.reading = reading,
-                             .waiting = g_string_new(NULL),
-                             .positions = g_array_new(false, false, sizeof(frame_position)),
-                             .scratch = g_string_new(NULL)};
+    *chain = (cv_perf_chain){.reading = reading, .uses_addresses = cv_perf_uses_addresses(reading)};
 }
 
 void cv_perf_chain_finish(cv_perf_chain *chain)
 {
-    cv_text_cache_finish(&chain->functions);
-    g_free(chain->frames);
-    g_string_free(chain->waiting, true);
-    g_array_unref(chain->positions);
-    g_string_free(chain->scratch, true);
+    cv_text_cache_finish(&chain->numbers);
+    g_free(chain->known);
+    g_free(chain->links);
+    g_free(chain->locations);
 }
 
 void cv_perf_chain_clear(cv_perf_chain *chain)
 {
-    chain->depth = chain->inlined = chain->waiting_count = 0;
-    g_string_truncate(chain->waiting, 0);
-    g_array_set_size(chain->positions, 0);
+    chain->length = chain->depth = 0;
+    if (chain->known_count < MOST_KNOWN)
+        return;
+    cv_text_cache_finish(&chain->numbers);
+    chain->known_count = 0;
 }
 
-static bool parse_frame(cv_text text, frame_line *frame)
+static cv_id learn(cv_perf_chain *chain, const cv_perf_frame_line *frame)
 {
-    *frame = (frame_line){0};
-    cv_scan_blanks(&text);
-    if (!cv_scan_hex(&text, &frame->address) || (!cv_scan_blanks(&text) && text.length))
-        return false;
-    if (cv_take_bracketed(&text, &frame->object))
-        frame->has_object = !cv_text_is(frame->object, "inlined");
-    cv_take_offset(&frame->object); /* from `-F +dsoff` */
-    cv_take_offset(&text);
-    frame->symbol = text;
-    return true;
+    cv_profile *profile = chain->reading->profile;
+    chain->has_inlined |= frame->is_inlined;
+    chain->has_objects |= frame->has_object;
+    chain->known = cv_array_grow(chain->known, chain->known_count, sizeof(known_frame));
+    chain->known[chain->known_count] = (known_frame){frame->address,
+                                                     frame->offset,
+                                                     cv_profile_intern(profile, frame->symbol),
+                                                     cv_profile_intern(profile, frame->path),
+                                                     UNTRIED,
+                                                     {UNTRIED, UNTRIED},
+                                                     frame->has_object,
+                                                     frame->is_inlined,
+                                                     frame->is_kernel,
+                                                     false};
+    return chain->known_count++;
 }
 
-bool cv_perf_is_frame(cv_text line)
+static inline void push(cv_perf_chain *chain, cv_id known)
 {
-    frame_line frame;
-    return parse_frame(line, &frame);
-}
-
-static cv_text module_of(cv_text object)
-{
-    if (cv_text_ends_with(object, " (deleted)"))
-        object.length -= strlen(" (deleted)");
-    return cv_text_is(object, "[unknown]") ? CV_NO_TEXT : cv_path_base(object);
-}
-
-static bool is_kernel_module(cv_text module)
-{
-    return cv_text_starts_with(module, "[kernel.") || cv_text_starts_with(module, "[guest.") ||
-           cv_text_starts_with(module, "vmlinux") || cv_text_ends_with(module, ".ko") ||
-           cv_text_find(module, ".ko.");
-}
-
-static cv_id function_of(cv_perf_chain *chain, const frame_line *line)
-{
-    cv_frame_text frame = {.module = line->has_object ? module_of(line->object) : CV_NO_TEXT,
-                           .name =
-                               cv_text_is(line->symbol, "[unknown]") ? CV_NO_TEXT : line->symbol};
-    /* A failed unwinding leaves any value as an address, so a bare one must fit more closely. */
-    bool bare = frame.module.length == 0 && frame.name.length == 0;
-    frame.kernel =
-        is_kernel_module(frame.module) ||
-        (line->address >= (bare ? KERNEL_TEXT_START : KERNEL_START) && line->address < KERNEL_END);
-    if (bare && frame.kernel)
-        frame.module = cv_text_of("[kernel.kallsyms]");
-    return cv_frame_function(chain->reading, &frame);
-}
-
-static void check_depth(cv_perf_chain *chain)
-{
-    if (chain->depth + chain->waiting_count > CV_MAX_DEPTH) /* the builder names the limit */
-        cv_profile_add_stack(chain->reading->profile, CV_NONE, (cv_id[]){0}, CV_MAX_DEPTH + 1);
-}
-
-static void push(cv_perf_chain *chain, cv_id function)
-{
-    if (chain->depth == chain->capacity) {
+    if (chain->length == chain->capacity) {
         chain->capacity = MAX(2 * chain->capacity, 256);
-        chain->frames = g_renew(cv_id, chain->frames, chain->capacity);
+        chain->links = g_renew(chain_link, chain->links, chain->capacity);
+        chain->locations = g_renew(cv_id, chain->locations, chain->capacity);
     }
-    chain->frames[chain->depth++] = function;
-}
-
-/* An inlined frame has the address of its host. Its key is apart from all lines, which hold no
- * line end. */
-static void push_waiting_frame(cv_perf_chain *chain, cv_text text, const frame_line *host)
-{
-    frame_line frame;
-    parse_frame(text, &frame);
-    g_string_assign(chain->scratch, "\n");
-    g_string_append_len(chain->scratch, text.start, (gssize)text.length);
-    if (host && host->address == frame.address) {
-        frame.object = host->object;
-        frame.has_object = true;
-        chain->inlined++;
-        g_string_append_len(chain->scratch, host->object.start, (gssize)host->object.length);
-    }
-    cv_text key = {chain->scratch->str, chain->scratch->len};
-    cv_id function = cv_text_cache_find(&chain->functions, key);
-    if (function == CV_NONE) {
-        function = function_of(chain, &frame);
-        cv_text_cache_add(&chain->functions, key, function);
-    }
-    push(chain, function);
-}
-
-static void push_waiting(cv_perf_chain *chain, const frame_line *host)
-{
-    cv_text lines = {chain->waiting->str, chain->waiting->len};
-    for (cv_text text; cv_scan_line(&lines, &text);)
-        push_waiting_frame(chain, text, host);
-    g_string_truncate(chain->waiting, 0);
-    chain->waiting_count = 0;
-}
-
-/* A Java symbol map writes inlined methods as "outer->inner". */
-static bool has_inlined_methods(const frame_line *frame)
-{
-    return cv_text_ends_with(frame->object, ".map") && cv_text_starts_with(frame->symbol, "L") &&
-           cv_text_find(frame->symbol, ";::") && cv_text_find(frame->symbol, "->");
-}
-
-static void push_inlined_methods(cv_perf_chain *chain, frame_line frame)
-{
-    cv_text rest = frame.symbol;
-    for (size_t at = rest.length; at-- > 0;) {
-        if (!cv_text_starts_with(cv_text_after(rest, at), "->"))
-            continue;
-        frame.symbol = cv_text_after(rest, at + 2);
-        push(chain, function_of(chain, &frame));
-        chain->inlined++;
-        rest.length = at;
-    }
-    frame.symbol = rest;
-    push(chain, function_of(chain, &frame));
-}
-
-static bool add_slowly(cv_perf_chain *chain, cv_text line, cv_id function)
-{
-    frame_line frame;
-    if (!parse_frame(line, &frame))
-        return false;
-    if (!frame.has_object) {
-        g_string_append_len(chain->waiting, line.start, (gssize)line.length);
-        g_string_append_c(chain->waiting, '\n');
-        chain->waiting_count++;
-        return true;
-    }
-    push_waiting(chain, &frame);
-    if (has_inlined_methods(&frame)) {
-        push_inlined_methods(chain, frame);
-        return true;
-    }
-    if (function == CV_NONE) {
-        function = function_of(chain, &frame);
-        cv_text_cache_add(&chain->functions, line, function);
-    }
-    push(chain, function);
-    return true;
+    chain->links[chain->length++] = (chain_link){.known = known};
+    if (chain->length > CV_MAX_DEPTH) /* the builder names the limit */
+        cv_profile_add_stack(chain->reading->profile, CV_NONE, (cv_id[]){0}, CV_MAX_DEPTH + 1);
 }
 
 bool cv_perf_chain_add(cv_perf_chain *chain, cv_text line)
 {
-    cv_id function = cv_text_cache_find(&chain->functions, line);
-    if (function != CV_NONE && chain->waiting_count == 0)
-        push(chain, function);
-    else if (!add_slowly(chain, line, function))
-        return false;
-    check_depth(chain);
+    cv_id known = cv_text_cache_find(&chain->numbers, line);
+    if (known == CV_NONE) {
+        cv_perf_frame_line frame;
+        if (!cv_perf_parse_frame(line, &frame))
+            return false;
+        known = learn(chain, &frame);
+        cv_text_cache_add(&chain->numbers, line, known);
+    }
+    push(chain, known);
     return true;
 }
 
-void cv_perf_chain_locate(cv_perf_chain *chain, cv_text position)
+void cv_perf_chain_locate(cv_perf_chain *chain, cv_text position, bool is_inlined)
 {
-    frame_position found = {.frame = chain->depth + chain->waiting_count - 1};
-    if (!chain->reading->options.lines || cv_perf_chain_is_empty(chain) ||
-        !cv_take_line_number(&position, &found.line) || found.line == 0)
+    if (cv_perf_chain_is_empty(chain))
         return;
-    found.file = cv_profile_intern(chain->reading->profile, position);
-    g_array_append_val(chain->positions, found);
+    chain_link *last = &chain->links[chain->length - 1];
+    last->is_inlined = is_inlined;
+    if (cv_take_line_number(&position, &last->line) && last->line)
+        last->file = cv_profile_intern(chain->reading->profile, position);
 }
 
-static void apply_positions(cv_perf_chain *chain)
+static inline known_frame *frame_at(const cv_perf_chain *chain, size_t at)
 {
-    for (guint i = 0; i < chain->positions->len; i++) {
-        frame_position position = g_array_index(chain->positions, frame_position, i);
-        cv_id *id = &chain->frames[position.frame];
-        const cv_function *function = &chain->reading->profile->functions[*id];
-        cv_frame_text frame = {cv_text_of(function->module), cv_text_of(position.file),
-                               cv_text_of(function->name), position.line,
-                               function->flags & CV_FUNCTION_KERNEL};
-        *id = cv_frame_function(chain->reading, &frame);
+    return &chain->known[chain->links[at].known];
+}
+
+static bool is_inlined(const cv_perf_chain *chain, size_t at)
+{
+    const known_frame *frame = frame_at(chain, at);
+    return frame->is_inlined || chain->links[at].is_inlined ||
+           (!frame->has_object && chain->has_objects);
+}
+
+/* Where addr2line has no mangled name for the innermost inlined function, it gives the host's, and
+ * perf prints the host twice. A real recursion differs in what it calls there, or in its depth. */
+static bool is_repeated_host(const cv_perf_chain *chain, size_t host, size_t at)
+{
+    const known_frame *frame = frame_at(chain, at);
+    if (chain->reading->options.recording || !frame->has_object || frame->offset == CV_UNKNOWN)
+        return false;
+    if (frame_at(chain, at + 1)->is_inlined)
+        return at == 0 || frame_at(chain, at - 1)->address != frame->address ||
+               !is_inlined(chain, at - 1);
+    if (at + 1 < host || frame != frame_at(chain, host))
+        return false;
+    bool is_pair = (at == 0 || frame_at(chain, at - 1) != frame) &&
+                   (host + 1 == chain->length || frame_at(chain, host + 1) != frame);
+    if (!is_pair || at == 0)
+        return is_pair;
+    const known_frame *callee = frame_at(chain, at - 1);
+    return chain->has_inlined && !frame->is_unpaired && callee->symbol != frame->symbol &&
+           callee->address != frame->address;
+}
+
+/* The lines from `*first` up to `host` are one frame. Returns the innermost that counts. */
+static size_t find_inlined(const cv_perf_chain *chain, size_t host, size_t *first)
+{
+    known_frame *frame = frame_at(chain, host);
+    size_t at = host;
+    while (at > 0 && frame_at(chain, at - 1)->address == frame->address &&
+           is_inlined(chain, at - 1) && frame_at(chain, at - 1)->symbol != frame->symbol)
+        at--;
+    *first = at - (at > 0 && frame_at(chain, at - 1)->address == frame->address &&
+                   is_repeated_host(chain, host, at - 1));
+    frame->is_unpaired |= *first == host && host > 0;
+    return at;
+}
+
+/* A Java symbol map writes inlined methods as "outer->inner". */
+static bool has_inlined_methods(cv_text symbol, cv_text module)
+{
+    return cv_text_ends_with(module, ".map") && cv_text_starts_with(symbol, "L") &&
+           cv_text_find(symbol, ";::");
+}
+
+static cv_id locate_by_name(cv_perf_chain *chain, size_t at, known_frame *host, cv_id inlined_into)
+{
+    cv_profile *profile = chain->reading->profile;
+    const chain_link *own = &chain->links[at];
+    known_frame *frame = inlined_into == CV_NONE ? host : frame_at(chain, at);
+    bool is_plain = !own->line && inlined_into == CV_NONE;
+    if (is_plain && frame->by_name != UNTRIED)
+        return frame->by_name;
+    cv_frame_text text = {.module = cv_path_base(cv_text_of(host->path)),
+                          .name = cv_text_of(frame->symbol),
+                          .line = own->line,
+                          .line_file = cv_text_of(own->file),
+                          .kernel = host->is_kernel};
+    for (const char *arrow; has_inlined_methods(cv_text_of(frame->symbol), text.module) &&
+                            (arrow = cv_text_find(text.name, "->"));) {
+        cv_text inner = cv_text_of(arrow + strlen("->"));
+        text.name = cv_text_between(text.name.start, arrow);
+        inlined_into = cv_locate_inlined(profile, &text, inlined_into);
+        text.name = inner;
     }
+    profile->knows_inlining |= inlined_into != CV_NONE;
+    cv_id location = cv_locate_inlined(profile, &text, inlined_into);
+    frame->by_name = is_plain ? location : frame->by_name;
+    return location;
 }
 
-void cv_perf_chain_close(cv_perf_chain *chain)
+static cv_id locate_by_address(cv_perf_chain *chain, known_frame *frame, cv_perf_context context)
 {
-    if (chain->waiting_count)
-        push_waiting(chain, NULL);
-    if (chain->depth == 0)
-        push(chain, function_of(chain, &(frame_line){0}));
-    apply_positions(chain);
-    for (size_t low = 0, high = chain->depth - 1; low < high; low++, high--) {
-        cv_id frame = chain->frames[low];
-        chain->frames[low] = chain->frames[high];
-        chain->frames[high] = frame;
+    cv_id *location = &frame->by_address[context.is_return];
+    if (*location == UNTRIED) {
+        cv_perf_frame_line line = {
+            frame->address,          frame->offset,     cv_text_of(frame->symbol),
+            cv_text_of(frame->path), frame->has_object, frame->is_inlined,
+            frame->is_kernel};
+        *location = cv_perf_locate(chain->reading, &line, context);
+    }
+    return *location;
+}
+
+void cv_perf_chain_close(cv_perf_chain *chain, int64_t process, bool is_flat)
+{
+    if (cv_perf_chain_is_empty(chain))
+        push(chain, learn(chain, &(cv_perf_frame_line){0}));
+    for (size_t first = chain->length; first > 0;) {
+        size_t host = first - 1, innermost = find_inlined(chain, host, &first);
+        /* A repeat has the symbol's own name and object, which the host's line may lack. */
+        size_t named = first < innermost ? first : host;
+        known_frame *frame = frame_at(chain, named);
+        /* The kernel is entered from an instruction, not by a call that returns after one. */
+        cv_perf_context context = {process, !is_flat,
+                                   first > 0 && !frame_at(chain, first - 1)->is_kernel};
+        cv_id location = chain->uses_addresses ? locate_by_address(chain, frame, context) : CV_NONE;
+        if (location == CV_NONE)
+            for (size_t at = host + 1; at-- > innermost;)
+                location = locate_by_name(chain, at, frame, location);
+        chain->locations[chain->depth++] = location;
     }
 }

@@ -1,1 +1,9 @@
-sources += files('chain.c', 'events.c', 'modules.c', 'perf.c', 'sample_line.c')
+sources += files(
+  'addresses.c',
+  'chain.c',
+  'events.c',
+  'frame_line.c',
+  'modules.c',
+  'perf.c',
+  'sample_line.c',
+)

@@ -19,20 +19,27 @@ static GHashTable *modules_by_name(const cv_profile *profile)
 void cv_perf_settle_modules(cv_profile *profile)
 {
     g_autoptr(GHashTable) modules = modules_by_name(profile);
+    uint32_t count = profile->location_count;
+    g_autofree cv_id *map = g_new0(cv_id, count + 1);
     bool has_changed = false;
-    for (cv_id i = 0; i < profile->function_count; i++) {
-        cv_function *function = &profile->functions[i];
-        if (!function->module) {
-            function->module = g_hash_table_lookup(modules, function->name);
-            has_changed |= function->module != NULL;
-        }
+    for (cv_id l = 0; l < count; l++) {
+        cv_location location = profile->locations[l];
+        const cv_function *host = &profile->functions[location.host];
+        const char *module = host->module ? NULL : g_hash_table_lookup(modules, host->name);
+        map[l] = l;
+        if (!module)
+            continue;
+        cv_function_text text = cv_function_text_of(&profile->functions[location.function]);
+        text.module = cv_text_of(module);
+        map[l] = cv_profile_add_location(
+            profile, cv_profile_add_function(profile, &text), location.file, location.line,
+            location.inlined_into == CV_NONE ? CV_NONE : map[location.inlined_into]);
+        has_changed = true;
     }
     if (!has_changed)
         return;
-    /* Copying joins the functions that now look alike, and their frames of the tree. */
-    g_autoptr(cv_profile) copy = cv_profile_copy(profile);
-    copy->format = profile->format;
-    cv_profile old = *profile;
-    *profile = *copy;
-    *copy = old;
+    map = g_renew(cv_id, map, profile->location_count);
+    for (cv_id l = count; l < profile->location_count; l++)
+        map[l] = l;
+    cv_profile_map_locations(profile, map);
 }

@@ -5,8 +5,7 @@
 
 #include "callviz/model.h"
 
-/* Makes each function without a module one with its namesake, if only one module has that name.
- * Ids and pointers into the profile do not survive this. */
+/* Moves the cost of each function without a module to its namesake, if only one module has one. */
 void cv_perf_settle_modules(cv_profile *profile);
 
 #endif

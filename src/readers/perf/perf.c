@@ -12,6 +12,8 @@ enum {
     PROBED_LINES = 200,
 };
 
+#define NOTABLE_LOSS 0.001
+
 typedef struct {
     cv_reading *reading;
     cv_perf_chain chain;
@@ -27,7 +29,7 @@ typedef struct {
     bool has_headings; /* false where -F leaves only the frames */
     cv_id thread;
 
-    uint64_t samples, located_samples, stacks_at_limit;
+    uint64_t samples, located_samples, stacks_at_limit, lost_samples;
     size_t deepest;
     bool events_are_mixed;
 } perf_reader;
@@ -61,18 +63,17 @@ static void record_sample(perf_reader *reader)
     double cost = period == CV_UNKNOWN ? 1 : (double)period;
     reader->samples++;
     if (reader->is_flat) {
-        cv_id row = cv_profile_add_flat(profile, thread_of(reader), chain->frames[chain->depth - 1],
-                                        CV_UNKNOWN);
+        cv_id row = cv_profile_add_flat(profile, thread_of(reader),
+                                        chain->locations[chain->depth - 1], CV_UNKNOWN);
         cv_profile_add_cost(profile, &metric->flat_self, row, cost);
         cv_profile_add_cost(profile, &metric->flat_samples, row, 1);
         return;
     }
-    cv_id stack = cv_profile_add_stack(profile, thread_of(reader), chain->frames, chain->depth);
+    cv_id stack = cv_profile_add_stack(profile, thread_of(reader), chain->locations, chain->depth);
     cv_profile_add_cost(profile, &metric->frame_self, stack, cost);
     cv_profile_add_cost(profile, &metric->frame_samples, stack, 1);
-    size_t unwound = chain->depth - chain->inlined;
-    reader->stacks_at_limit += unwound >= FRAME_LIMIT;
-    reader->deepest = MAX(reader->deepest, unwound);
+    reader->stacks_at_limit += chain->depth >= FRAME_LIMIT;
+    reader->deepest = MAX(reader->deepest, chain->depth);
 }
 
 static void drop_sample(perf_reader *reader)
@@ -105,7 +106,7 @@ static bool complete_sample(perf_reader *reader)
     }
     reader->mark = mark;
     reader->has_headings = reader->opening->len > 0;
-    cv_perf_chain_close(&reader->chain);
+    cv_perf_chain_close(&reader->chain, reader->sample.pid, reader->is_flat);
     return cv_reading_ok(reader->reading);
 }
 
@@ -169,7 +170,8 @@ static bool read_source_position(perf_reader *reader, cv_text line)
     if (!reader->is_open || !cv_scan_literal(&line, "  ") || cv_is_blank(line.start[0]))
         return false;
     cv_text remark, file;
-    if (cv_text_ends_with(line, " (inlined)"))
+    bool is_inlined = cv_text_ends_with(line, " (inlined)");
+    if (is_inlined)
         cv_take_bracketed(&line, &remark);
     uint32_t number;
     file = line;
@@ -177,7 +179,7 @@ static bool read_source_position(perf_reader *reader, cv_text line)
         !cv_text_ends_with(line, ":?"))
         return false;
     use_own_frame(reader);
-    cv_perf_chain_locate(&reader->chain, line);
+    cv_perf_chain_locate(&reader->chain, line, is_inlined);
     return true;
 }
 
@@ -195,10 +197,24 @@ static void read_comment(perf_reader *reader, cv_text line)
     }
 }
 
+static void read_record(perf_reader *reader, cv_text line)
+{
+    static const char mark[] = "PERF_RECORD_LOST lost ";
+    close_sample(reader);
+    const char *loss = cv_text_find(line, mark);
+    uint64_t count;
+    if (loss && cv_scan_count(&(cv_text){loss + strlen(mark),
+                                         line.length - (size_t)(loss - line.start) - strlen(mark)},
+                              &count))
+        reader->lost_samples = cv_count_add(reader->lost_samples, count);
+    else if (reader->chain.uses_addresses)
+        cv_perf_read_mapping(reader->reading, line);
+}
+
 static void read_untabbed_line(perf_reader *reader, cv_text line)
 {
     cv_perf_sample_line sample = cv_perf_parse_sample_line(line);
-    if (sample.mark != CV_PERF_HAS_TIME) {
+    if (sample.mark != CV_PERF_HAS_TIME && !sample.is_record) {
         if (line.start[0] == '#') {
             read_comment(reader, line);
             return;
@@ -212,7 +228,7 @@ static void read_untabbed_line(perf_reader *reader, cv_text line)
         }
     }
     if (sample.is_record)
-        close_sample(reader);
+        read_record(reader, line);
     else if (sample.mark >= expected_mark(reader))
         open_sample(reader, line, sample);
     else if (cv_perf_is_frame(line) && (cv_is_blank(line.start[0]) || cv_text_ends_with(line, ")")))
@@ -235,7 +251,8 @@ static bool stops_early(const perf_reader *reader)
     const cv_profile *profile = reader->reading->profile;
     bool was_called = false;
     for (cv_id i = 0; i < profile->frame_count; i++) {
-        if (profile->frames[i].function != reader->chain.frames[0])
+        if (profile->locations[profile->frames[i].location].host !=
+            profile->locations[reader->chain.locations[0]].host)
             continue;
         if (profile->frames[i].parent == CV_NONE)
             return false;
@@ -301,6 +318,19 @@ static void find_title(cv_profile *profile, cv_text command)
         profile->title = profile->threads[0].name;
 }
 
+void cv_perf_warn_lost(cv_profile *profile, double share)
+{
+    for (unsigned i = 0; i < profile->warnings->len; i++)
+        if (strcmp(g_array_index(profile->warnings, cv_warning, i).code, "lost-samples") == 0)
+            return;
+    if (share >= NOTABLE_LOSS)
+        cv_profile_warn(
+            profile, "lost-samples",
+            "perf could not keep up and lost %.*f%% of the samples, so costs are too low "
+            "and shares may be off; record at a lower --freq, or with more --mmap-pages",
+            share < 0.1, 100 * share);
+}
+
 static void diagnose(const perf_reader *reader)
 {
     cv_profile *profile = reader->reading->profile;
@@ -313,6 +343,9 @@ static void diagnose(const perf_reader *reader)
                         "--max-stack 1024`",
                         100 * (double)reader->stacks_at_limit / (double)reader->samples,
                         FRAME_LIMIT);
+    if (reader->lost_samples)
+        cv_perf_warn_lost(profile, (double)reader->lost_samples /
+                                       ((double)reader->lost_samples + (double)reader->samples));
     if (reader->events_are_mixed)
         cv_profile_warn(profile, "ambiguous-input",
                         "several events were recorded, but the samples do not name theirs, so they "
@@ -327,6 +360,7 @@ static bool read_perf(cv_reading *reading, GError **error)
     reading->profile->unwound = true;
     read_lines(&reader);
     diagnose(&reader);
+    cv_perf_review_modules(reading);
     find_title(reading->profile, cv_text_of(reader.command));
     cv_perf_events_close(&reader.events, reading->profile);
     cv_perf_chain_finish(&reader.chain);

@@ -96,6 +96,7 @@ static void parse_thread(cv_text text, cv_perf_sample_line *sample)
     }
     if (is_task(word, &tid)) {
         sample->tid = tid;
+        scan_task_id(&word, &sample->pid);
         text = rest;
     }
     sample->comm = cv_text_trim(text);
@@ -202,7 +203,8 @@ static cv_perf_mark find_mark(cv_text text, cv_text *found)
 cv_perf_sample_line cv_perf_parse_sample_line(cv_text line)
 {
     cv_text word = CV_NO_TEXT;
-    cv_perf_sample_line sample = {.mark = find_mark(line, &word), .tid = -1, .period = CV_UNKNOWN};
+    cv_perf_sample_line sample = {
+        .mark = find_mark(line, &word), .pid = -1, .tid = -1, .period = CV_UNKNOWN};
     if (sample.mark != CV_PERF_HAS_TIME)
         sample.is_record = cv_text_find(line, "PERF_RECORD_") != NULL;
     if (sample.mark == CV_PERF_UNMARKED) {

@@ -16,10 +16,10 @@ typedef enum {
 typedef struct {
     cv_perf_mark mark;
     cv_text comm, event;
-    int64_t tid;     /* -1 when absent */
-    uint64_t period; /* CV_UNKNOWN when absent */
-    cv_text frame;   /* "ip symbol (object)", in a recording without call chains */
-    bool is_record;  /* a PERF_RECORD_ line, which is no sample */
+    int64_t pid, tid; /* -1 when absent */
+    uint64_t period;  /* CV_UNKNOWN when absent */
+    cv_text frame;    /* "ip symbol (object)", in a recording without call chains */
+    bool is_record;   /* a PERF_RECORD_ line, which is no sample */
 } cv_perf_sample_line;
 
 cv_perf_sample_line cv_perf_parse_sample_line(cv_text line);

@@ -12,7 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_pprof_frames, cv_pprof_frames_destroy)
 
 /* Adds a location, with the functions inlined there, outside those pushed so far. */
 void cv_pprof_frames_push(cv_pprof_frames *frames, uint64_t location_id);
-/* Takes all that was pushed as one stack, and returns its innermost node. `named` tells whether
+/* Takes all that was pushed as one stack, and returns its innermost frame. `named` tells whether
  * that frame has a symbol. */
 cv_id cv_pprof_frames_take(cv_pprof_frames *frames, cv_id thread, bool *named);
 

@@ -233,8 +233,8 @@ static bool read_pprof(cv_reading *reading, GError **error)
         cv_reading_cut_short(reading, "inside the profile's tables");
     else if (parser.unnamed > parser.whole / 10)
         cv_profile_warn(reading->profile, "missing-symbols",
-                        "%.0f%% of the cost is in code without symbols; add them with "
-                        "pprof -proto -output NEW PROGRAM PROFILE",
+                        "%.0f%% of the cost is in code without symbols; name the executable "
+                        "before the profile, and give its libraries' folder to --symbol-path",
                         100 * parser.unnamed / parser.whole);
     return true;
 }

@@ -77,7 +77,7 @@ static cv_text module_of(cv_text file)
     return dot && dot > base.start ? cv_text_between(base.start, dot) : base;
 }
 
-static bool add_function(pstats_parser *parser, cv_marshal_value key, cv_id *function)
+static bool locate(pstats_parser *parser, cv_marshal_value key, cv_id *location)
 {
     cv_marshal_value file, line, name;
     if (!take(parser, &key, CV_MARSHAL_STRING, &file) ||
@@ -94,9 +94,11 @@ static bool add_function(pstats_parser *parser, cv_marshal_value key, cv_id *fun
     g_string_append_len(label, module.start, (gssize)module.length);
     g_string_append_printf(label, ":%.0f:", line.number);
     g_string_append_len(label, name.text.start, (gssize)name.text.length);
-    *function = cv_profile_add_function(parser->profile, CV_NO_TEXT, file.text,
-                                        (cv_text){label->str, label->len}, 0);
-    parser->profile->functions[*function].line = line.count < UINT32_MAX ? (uint32_t)line.count : 0;
+    *location = cv_locate(
+        parser->profile,
+        &(cv_frame_text){.file = file.text,
+                         .name = {label->str, label->len},
+                         .first_line = line.count < UINT32_MAX ? (uint32_t)line.count : 0});
     return !parser->profile->error;
 }
 
@@ -121,7 +123,7 @@ static bool take_callers(pstats_parser *parser, cv_marshal_value callers)
     g_array_set_size(parser->incoming, 0);
     for (cv_marshal_value key, figures; cv_marshal_next(parser->marshal, &callers, &key);) {
         incoming_call call = {.calls = CV_UNKNOWN, .total = NAN};
-        if (!add_function(parser, key, &call.caller))
+        if (!locate(parser, key, &call.caller))
             return false;
         if (!cv_marshal_next(parser->marshal, &callers, &figures))
             return cv_marshal_fail(parser->marshal, callers.offset, "a caller has no figures");
@@ -130,7 +132,7 @@ static bool take_callers(pstats_parser *parser, cv_marshal_value callers)
         else if (!take_measured_call(parser, figures, &call))
             return false;
         /* The profile module's own frame is never timed, and would stand as a root of no cost. */
-        if (strcmp(parser->profile->functions[call.caller].name, "profile:0:profiler") != 0)
+        if (strcmp(cv_function_at(parser->profile, call.caller)->name, "profile:0:profiler") != 0)
             g_array_append_val(parser->incoming, call);
     }
     return !parser->marshal->fault;
@@ -160,23 +162,23 @@ static void add_edges(pstats_parser *parser, cv_id callee, double callee_total)
 
 static bool add_entry(pstats_parser *parser, cv_marshal_value key, cv_marshal_value figures)
 {
-    cv_id function;
+    cv_id location;
     uint64_t outermost, calls;
     double own, total;
     cv_marshal_value callers;
-    if (!add_function(parser, key, &function) || !take_count(parser, &figures, &outermost) ||
+    if (!locate(parser, key, &location) || !take_count(parser, &figures, &outermost) ||
         !take_count(parser, &figures, &calls) || !take_time(parser, &figures, &own) ||
         !take_time(parser, &figures, &total) ||
         !take(parser, &figures, CV_MARSHAL_DICTIONARY, &callers) || !take_callers(parser, callers))
         return false;
     cv_profile *profile = parser->profile;
     cv_id row =
-        cv_profile_add_flat(profile, CV_NONE, function, parser->sampled ? CV_UNKNOWN : calls);
+        cv_profile_add_flat(profile, CV_NONE, location, parser->sampled ? CV_UNKNOWN : calls);
     cv_profile_add_cost(profile, &parser->metric->flat_self, row, own);
     cv_profile_add_cost(profile, &parser->metric->flat_total, row, total);
     if (parser->sampled && outermost != CV_UNKNOWN)
         cv_profile_add_cost(profile, &parser->metric->flat_samples, row, (double)outermost);
-    add_edges(parser, function, total);
+    add_edges(parser, location, total);
     return true;
 }
 

@@ -16,7 +16,7 @@ static const char *const member_names[] = {"Symbols.txt", "Callstacks.txt", "Thr
 typedef struct {
     cv_reading *reading;
     cv_metric *metric;
-    GHashTable *functions;    /* from a key to its function's id */
+    GHashTable *locations;    /* from a key to its location */
     GHashTable *thread_names; /* from an id to an interned name */
     GString *key, *module, *name, *file;
     GArray *stack;
@@ -128,19 +128,13 @@ static bool add_symbol(sleepy_parser *parser, cv_text line)
         !cv_scan_count(&line, &number) || number >= UINT32_MAX)
         return false;
 
-    cv_profile *profile = parser->reading->profile;
-    g_autofree char *demangled = cv_demangle(text_of(parser->name));
-    cv_text name = demangled ? cv_text_of(demangled) : text_of(parser->name);
-    cv_text file = text_of(parser->file);
-    uint32_t ordinal = is_address && parser->reading->options.lines ? (uint32_t)number : 0;
-    cv_id id = cv_profile_add_function(profile, text_of(parser->module),
-                                       cv_text_is(file, "[unknown]") ? CV_NO_TEXT : file,
-                                       name.length ? name : key, ordinal);
-    if (ordinal || !is_address)
-        profile->functions[id].line = (uint32_t)number;
-    if (ordinal)
-        profile->functions[id].flags |= CV_FUNCTION_LINE;
-    g_hash_table_insert(parser->functions, g_strndup(key.start, key.length), GUINT_TO_POINTER(id));
+    cv_text name = text_of(parser->name), file = text_of(parser->file);
+    cv_frame_text frame = {.module = text_of(parser->module),
+                           .file = cv_text_is(file, "[unknown]") ? CV_NO_TEXT : file,
+                           .name = name.length ? name : key};
+    *(is_address ? &frame.line : &frame.first_line) = (uint32_t)number;
+    cv_id id = cv_locate(parser->reading->profile, &frame);
+    g_hash_table_insert(parser->locations, g_strndup(key.start, key.length), GUINT_TO_POINTER(id));
     return true;
 }
 
@@ -186,13 +180,13 @@ static bool read_stack(sleepy_parser *parser, cv_text keys)
     g_array_set_size(parser->stack, 0);
     for (cv_text key; cv_scan_word(&keys, &key);) {
         gpointer found;
-        if (!g_hash_table_lookup_extended(parser->functions, assign(parser->key, key)->str, NULL,
+        if (!g_hash_table_lookup_extended(parser->locations, assign(parser->key, key)->str, NULL,
                                           &found)) {
             skip_line(parser, "a frame is not in Symbols.txt");
             return false;
         }
-        cv_id function = GPOINTER_TO_UINT(found);
-        g_array_append_val(parser->stack, function);
+        cv_id location = GPOINTER_TO_UINT(found);
+        g_array_append_val(parser->stack, location);
     }
     if (parser->stack->len == 0)
         skip_line(parser, "a stack has no frames");
@@ -252,7 +246,7 @@ static void read_threaded_stacks(sleepy_parser *parser)
 
 static const char *read_members(cv_reading *reading, GString *const *contents)
 {
-    g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) locations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) thread_names = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) key = g_string_new(NULL), module = g_string_new(NULL),
                        name = g_string_new(NULL), file = g_string_new(NULL);
@@ -261,7 +255,7 @@ static const char *read_members(cv_reading *reading, GString *const *contents)
         .reading = reading,
         .metric =
             cv_profile_add_metric(reading->profile, cv_text_of("wall time"), cv_text_of("seconds")),
-        .functions = functions,
+        .locations = locations,
         .thread_names = thread_names,
         .key = key,
         .module = module,

@@ -15,7 +15,7 @@ typedef struct {
 /* Self times are held back until a thread ends, as only their sums may be kept from going below
  * zero. */
 typedef struct {
-    cv_id id, row;
+    cv_id id, entry;
     double self, total;
 } traced_function;
 
@@ -28,7 +28,7 @@ typedef struct {
     cv_reading *reading;
     cv_profile *profile;
     cv_metric *metric;
-    cv_trace_modules *modules;
+    cv_trace_modules modules;
     double seconds_per_tick;
     cv_id thread;
     GArray *functions, *paths; /* this thread's */
@@ -106,10 +106,10 @@ static void finish_thread(trace_reader *reader)
     }
     for (guint i = 0; i < reader->functions->len; i++) {
         const traced_function *function = &g_array_index(reader->functions, traced_function, i);
-        if (function->row == CV_NONE)
+        if (function->entry == CV_NONE)
             continue;
-        double self = add_self(reader, &metric->flat_self, function->row, function->self);
-        cv_profile_add_cost(reader->profile, &metric->flat_total, function->row,
+        double self = add_self(reader, &metric->flat_self, function->entry, function->self);
+        cv_profile_add_cost(reader->profile, &metric->flat_total, function->entry,
                             MAX(function->total, self));
     }
     g_array_set_size(reader->paths, 0);
@@ -126,13 +126,19 @@ static bool read_process(trace_reader *reader, fields *record)
 
 static bool read_module(trace_reader *reader, fields *record)
 {
+    cv_modules *table = reader->reading->modules;
+    cv_module_text text;
     cv_trace_module module;
-    module.path = take_text(record);
-    module.build_id = take_text(record);
+    text.path = take_text(record);
+    text.build_id = take_text(record);
+    text.has_no_build_id = text.build_id.length == 0;
     module.bias = take_number(record);
-    module.modified = take_number(record);
-    module.is_executable = take_number(record) != 0;
-    cv_trace_modules_add(reader->modules, &module);
+    text.as_of = take_number(record);
+    text.is_executable = take_number(record) != 0;
+    module.id = cv_modules_add(table, &text);
+    g_array_append_val(reader->modules.list, module);
+    if (text.is_executable)
+        reader->profile->title = cv_modules_name(table, module.id);
     return true;
 }
 
@@ -151,9 +157,9 @@ static bool read_thread(trace_reader *reader, fields *record)
 
 static bool read_function(trace_reader *reader, fields *record)
 {
-    cv_trace_address entry = take_address(record), site = take_address(record);
-    traced_function function = {.row = CV_NONE, .total = take_seconds(reader, record)};
-    function.id = cv_trace_modules_name(reader->modules, entry, site);
+    cv_trace_address start = take_address(record), site = take_address(record);
+    traced_function function = {.entry = CV_NONE, .total = take_seconds(reader, record)};
+    function.id = cv_trace_locate(&reader->modules, start, site);
     g_array_append_val(reader->functions, function);
     return function.id != CV_NONE && reader->thread != CV_NONE;
 }
@@ -163,11 +169,11 @@ static void count_folded_calls(trace_reader *reader, cv_id parent, cv_id target,
 {
     cv_profile *profile = reader->profile;
     cv_profile_frame stack = profile->frames[target];
-    cv_id caller = profile->frames[parent].function;
-    if (stack.parent != CV_NONE && profile->frames[stack.parent].function == caller)
-        cv_profile_add_frame(profile, reader->thread, stack.parent, stack.function, calls);
+    cv_id caller = profile->frames[parent].location;
+    if (stack.parent != CV_NONE && profile->frames[stack.parent].location == caller)
+        cv_profile_add_frame(profile, reader->thread, stack.parent, stack.location, calls);
     else
-        cv_profile_add_edge(profile, reader->thread, caller, stack.function, calls);
+        cv_profile_add_edge(profile, reader->thread, caller, stack.location, calls);
 }
 
 static bool read_path(trace_reader *reader, fields *record)
@@ -183,7 +189,7 @@ static bool read_path(trace_reader *reader, fields *record)
         path.stack = cv_profile_add_frame(reader->profile, reader->thread,
                                           parent ? parent->stack : CV_NONE, function->id, calls);
     } else if (parent && target->stack != CV_NONE &&
-               reader->profile->frames[target->stack].function == function->id) {
+               reader->profile->frames[target->stack].location == function->id) {
         count_folded_calls(reader, parent->stack, target->stack, calls);
         target->self += path.self;
     } else {
@@ -202,7 +208,7 @@ static bool read_edge(trace_reader *reader, fields *record)
     uint64_t calls = take_count(record);
     callee->self += take_seconds(reader, record);
     double total = take_seconds(reader, record);
-    callee->row = cv_profile_add_flat(reader->profile, reader->thread, callee->id, calls);
+    callee->entry = cv_profile_add_flat(reader->profile, reader->thread, callee->id, calls);
     if (caller) {
         cv_id edge =
             cv_profile_add_edge(reader->profile, reader->thread, caller->id, callee->id, calls);
@@ -289,12 +295,13 @@ static bool read_body(cv_reading *reading, uint64_t offset, GError **error)
         .reading = reading,
         .profile = profile,
         .metric = cv_profile_add_metric(profile, cv_text_of("wall time"), cv_text_of("seconds")),
-        .modules = cv_trace_modules_create(reading),
+        .modules = {reading, g_array_new(false, false, sizeof(cv_trace_module)), false, CV_NONE},
         .thread = CV_NONE,
         .functions = g_array_new(false, false, sizeof(traced_function)),
         .paths = g_array_new(false, false, sizeof(traced_path)),
     };
-    bool ok = read_records(&reader, offset, error) && cv_trace_modules_check(reader.modules, error);
+    bool ok =
+        read_records(&reader, offset, error) && cv_trace_modules_check(&reader.modules, error);
     if (ok) {
         finish_thread(&reader);
         reader.metric->overhead = MAX(reader.metric->overhead, 0);
@@ -303,7 +310,7 @@ static bool read_body(cv_reading *reading, uint64_t offset, GError **error)
     if (ok && profile->frame_count == 0 && profile->flat_count == 0)
         ok = cv_input_fail(reading->input, error,
                            "the trace ends before its first call; trace the program again");
-    cv_trace_modules_destroy(reader.modules);
+    g_array_free(reader.modules.list, true);
     g_array_free(reader.functions, true);
     g_array_free(reader.paths, true);
     return ok;
@@ -340,4 +347,6 @@ static bool read_trace(cv_reading *reading, GError **error)
 }
 
 const cv_reader cv_trace_reader = {
-    .format.name = "trace", .probe = looks_like_trace, .read = read_trace};
+    .format = {.name = "trace", .verb = "traced", .counts_by_address = true},
+    .probe = looks_like_trace,
+    .read = read_trace};

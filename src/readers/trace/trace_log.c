@@ -178,18 +178,19 @@ static void warn_of_imbalance(const replay *r)
 }
 
 /* Text that only looked like an event, after the program's own output, is left without one. */
-static void name_functions(replay *r, cv_symbols *symbols)
+static void name_functions(replay *r, cv_modules *modules)
 {
+    cv_id module = cv_modules_add_given(modules);
     const cv_log_address *addresses = (const void *)r->log->addresses->data;
     guint count = r->log->addresses->len;
     g_autoptr(GHashTable) by_symbol = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < count; i++) {
         r->functions[i] = CV_NONE;
         if (addresses[i].function && addresses[i].is_mentioned) {
-            r->functions[i] = cv_symbols_add_function(symbols, addresses[i].function, r->profile);
+            r->functions[i] = cv_modules_locate_function(modules, module, addresses[i].function);
             g_hash_table_insert(by_symbol, (void *)addresses[i].function, &r->functions[i]);
         } else if (addresses[i].is_function) {
-            r->functions[i] = cv_trace_add_unnamed(r->profile, NULL, addresses[i].value);
+            r->functions[i] = cv_trace_locate_unnamed(r->profile, NULL, addresses[i].value);
         }
     }
     for (guint i = 0; i < count; i++) {
@@ -222,7 +223,7 @@ static void build_profile(cv_reading *reading, const cv_log *log)
                 .by_function = by_function,
                 .by_caller = by_caller,
                 .stack = stack};
-    name_functions(&r, reading->options.symbols);
+    name_functions(&r, reading->modules);
     if (!log->has_exits && !log->has_callers) {
         count_events(&r);
         return;

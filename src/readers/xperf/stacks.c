@@ -1,7 +1,5 @@
 #include "readers/xperf/stacks.h"
 
-#include "callviz/symbols.h"
-
 typedef struct {
     cv_text module, name;
 } symbol;
@@ -9,13 +7,15 @@ typedef struct {
 void cv_xperf_stacks_init(cv_xperf_stacks *stacks, cv_profile *profile)
 {
     *stacks = (cv_xperf_stacks){.profile = profile,
-                                .next_copy = g_array_new(false, true, sizeof(uint32_t))};
+                                .key = g_string_new(NULL),
+                                .locations =
+                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
 void cv_xperf_stacks_finish(cv_xperf_stacks *stacks)
 {
-    cv_index_finish(&stacks->copies);
-    g_array_unref(stacks->next_copy);
+    g_string_free(stacks->key, true);
+    g_hash_table_unref(stacks->locations);
 }
 
 static bool same_file_name(cv_text a, cv_text b)
@@ -39,30 +39,24 @@ static symbol normalised(cv_text module, cv_text name)
     return (symbol){module, name};
 }
 
-static cv_id add_function(cv_xperf_stacks *stacks, const char *process, symbol frame)
+static cv_id locate(cv_xperf_stacks *stacks, const char *process, symbol frame)
 {
-    cv_profile *profile = stacks->profile;
-    g_autofree char *demangled = cv_demangle(frame.name);
-    cv_text name = demangled ? cv_text_of(demangled) : frame.name;
-    cv_id first = cv_profile_add_function(profile, frame.module, CV_NO_TEXT, name, 0);
-    cv_index_search search =
-        cv_index_start(&stacks->copies, cv_hash_numbers(first, (uintptr_t)process));
-    for (cv_id id; (id = cv_index_next(&stacks->copies, &search)) != CV_NONE;) {
-        const cv_function *copy = &profile->functions[id], *original = &profile->functions[first];
-        if (copy->process == process && copy->name == original->name &&
-            copy->module == original->module)
-            return id;
-    }
-    if (first >= stacks->next_copy->len)
-        g_array_set_size(stacks->next_copy, first + 1);
-    uint32_t ordinal = g_array_index(stacks->next_copy, uint32_t, first)++;
-    cv_id id = cv_profile_add_function(profile, frame.module, CV_NO_TEXT, name, ordinal);
-    profile->functions[id].process = process;
-    if (cv_text_is(frame.module, "ntoskrnl.exe") || cv_text_is(frame.module, "hal.dll") ||
-        cv_text_ends_with(frame.module, ".sys"))
-        profile->functions[id].flags |= CV_FUNCTION_KERNEL;
-    cv_index_insert(&stacks->copies, &search, id);
-    return id;
+    GString *key = g_string_assign(stacks->key, process ? process : "");
+    g_string_append_len(g_string_append_c(key, '\n'), frame.module.start,
+                        (gssize)frame.module.length);
+    g_string_append_len(g_string_append_c(key, '\n'), frame.name.start, (gssize)frame.name.length);
+    void *known;
+    if (g_hash_table_lookup_extended(stacks->locations, key->str, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    bool kernel = cv_text_is(frame.module, "ntoskrnl.exe") || cv_text_is(frame.module, "hal.dll") ||
+                  cv_text_ends_with(frame.module, ".sys");
+    cv_id location = cv_locate(stacks->profile, &(cv_frame_text){.module = frame.module,
+                                                                 .name = frame.name,
+                                                                 .process = cv_text_of(process),
+                                                                 .kernel = kernel,
+                                                                 .distinct = true});
+    g_hash_table_insert(stacks->locations, g_strdup(key->str), GUINT_TO_POINTER(location));
+    return location;
 }
 
 /* Frames are separated by slashes, but for the one in operator/ and operator/=. */
@@ -107,8 +101,8 @@ cv_id cv_xperf_add_stack(cv_xperf_stacks *stacks, cv_text process, cv_id thread,
     symbol last = {0};
     while (stack.length && !profile->error) {
         last = take_frame(&stack);
-        innermost = cv_profile_add_frame(profile, thread, innermost,
-                                         add_function(stacks, owner, last), CV_UNKNOWN);
+        innermost = cv_profile_add_frame(profile, thread, innermost, locate(stacks, owner, last),
+                                         CV_UNKNOWN);
     }
     /* The stack does not always go as far as the sampled function. */
     symbol sampled = normalised(cells[XPERF_MODULE], cells[XPERF_FUNCTION]);
@@ -118,6 +112,6 @@ cv_id cv_xperf_add_stack(cv_xperf_stacks *stacks, cv_text process, cv_id thread,
         !cells[XPERF_FUNCTION].length || (same_module && cv_text_equals(sampled.name, last.name));
     if (innermost != CV_NONE && reached)
         return innermost;
-    return cv_profile_add_frame(profile, thread, innermost, add_function(stacks, owner, sampled),
+    return cv_profile_add_frame(profile, thread, innermost, locate(stacks, owner, sampled),
                                 CV_UNKNOWN);
 }

@@ -47,7 +47,7 @@ static inline uint64_t cv_section_end(const cv_section *section)
 }
 
 /* The separate debug file of `file`, which was opened from `path`, or NULL. */
-cv_elf_file *cv_debug_file_open(const cv_elf_file *file, const char *path);
+cv_elf_file *cv_debug_file_open(const cv_elf_file *file, const char *path, char *const *folders);
 
 /* Appends a cv_symbol for each PLT stub, and for what is left of each PLT section. */
 void cv_plt_list(const cv_elf_file *file, GStringChunk *names, GArray *stubs);

@@ -3,7 +3,6 @@ sources += files(
   'demangle.c',
   'elf_file.c',
   'plt.c',
-  'source_lines.c',
   'symbols.c',
   'table.c',
   'identities.c',

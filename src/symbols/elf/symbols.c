@@ -1,40 +1,24 @@
 #include "identities.h"
 
 struct cv_symbols {
-    cv_locator locator; /* first, so that its callback can find the rest */
     cv_executable executable;
-    char *path, *module;
+    char *path;
     cv_elf_file *program, *debug;
     const cv_elf_file *names; /* whichever of the two has the symbol table */
     const cv_section *full_table, *dynamic_table;
     cv_symbol_table table;
     cv_identities identities;
+    GArray *calls, *frames; /* of the last address */
 };
 
-static cv_id whole_id(const cv_symbols *symbols, const cv_symbol *symbol)
-{
-    return symbols->table.wholes[symbol - symbols->table.symbols];
-}
-
-static const char *locate(cv_locator *locator, uint64_t address, uint32_t *line)
-{
-    cv_symbols *symbols = (cv_symbols *)locator;
-    const cv_symbol *symbol = cv_symbols_find(symbols, address);
-    cv_position position = {NULL, 0};
-    if (symbol)
-        position = cv_identities_locate(&symbols->identities, whole_id(symbols, symbol));
-    *line = position.line;
-    return position.file;
-}
-
-static void choose_tables(cv_symbols *symbols)
+static void choose_tables(cv_symbols *symbols, char *const *folders)
 {
     const cv_elf_file *program = symbols->program;
     symbols->names = program;
     symbols->full_table = cv_elf_section_of_type(program, SHT_SYMTAB);
     symbols->dynamic_table = cv_elf_section_of_type(program, SHT_DYNSYM);
     if (!symbols->full_table || !cv_elf_has_dwarf(program))
-        symbols->debug = cv_debug_file_open(program, symbols->path);
+        symbols->debug = cv_debug_file_open(program, symbols->path, folders);
     /* The debug file's table is the better one, as `strip` may have kept only part of the other. */
     const cv_section *kept =
         symbols->debug ? cv_elf_section_of_type(symbols->debug, SHT_SYMTAB) : NULL;
@@ -53,6 +37,15 @@ static bool has_interpreter(const cv_elf_file *file)
     return false;
 }
 
+static bool has_code(const cv_elf_file *file)
+{
+    for (size_t i = 0; i < file->section_count; i++)
+        if (cv_section_is_code(&file->sections[i]) &&
+            file->sections[i].header.sh_type == SHT_PROGBITS)
+            return true;
+    return false;
+}
+
 static cv_executable describe(const cv_symbols *symbols)
 {
     const GElf_Ehdr *header = &symbols->program->header;
@@ -66,26 +59,28 @@ static cv_executable describe(const cv_symbols *symbols)
         .statically_linked =
             !has_interpreter(symbols->program) && !cv_symbols_needs_library(symbols, ""),
         .stripped = !symbols->full_table,
+        .has_code = has_code(symbols->program),
     };
 }
 
-cv_symbols *cv_symbols_open(const char *path, GError **error)
+cv_symbols *cv_symbols_open(const char *path, char *const *folders, GError **error)
 {
     cv_elf_file *program = cv_elf_open(path, error);
     if (!program)
         return NULL;
     cv_symbols *symbols = g_new0(cv_symbols, 1);
-    symbols->locator.locate = locate;
     symbols->path = g_strdup(path);
-    symbols->module = g_path_get_basename(path);
     symbols->program = program;
-    choose_tables(symbols);
+    choose_tables(symbols, folders);
     symbols->executable = describe(symbols);
     cv_symbol_table_init(&symbols->table, program, symbols->names,
                          symbols->full_table ? symbols->full_table : symbols->dynamic_table);
     bool separate_dwarf = symbols->debug && !cv_elf_has_dwarf(program);
     symbols->identities.table = &symbols->table;
-    symbols->identities.lines = cv_source_lines_create(separate_dwarf ? symbols->debug : program);
+    symbols->identities.dwarf = cv_dwarf_create(separate_dwarf ? symbols->debug : program);
+    symbols->executable.has_dwarf = cv_elf_has_dwarf(separate_dwarf ? symbols->debug : program);
+    symbols->calls = g_array_new(false, false, sizeof(cv_inlined_call));
+    symbols->frames = g_array_new(false, false, sizeof(cv_source_frame));
     return symbols;
 }
 
@@ -94,12 +89,13 @@ void cv_symbols_destroy(cv_symbols *symbols)
     if (!symbols)
         return;
     cv_identities_finish(&symbols->identities);
-    cv_source_lines_destroy(symbols->identities.lines);
+    cv_dwarf_destroy(symbols->identities.dwarf);
     cv_symbol_table_finish(&symbols->table);
     cv_elf_destroy(symbols->debug);
     cv_elf_destroy(symbols->program);
     g_free(symbols->path);
-    g_free(symbols->module);
+    g_array_unref(symbols->calls);
+    g_array_unref(symbols->frames);
     g_free(symbols);
 }
 
@@ -172,7 +168,7 @@ const cv_symbol *cv_symbols_find(const cv_symbols *symbols, uint64_t address)
 
 const cv_symbol *cv_symbols_whole(const cv_symbols *symbols, const cv_symbol *symbol)
 {
-    return &symbols->table.symbols[whole_id(symbols, symbol)];
+    return &symbols->table.symbols[symbols->table.wholes[symbol - symbols->table.symbols]];
 }
 
 const uint8_t *cv_symbols_code(const cv_symbols *symbols, uint64_t address, size_t length)
@@ -185,41 +181,62 @@ const uint8_t *cv_symbols_code(const cv_symbols *symbols, uint64_t address, size
     return code;
 }
 
-cv_id cv_symbols_add_function(cv_symbols *symbols, const cv_symbol *symbol, cv_profile *profile)
+bool cv_symbols_address_of_offset(const cv_symbols *symbols, uint64_t offset, uint64_t *address)
 {
-    cv_id whole = whole_id(symbols, symbol);
-    const cv_identity *identity = cv_identities_get(&symbols->identities, whole);
-    if (!profile->locator)
-        profile->locator = &symbols->locator;
-    bool later = identity->namesake == whole && profile->locator == &symbols->locator;
-    cv_position position =
-        later ? (cv_position){NULL, 0} : cv_identities_locate(&symbols->identities, whole);
-
-    uint32_t known = profile->function_count;
-    cv_id id =
-        cv_profile_add_function(profile, cv_text_of(symbols->module), cv_text_of(position.file),
-                                identity->name, identity->ordinal);
-    if (id >= known) {
-        profile->functions[id].address = symbols->table.symbols[whole].start;
-        profile->functions[id].line = position.line;
-        profile->functions[id].flags |= later ? CV_FUNCTION_UNLOCATED : 0;
+    const cv_elf_file *program = symbols->program;
+    for (size_t i = 0; i < program->section_count; i++) {
+        const GElf_Shdr *header = &program->sections[i].header;
+        if (cv_section_is_code(&program->sections[i]) && header->sh_type == SHT_PROGBITS &&
+            offset - header->sh_offset < header->sh_size) {
+            *address = offset - header->sh_offset + header->sh_addr;
+            return true;
+        }
     }
-    return id;
+    return false;
 }
 
-cv_id cv_symbols_add_line(cv_symbols *symbols, const cv_symbol *symbol, uint64_t address,
-                          cv_profile *profile)
+const cv_source_function *cv_symbols_function(cv_symbols *symbols, const cv_symbol *symbol)
 {
-    cv_position position = address == symbol->start
-                               ? cv_source_of_function(symbols->identities.lines, address)
-                               : cv_source_of_code(symbols->identities.lines, address);
-    if (!position.file)
-        return cv_symbols_add_function(symbols, symbol, profile);
-    const cv_identity *identity =
-        cv_identities_get(&symbols->identities, whole_id(symbols, symbol));
-    cv_id id = cv_profile_add_function(profile, cv_text_of(symbols->module),
-                                       cv_text_of(position.file), identity->name, position.line);
-    profile->functions[id].line = position.line;
-    profile->functions[id].flags |= CV_FUNCTION_LINE;
-    return id;
+    return cv_identity_of_symbol(&symbols->identities, symbol);
+}
+
+/* gcc splits a function in two, and may then inline the rest into the head, as if at its heading.
+ */
+static bool rejoins_itself(const cv_source_function *caller, const cv_source_function *callee,
+                           const cv_inlined_call *call)
+{
+    return call->position.line == call->callee->declared.line &&
+           call->position.file == call->callee->declared.file &&
+           (caller == callee || g_str_has_prefix(caller->name.start, callee->name.start));
+}
+
+const cv_source_frame *cv_symbols_frames(cv_symbols *symbols, const cv_symbol *symbol,
+                                         uint64_t address, size_t *count)
+{
+    cv_dwarf *dwarf = symbols->identities.dwarf;
+    cv_source_frame frame = {.function = cv_symbols_function(symbols, symbol)};
+    cv_dwarf_list_inlined(dwarf, address, g_array_set_size(symbols->calls, 0));
+    g_array_set_size(symbols->frames, 0);
+    for (unsigned i = symbols->calls->len; i-- > 0;) {
+        const cv_inlined_call *call = &g_array_index(symbols->calls, cv_inlined_call, i);
+        const cv_source_function *callee =
+            cv_identity_of_inlined(&symbols->identities, call->callee);
+        if (rejoins_itself(frame.function, callee, call))
+            continue;
+        frame.file = call->position.file;
+        frame.line = call->position.line;
+        g_array_append_val(symbols->frames, frame);
+        frame.function = callee;
+    }
+    cv_position position = cv_dwarf_position_of_code(dwarf, address);
+    frame.file = position.file;
+    frame.line = position.line;
+    g_array_append_val(symbols->frames, frame);
+    *count = symbols->frames->len;
+    return &g_array_index(symbols->frames, cv_source_frame, 0);
+}
+
+bool cv_symbols_met_damage(const cv_symbols *symbols)
+{
+    return cv_dwarf_met_damage(symbols->identities.dwarf);
 }

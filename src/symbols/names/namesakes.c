@@ -24,7 +24,7 @@ typedef struct {
 } hint;
 
 typedef struct {
-    cv_id function;
+    const cv_function *function;
     cv_parsed_name parsed;
     size_t depth; /* how many levels of scope are shown */
     hint hints[MAX_HINTS];
@@ -36,7 +36,6 @@ typedef struct {
 } entry;
 
 typedef struct {
-    cv_profile *profile;
     entry **members;
     size_t count;
 } group;
@@ -225,18 +224,18 @@ static void add_arguments(group namesakes)
             return;
 }
 
-typedef cv_text function_field(cv_profile *profile, const entry *member);
+typedef cv_text function_field(const entry *member);
 
 static bool functions_differ(group namesakes, function_field *field)
 {
-    cv_text first = field(namesakes.profile, namesakes.members[0]);
+    cv_text first = field(namesakes.members[0]);
     for (size_t i = 1; i < namesakes.count; i++)
-        if (!cv_name_equal(first, field(namesakes.profile, namesakes.members[i])))
+        if (!cv_name_equal(first, field(namesakes.members[i])))
             return true;
     return false;
 }
 
-static cv_text clone_of(G_GNUC_UNUSED cv_profile *profile, const entry *member)
+static cv_text clone_of(const entry *member)
 {
     return member->parsed.clone;
 }
@@ -269,19 +268,19 @@ static cv_text path_tail(const char *path, size_t steps)
     return whole;
 }
 
-static cv_text file_of(cv_profile *profile, const entry *member)
+static cv_text file_of(const entry *member)
 {
-    return path_tail(cv_profile_locate(profile, member->function)->file, 1);
+    return path_tail(member->function->file, 1);
 }
 
-static cv_text folder_and_file_of(cv_profile *profile, const entry *member)
+static cv_text folder_and_file_of(const entry *member)
 {
-    return path_tail(cv_profile_locate(profile, member->function)->file, 2);
+    return path_tail(member->function->file, 2);
 }
 
-static cv_text module_of(cv_profile *profile, const entry *member)
+static cv_text module_of(const entry *member)
 {
-    return path_tail(profile->functions[member->function].module, 1);
+    return path_tail(member->function->module, 1);
 }
 
 static void add_file(group namesakes)
@@ -289,7 +288,7 @@ static void add_file(group namesakes)
     if (!functions_differ(namesakes, file_of))
         return;
     for (size_t i = 0; i < namesakes.count; i++)
-        extend(&namesakes.members[i]->place, "", file_of(namesakes.profile, namesakes.members[i]));
+        extend(&namesakes.members[i]->place, "", file_of(namesakes.members[i]));
 }
 
 static void add_folder(group namesakes)
@@ -299,7 +298,7 @@ static void add_folder(group namesakes)
     for (size_t i = 0; i < namesakes.count; i++) {
         entry *member = namesakes.members[i];
         g_clear_pointer(&member->place, g_free);
-        extend(&member->place, "", folder_and_file_of(namesakes.profile, member));
+        extend(&member->place, "", folder_and_file_of(member));
     }
 }
 
@@ -309,11 +308,11 @@ static void add_module(group namesakes)
         return;
     for (size_t i = 0; i < namesakes.count; i++) {
         entry *member = namesakes.members[i];
-        extend(&member->place, member->place ? " " : "", module_of(namesakes.profile, member));
+        extend(&member->place, member->place ? " " : "", module_of(member));
     }
 }
 
-static cv_text line_of(G_GNUC_UNUSED cv_profile *profile, const entry *member)
+static cv_text line_of(const entry *member)
 {
     return member->parsed.line;
 }
@@ -347,7 +346,7 @@ static void tell_apart(group all, size_t step)
     for (size_t first = 0, next = 1; first < all.count; first = next++) {
         while (next < all.count && compare_labels(&all.members[first], &all.members[next]) == 0)
             next++;
-        group namesakes = {all.profile, all.members + first, next - first};
+        group namesakes = {all.members + first, next - first};
         if (namesakes.count > 1) {
             steps[step](namesakes);
             tell_apart(namesakes, step + 1);
@@ -365,13 +364,19 @@ static size_t first_depth(const entry *member)
     return more ? 2 : 1;
 }
 
-static void entry_init(entry *member, const cv_profile *profile, cv_id id)
+char *cv_line_suffix(const cv_function *function)
 {
-    const cv_function *function = &profile->functions[id];
-    *member = (entry){.function = id, .parsed = cv_parse_name(function->name)};
+    cv_text file = path_tail(function->file, 1);
+    return g_strdup_printf("%s%.*s:%u", file.length ? " " : "", (int)MIN(file.length, INT_MAX),
+                           file.length ? file.start : "", function->line);
+}
+
+static void entry_init(entry *member, const cv_function *function)
+{
+    *member = (entry){.function = function, .parsed = cv_parse_name(function->name)};
     member->depth = first_depth(member);
     if (function->flags & CV_FUNCTION_LINE)
-        member->suffix = g_strdup_printf(":%" G_GUINT32_FORMAT, function->ordinal);
+        member->suffix = cv_line_suffix(function);
 }
 
 static void entry_finish(entry *member)
@@ -402,7 +407,7 @@ static void number_the_rest(entry *entries, size_t count)
     }
 }
 
-cv_short_name *cv_short_names_create(cv_profile *profile, const cv_id *functions, size_t count)
+cv_short_name *cv_short_names_create(const cv_function *all, const cv_id *functions, size_t count)
 {
     if (count == 0)
         return NULL;
@@ -410,9 +415,9 @@ cv_short_name *cv_short_names_create(cv_profile *profile, const cv_id *functions
     g_autofree entry **members = g_new(entry *, count);
     for (size_t i = 0; i < count; i++) {
         members[i] = &entries[i];
-        entry_init(members[i], profile, functions[i]);
+        entry_init(members[i], &all[functions[i]]);
     }
-    tell_apart((group){profile, members, count}, 0);
+    tell_apart((group){members, count}, 0);
     number_the_rest(entries, count);
 
     cv_short_name *names = g_new(cv_short_name, count);

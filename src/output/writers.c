@@ -1,0 +1,124 @@
+/* The table of writers. */
+#include "output/picture.h"
+
+enum { TREE_ROWS_PER_NODE = 3 };
+
+#define WRITER(name)                                                                               \
+    static bool name(GString *out, cv_outputs *outputs,                                            \
+                     G_GNUC_UNUSED const cv_output_request *request, G_GNUC_UNUSED GError **error)
+
+static cv_text text_of(GBytes *bytes)
+{
+    return (cv_text){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+}
+
+WRITER(write_picture)
+{
+    g_autoptr(GBytes) bytes = cv_picture_render(outputs, request->type, error);
+    if (bytes)
+        g_string_append_len(out, text_of(bytes).start, (gssize)text_of(bytes).length);
+    return bytes != NULL;
+}
+
+WRITER(write_dot)
+{
+    if (!cv_picture_compose(outputs, error))
+        return false;
+    g_string_append_len(out, outputs->dot->str, (gssize)outputs->dot->len);
+    return true;
+}
+
+WRITER(write_markdown)
+{
+    if (!cv_picture_compose(outputs, error))
+        return false;
+    cv_write_markdown(out, &outputs->report, outputs->scene);
+    return true;
+}
+
+WRITER(write_html)
+{
+    g_autoptr(GBytes) svg = cv_picture_render(outputs, "svg", error);
+    if (svg)
+        cv_write_html(out, &outputs->report, outputs->scene, text_of(svg));
+    return svg != NULL;
+}
+
+WRITER(write_top)
+{
+    cv_pruning pruning = cv_pruning_from(outputs->settings, outputs->report.graph);
+    cv_write_top(out, &outputs->report, &pruning, &request->terminal);
+    return true;
+}
+
+WRITER(write_tree)
+{
+    cv_pruning pruning = cv_pruning_from(outputs->settings, outputs->report.graph);
+    /* A function may stand in many places, so the default budget would show too little. */
+    if (outputs->settings->pruning.max_nodes < 0)
+        pruning.max_nodes *= TREE_ROWS_PER_NODE;
+    cv_write_tree(out, &outputs->report, &pruning, &request->terminal);
+    return true;
+}
+
+/* Tables of the whole profile execute only the thresholds that the user gave. */
+static void write_data(GString *out, const cv_outputs *outputs,
+                       void (*write)(GString *, const cv_report *))
+{
+    cv_report report = outputs->report;
+    double node_share = MAX(outputs->settings->pruning.node_percent, 0) / 100;
+    double edge_share = MAX(outputs->settings->pruning.edge_percent, 0) / 100;
+    g_autoptr(cv_graph) pruned = NULL;
+    g_autofree cv_change *edge_changes = NULL;
+    cv_comparison comparison;
+    if (node_share > 0 || edge_share > 0)
+        report.graph = pruned = cv_graph_copy(report.graph);
+    if (pruned && report.comparison) {
+        comparison = *report.comparison;
+        comparison.graph = pruned;
+        edge_changes =
+            cv_comparison_apply_thresholds(report.comparison, pruned, node_share, edge_share);
+        comparison.edges = edge_changes;
+        report.comparison = &comparison;
+    } else if (pruned) {
+        cv_graph_apply_thresholds(pruned, node_share, edge_share);
+        report.newest = pruned;
+    }
+    write(out, &report);
+}
+
+WRITER(write_json)
+{
+    write_data(out, outputs, cv_write_json);
+    return true;
+}
+
+WRITER(write_csv)
+{
+    write_data(out, outputs, cv_write_csv);
+    return true;
+}
+
+const cv_writer cv_graphviz_writer = {"", CV_FOR_PEOPLE, .is_picture = true, .needs_graphviz = true,
+                                      .write = write_picture};
+
+static const cv_writer writers[] = {
+    {"dot", CV_FOR_PEOPLE, .is_picture = true, .write = write_dot},
+    {"top", CV_FOR_PEOPLE, .write = write_top},
+    {"tree", CV_FOR_PEOPLE, .write = write_tree},
+    {"md markdown", CV_FOR_PEOPLE, .write = write_markdown},
+    {"html htm", CV_FOR_PEOPLE, .needs_graphviz = true, .write = write_html},
+    {"json", CV_FOR_PROGRAMS, .needs_sorted_profile = true, .holds_profile = true,
+     .write = write_json},
+    {"csv", CV_FOR_PROGRAMS, .write = write_csv},
+};
+
+const cv_writer *cv_writer_for(const char *type)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
+        g_auto(GStrv) names = g_strsplit(writers[i].names, " ", -1);
+        if (g_strv_contains((const char *const *)names, type))
+            return &writers[i];
+    }
+    return &cv_graphviz_writer;
+}

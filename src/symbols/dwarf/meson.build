@@ -1,0 +1,1 @@
+sources += files('lines.c', 'names.c', 'scopes.c', 'units.c')
