@@ -83,6 +83,15 @@ def perf_recording(target: Path) -> None:
     data.unlink()
 
 
+def templates(target: Path) -> None:
+    run(FOLDER, "g++", "-O2", "-g", WORKLOADS / "templates.cpp", "-o", target)
+
+
+def perf_data(target: Path) -> None:
+    record = ["perf", "record", "-qN", "-e", "cpu-clock", "-F", "999", "--call-graph", "dwarf"]
+    run(FOLDER, *record, "-o", target, get("templates/prog"), "8000")
+
+
 def perf_text(size: int) -> Recipe:
     def repeat(target: Path) -> None:
         samples = re.sub(rb"\A(#.*\n)+", b"", get("perf/recorded.txt").read_bytes())
@@ -142,6 +151,8 @@ RECIPES: dict[str, Recipe] = {
     "perf/recorded.txt": perf_recording,
     "perf/script.txt": perf_text(PERF_BYTES),
     "perf/longer.txt": perf_text(PERF_BYTES * COPIES),
+    "templates/prog": templates,
+    "templates/perf.data": perf_data,
     "callgrind/callgrind.out": callgrind,
     "callgrind/wider.out": wider_callgrind,
     "corpus/gnu1.prof": gnu1,

@@ -27,6 +27,11 @@ RACES = {
     "perf": Race(
         "callviz @perf/script.txt", "gprof2dot -f perf @perf/script.txt", 40, megabytes=30
     ),
+    "perf-data": Race(
+        "callviz @templates/perf.data",
+        "perf script -i @templates/perf.data | gprof2dot -f perf",
+        5,
+    ),
     "callgrind": Race(
         "callviz @callgrind/callgrind.out", "gprof2dot -f callgrind @callgrind/callgrind.out", 40
     ),

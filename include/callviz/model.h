@@ -201,8 +201,8 @@ void cv_profile_warn(cv_profile *profile, const char *code, const char *format, 
 /* Fails past the limit on frames, counting the inlined ones. */
 void cv_profile_check_size(cv_profile *profile);
 
-/* Moves the facts of each location l to `map[l]`. */
-void cv_profile_map_locations(cv_profile *profile, const cv_id *map);
+/* Moves the facts of each location l to `locations[l]`. */
+void cv_profile_map_locations(cv_profile *profile, const cv_id *locations);
 
 bool cv_profile_has_lines(const cv_profile *profile);
 bool cv_profile_counts_calls(const cv_profile *profile);

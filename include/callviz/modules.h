@@ -67,6 +67,10 @@ cv_id cv_modules_locate_in(cv_modules *modules, cv_id module, const cv_symbol *s
 /* CV_NONE if there is no such file or symbol. */
 cv_id cv_modules_locate(cv_modules *modules, cv_id module, uint64_t address);
 
+/* Where to keep a location that was costly to find from two addresses, of which `other` is not 0.
+ * It holds CV_NONE at first, and lasts until the next look-up. */
+cv_id *cv_modules_remember(cv_modules *modules, cv_id module, uint64_t address, uint64_t other);
+
 /* Whether the executable that was given has named any address. */
 bool cv_modules_used_given(const cv_modules *modules);
 /* Notes that some of the module's code is shown without a name. */

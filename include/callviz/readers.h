@@ -47,6 +47,7 @@ typedef struct {
     cv_probe_result (*probe)(cv_text head);
     bool (*read)(cv_reading *reading, GError **error);
     bool needs_executable; /* `options.symbols` is then never NULL */
+    bool can_add;          /* to what it has read before with the same executable */
 } cv_reader;
 
 /* Warns `lost-samples`, unless that is done already or the share is negligible. */
@@ -63,5 +64,9 @@ const cv_reader *cv_reader_detect(cv_input *input, GError **error);
  * `marks` receives those of a saved graph, or NULL. */
 cv_profile *cv_read_profile(const cv_reader *reader, cv_input *input,
                             const cv_read_options *options, cv_marks **marks, GError **error);
+/* Adds an input to a profile, for a reader that `can_add`. `modules` is that profile's, and spares
+ * looking the same addresses up again. */
+bool cv_read_more(const cv_reader *reader, cv_input *input, const cv_read_options *options,
+                  cv_profile *profile, cv_modules *modules, GError **error);
 
 #endif

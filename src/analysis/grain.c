@@ -86,15 +86,29 @@ void cv_node_map_release(cv_node_map *map)
     g_rc_box_release_full(map, clear_map);
 }
 
+/* gcc splits a function in two, and may then inline the rest into the head, as if it were called
+ * from its heading. That is no recursion. */
+static bool rejoins_itself(const cv_graph *graph, cv_step outer, cv_step inner)
+{
+    return outer.function == inner.function && !graph->grain.lines &&
+           graph->profile->locations[outer.location].line - 1 <
+               graph->functions[outer.function].line;
+}
+
 size_t cv_graph_frame_steps(const cv_graph *graph, cv_id location, cv_step *steps)
 {
     const cv_location *all = graph->profile->locations;
     const cv_id *lines = graph->map->of_location;
-    size_t count = graph->grain.inlined ? all[location].depth : 1;
-    for (size_t i = count; i-- > 0; location = all[location].inlined_into) {
+    size_t depth = graph->grain.inlined ? all[location].depth : 1, count = 1;
+    for (size_t i = depth; i-- > 0; location = all[location].inlined_into) {
         cv_id function = graph->grain.inlined ? all[location].function : all[location].host;
         steps[i] = (cv_step){lines ? lines[location] : function, location, i > 0};
     }
+    for (size_t i = 1; i < depth; i++)
+        if (rejoins_itself(graph, steps[count - 1], steps[i]))
+            steps[count - 1].location = steps[i].location;
+        else
+            steps[count++] = steps[i];
     return count;
 }
 

@@ -11,7 +11,7 @@
  * start is left out, as clearing one huge page would add a tenth to the run of a small profile. */
 void cv_prepare_heap(void)
 {
-    const size_t size = 30 << 20, start = 1 << 20, page = (size_t)getpagesize();
+    const size_t size = 30 << 20, start = 2 << 20, page = (size_t)getpagesize();
     mallopt(M_MMAP_THRESHOLD, (int)(size + page));
     mallopt(M_TRIM_THRESHOLD, (int)(2 * size));
     void *stretch;

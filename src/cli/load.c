@@ -14,6 +14,15 @@ typedef struct {
     bool implied;
 } job;
 
+/* Inputs that are being added up. */
+typedef struct {
+    cv_profile *profile;
+    /* Set while all of them had this reader and executable. */
+    const cv_reader *reader;
+    cv_symbols *symbols;
+    cv_modules *modules;
+} running_sum;
+
 void cv_loader_init(cv_loader *loader, const cv_reader *reader, char *const *symbol_paths)
 {
     *loader = (cv_loader){
@@ -87,9 +96,19 @@ static cv_symbols *open_executable(cv_loader *loader, const char *path, GError *
     return symbols;
 }
 
-static cv_profile *read_input(cv_loader *loader, cv_input *input, const cv_reader *reader,
-                              const char *executable, GError **error)
+static bool add_to_sum(running_sum *sum, cv_input *input, const cv_read_options *options,
+                       GError **error)
 {
+    if (!sum->modules)
+        sum->modules = cv_modules_create(options->files, sum->profile, sum->symbols, ".");
+    return cv_read_more(sum->reader, input, options, sum->profile, sum->modules, error);
+}
+
+/* Returns the sum's own profile if the input went straight into that. */
+static cv_profile *read_input(cv_loader *loader, cv_input *input, const char *executable,
+                              running_sum *sum, GError **error)
+{
+    const cv_reader *reader = loader->reader;
     if (!reader && !(reader = cv_reader_detect(input, error)))
         return NULL;
     if (reader->needs_executable && !executable) {
@@ -105,6 +124,10 @@ static cv_profile *read_input(cv_loader *loader, cv_input *input, const cv_reade
     cv_read_options options = {.files = loader->files};
     if (executable && !(options.symbols = open_executable(loader, executable, error)))
         return NULL;
+    if (reader->can_add && reader == sum->reader && options.symbols == sum->symbols)
+        return add_to_sum(sum, input, &options, error) ? sum->profile : NULL;
+    sum->reader = reader;
+    sum->symbols = options.symbols;
     cv_marks *marks = NULL;
     cv_profile *profile = cv_read_profile(reader, input, &options, &marks, error);
     if (marks)
@@ -125,7 +148,7 @@ static cv_profile *read_perf_data(cv_loader *loader, const job *work, GError **e
     return profile;
 }
 
-static cv_profile *run_job(cv_loader *loader, const job *work, GError **error)
+static cv_profile *run_job(cv_loader *loader, const job *work, running_sum *sum, GError **error)
 {
     if (work->kind == PERF_DATA)
         return read_perf_data(loader, work, error);
@@ -140,28 +163,39 @@ static cv_profile *run_job(cv_loader *loader, const job *work, GError **error)
         return NULL;
     }
     g_autoptr(cv_input) input = cv_input_open(work->path, error);
-    return input ? read_input(loader, input, loader->reader, work->executable, error) : NULL;
+    return input ? read_input(loader, input, work->executable, sum, error) : NULL;
+}
+
+static bool add_job(cv_loader *loader, const job *work, running_sum *sum, GError **error)
+{
+    cv_profile *read = run_job(loader, work, sum, error);
+    if (!read || read == sum->profile)
+        return read != NULL;
+    if (!sum->profile) {
+        sum->profile = read;
+        return true;
+    }
+    g_autoptr(cv_profile) profile = read;
+    sum->reader = NULL;
+    g_hash_table_remove(loader->marks, profile);
+    g_hash_table_remove(loader->marks, sum->profile);
+    if (cv_profile_merge(sum->profile, profile, error))
+        return true;
+    g_prefix_error(error, "%s: ", work->path);
+    return false;
 }
 
 cv_profile *cv_load_sum(cv_loader *loader, const char *const *paths, size_t count, GError **error)
 {
     g_autoptr(GArray) jobs = plan(paths, count, error);
-    g_autoptr(cv_profile) sum = NULL;
-    for (unsigned i = 0; jobs && i < jobs->len; i++) {
-        const job *work = &g_array_index(jobs, job, i);
-        g_autoptr(cv_profile) profile = run_job(loader, work, error);
-        if (!profile)
-            return NULL;
-        if (jobs->len > 1)
-            g_hash_table_remove(loader->marks, profile);
-        if (!sum) {
-            sum = g_steal_pointer(&profile);
-        } else if (!cv_profile_merge(sum, profile, error)) {
-            g_prefix_error(error, "%s: ", work->path);
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&sum);
+    running_sum sum = {0};
+    bool is_read = jobs != NULL;
+    for (unsigned i = 0; is_read && i < jobs->len; i++)
+        is_read = add_job(loader, &g_array_index(jobs, job, i), &sum, error);
+    g_clear_pointer(&sum.modules, cv_modules_destroy);
+    if (!is_read)
+        g_clear_pointer(&sum.profile, cv_profile_destroy);
+    return sum.profile;
 }
 
 GPtrArray *cv_load_each(cv_loader *loader, const char *const *paths, size_t count, GError **error)
@@ -172,7 +206,8 @@ GPtrArray *cv_load_each(cv_loader *loader, const char *const *paths, size_t coun
     g_autoptr(GPtrArray) profiles =
         g_ptr_array_new_with_free_func((GDestroyNotify)cv_profile_destroy);
     for (unsigned i = 0; i < jobs->len; i++) {
-        cv_profile *profile = run_job(loader, &g_array_index(jobs, job, i), error);
+        cv_profile *profile =
+            run_job(loader, &g_array_index(jobs, job, i), &(running_sum){0}, error);
         if (!profile)
             return NULL;
         g_ptr_array_add(profiles, profile);

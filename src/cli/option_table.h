@@ -20,10 +20,11 @@ typedef struct {
     cv_value_parser *parse;
     size_t field; /* an offset into cv_options */
     const char *help;
-    unsigned release; /* 0 for the first, which decides what an abbreviation means */
 } cv_option;
 
 extern const cv_option cv_option_table[];
 extern const size_t cv_option_count;
+/* The names that release 1.0 lacked, ending in NULL. They take none of its abbreviations. */
+extern const char *const cv_later_options[];
 
 #endif

@@ -24,29 +24,23 @@ static const cv_option *option_for(int code)
     return NULL;
 }
 
-static unsigned count_starting_with(const char *prefix, unsigned newest)
-{
-    unsigned count = 0;
-    for (const cv_option *option = cv_option_table; option < cv_option_table + cv_option_count;
-         option++)
-        count +=
-            option->name && option->release <= newest && g_str_has_prefix(option->name, prefix);
-    return count;
-}
-
-/* An abbreviation that was unique in an earlier release keeps its meaning. */
+/* An abbreviation that was unique in the first release keeps its meaning. */
 static void keep_abbreviation(GArray *names, const char *word)
 {
     g_autofree char *prefix = g_strndup(word, strcspn(word, "="));
+    struct option alias = {g_intern_string(prefix), 0, NULL, 0};
     for (size_t i = 0; i < cv_option_count; i++) {
         const cv_option *option = &cv_option_table[i];
         if (!option->name || !g_str_has_prefix(option->name, prefix) ||
-            count_starting_with(prefix, option->release) > 1)
+            g_strv_contains(cv_later_options, option->name))
             continue;
-        struct option alias = {g_intern_string(prefix), option->argument != NULL, NULL,
-                               FIRST_LONG_CODE + (int)i};
-        g_array_append_val(names, alias);
+        if (alias.val)
+            return;
+        alias.has_arg = option->argument != NULL;
+        alias.val = FIRST_LONG_CODE + (int)i;
     }
+    if (alias.val)
+        g_array_append_val(names, alias);
 }
 
 static GArray *describe_for_getopt(GString *letters, char **argv)

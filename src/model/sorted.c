@@ -8,7 +8,7 @@ typedef struct {
     cv_profile *to;
     const cv_metric *const *metrics; /* those of `from` that are kept */
     uint32_t metric_count;
-    bool *kept_flat, *kept_frames, *used_locations;
+    bool *kept_flat, *counted_flat, *kept_frames, *used_locations;
     cv_id_map map;
 } copying;
 
@@ -98,8 +98,9 @@ static void choose_flat(copying *c)
     for (cv_id i = 0; i < from->flat_count; i++) {
         const cv_flat_entry *entry = &from->flat[i];
         uint64_t place = place_of(entry->thread, entry->location);
+        c->counted_flat[i] = bsearch(&place, counted, count, sizeof place, compare_places) != NULL;
         c->kept_flat[i] = has_cost(c, i) || (entry->calls != 0 && entry->calls != CV_UNKNOWN) ||
-                          !bsearch(&place, counted, count, sizeof place, compare_places);
+                          !c->counted_flat[i];
         c->used_locations[entry->location] |= c->kept_flat[i];
     }
 }
@@ -170,8 +171,11 @@ static void copy_flat(copying *c)
         if (c->kept_flat[i])
             items[count++] = item_at(c, c->from->flat[i].thread, c->from->flat[i].location, i);
     cv_sort_items(items, count);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         cv_copy_flat(c->to, c->from, &c->map, items[i].id);
+        cv_flat_entry *copy = &c->to->flat[c->map.flat[items[i].id]];
+        copy->calls = cv_count_add(copy->calls, c->counted_flat[items[i].id] ? 0 : CV_UNKNOWN);
+    }
 }
 
 static void copy_edges(copying *c)
@@ -219,6 +223,7 @@ static cv_profile *copy_description(const cv_profile *from)
 static cv_profile *copy_sorted(const cv_profile *profile, const cv_metric *only, bool keeps_ids)
 {
     g_autofree bool *kept_flat = g_new0(bool, profile->flat_count + 1);
+    g_autofree bool *counted_flat = g_new0(bool, profile->flat_count + 1);
     g_autofree bool *kept_frames = g_new0(bool, profile->frame_count + 1);
     g_autofree bool *used_locations = g_new0(bool, profile->location_count + 1);
     copying c = {.from = profile,
@@ -226,6 +231,7 @@ static cv_profile *copy_sorted(const cv_profile *profile, const cv_metric *only,
                  .metrics = only ? &only : (const cv_metric *const *)profile->metrics,
                  .metric_count = only ? 1 : profile->metric_count,
                  .kept_flat = kept_flat,
+                 .counted_flat = counted_flat,
                  .kept_frames = kept_frames,
                  .used_locations = used_locations,
                  .map = cv_id_map_create(profile)};

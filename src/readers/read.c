@@ -35,42 +35,55 @@ static void report_losses(cv_reading *reading)
                         reading->skipped_lines == 1 ? "line was" : "lines were");
 }
 
+static bool read_input(const cv_reader *reader, cv_reading *reading, GError **error)
+{
+    cv_profile *profile = reading->profile;
+    if (!cv_input_has_content(reading->input, error))
+        return false;
+    g_autoptr(GString) places = g_string_new(NULL);
+    reading->skipped_places = places;
+    /* A sticky failure comes first: the reader may only have seen its effect. */
+    g_autoptr(GError) failure = NULL;
+    bool is_read = reader->read(reading, &failure);
+    cv_profile_check_size(profile);
+    if (!cv_input_check(reading->input, error))
+        return false;
+    if (profile->error)
+        return cv_input_fail(reading->input, error, "%s", profile->error->message);
+    if (!is_read) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    if (!validate(reader, reading, error))
+        return false;
+    report_losses(reading);
+    cv_modules_warn(reading->modules);
+    return true;
+}
+
 cv_profile *cv_read_profile(const cv_reader *reader, cv_input *input,
                             const cv_read_options *options, cv_marks **marks, GError **error)
 {
-    if (!cv_input_has_content(input, error))
-        return NULL;
     g_autoptr(cv_profile) profile = cv_profile_create();
-    g_autoptr(GString) places = g_string_new(NULL);
     g_autoptr(cv_modules) modules =
         cv_modules_create(options->files, profile, options->symbols, cv_input_name(input));
-    cv_reading reading = {input, profile, *options, modules, .skipped_places = places};
+    cv_reading reading = {input, profile, *options, .modules = modules};
     profile->format = reader->format;
-
-    /* A sticky failure comes first: the reader may only have seen its effect. */
-    g_autoptr(GError) failure = NULL;
-    bool is_read = reader->read(&reading, &failure);
-    g_autoptr(cv_marks) own_marks = reading.marks;
-    cv_profile_check_size(profile);
-    if (!cv_input_check(input, error))
-        return NULL;
-    if (profile->error) {
-        cv_input_fail(input, error, "%s", profile->error->message);
+    if (!read_input(reader, &reading, error)) {
+        cv_marks_destroy(reading.marks);
         return NULL;
     }
-    if (!is_read) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return NULL;
-    }
-    if (!validate(reader, &reading, error))
-        return NULL;
     /* A saved profile names the format of its source. */
     const cv_reader *source = cv_reader_named(profile->format.name);
     if (source)
         profile->format = source->format;
-    report_losses(&reading);
-    cv_modules_warn(modules);
     cv_profile_settle_calls(profile);
-    *marks = g_steal_pointer(&own_marks);
+    *marks = reading.marks;
     return g_steal_pointer(&profile);
+}
+
+bool cv_read_more(const cv_reader *reader, cv_input *input, const cv_read_options *options,
+                  cv_profile *profile, cv_modules *modules, GError **error)
+{
+    return read_input(reader, &(cv_reading){input, profile, *options, .modules = modules}, error);
 }

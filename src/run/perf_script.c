@@ -1,7 +1,7 @@
 #include "perf_script.h"
 #include "process.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -33,6 +33,8 @@ cv_perf_script *cv_perf_script_start(const char *path, const char *const *option
                 path, missing ? "perf is missing" : cause->message);
         return NULL;
     }
+    /* perf can then go on unwinding while callviz reads DWARF. */
+    fcntl(perf.output, F_SETPIPE_SZ, 1 << 20);
     cv_perf_script *script = g_new(cv_perf_script, 1);
     /* The helpers that perf leaves behind then become callviz's to reap. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);

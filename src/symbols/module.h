@@ -13,6 +13,8 @@ typedef struct {
     bool was_sought, has_unnamed;
     cv_symbols *symbols;
     GArray *functions; /* by a source function's number: its id in the profile, plus one */
+    struct cv_known_address *known;
+    cv_index known_index;
 } cv_module;
 
 struct cv_modules {

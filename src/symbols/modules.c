@@ -1,6 +1,11 @@
 /* The module table. */
 #include "symbols/module.h"
 
+struct cv_known_address {
+    uint64_t address, other;
+    cv_id location;
+};
+
 cv_modules *cv_modules_create(cv_symbol_files *files, cv_profile *profile, cv_symbols *given,
                               const char *input_path)
 {
@@ -15,6 +20,8 @@ void cv_modules_destroy(cv_modules *modules)
     for (cv_id id = 0; id < modules->count; id++) {
         g_array_unref(modules->list[id].mappings);
         g_array_unref(modules->list[id].functions);
+        g_free(modules->list[id].known);
+        cv_index_finish(&modules->list[id].known_index);
     }
     g_free(modules->list);
     cv_index_finish(&modules->index);
@@ -144,9 +151,27 @@ cv_id cv_modules_locate_function(cv_modules *modules, cv_id id, const cv_symbol 
     return modules->profile->functions[function].location;
 }
 
+cv_id *cv_modules_remember(cv_modules *modules, cv_id id, uint64_t address, uint64_t other)
+{
+    cv_module *module = &modules->list[id];
+    cv_index *index = &module->known_index;
+    cv_index_search search = cv_index_start(index, cv_hash_numbers(address, other));
+    for (cv_id i; (i = cv_index_next(index, &search)) != CV_NONE;)
+        if (module->known[i].address == address && module->known[i].other == other)
+            return &module->known[i].location;
+    cv_id added = index->count;
+    module->known = cv_array_grow(module->known, added, sizeof *module->known);
+    module->known[added] = (struct cv_known_address){address, other, CV_NONE};
+    cv_index_insert(index, &search, added);
+    return &module->known[added].location;
+}
+
 cv_id cv_modules_locate_in(cv_modules *modules, cv_id id, const cv_symbol *symbol, uint64_t address)
 {
     cv_module *module = &modules->list[id];
+    cv_id *known = cv_modules_remember(modules, id, address, 0);
+    if (*known != CV_NONE)
+        return *known;
     size_t count;
     const cv_source_frame *frames = cv_symbols_frames(module->symbols, symbol, address, &count);
     cv_id location = CV_NONE;
@@ -157,7 +182,7 @@ cv_id cv_modules_locate_in(cv_modules *modules, cv_id id, const cv_symbol *symbo
                                     intern_file(modules, frames[i].file), frames[i].line, location);
     }
     modules->profile->knows_inlining |= frames[0].line != 0;
-    return location;
+    return *known = location;
 }
 
 cv_id cv_modules_locate(cv_modules *modules, cv_id module, uint64_t address)

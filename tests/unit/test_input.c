@@ -1,6 +1,6 @@
 #include "callviz/input.h"
+#include "runner.h"
 
-#include <check.h>
 #include <stdlib.h>
 
 /* Bytes, and their lines, each followed by '|', or by '~' if it has no line end. */
@@ -193,11 +193,5 @@ int main(void)
     tcase_add_loop_test(tests, scans_integers, 0, G_N_ELEMENTS(integers));
     tcase_add_loop_test(tests, scans_decimals, 0, G_N_ELEMENTS(decimals));
     tcase_add_test(tests, rounds_as_strtod_does);
-    Suite *suite = suite_create("input");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return run_tests("input", tests);
 }

@@ -1,6 +1,6 @@
 #include "callviz/names.h"
+#include "runner.h"
 
-#include <check.h>
 #include <stdlib.h>
 
 /* A name, and its short form with a '|' between scope and base. */
@@ -319,11 +319,5 @@ int main(void)
     tcase_add_loop_test(tests, tells_namesakes_apart, 0, G_N_ELEMENTS(together));
     tcase_add_test(tests, names_200000_functions);
     tcase_add_loop_test(tests, bounds_long_names, 0, G_N_ELEMENTS(repeated));
-    Suite *suite = suite_create("names");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return run_tests("names", tests);
 }

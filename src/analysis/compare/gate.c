@@ -166,6 +166,27 @@ static int compare_by_growth(const void *left, const void *right, void *data)
                                cv_graph_function(comparison->graph, second));
 }
 
+/* perf's own names lose some inlined functions, split others, and spell many differently. */
+static bool may_be_misnamed(const cv_comparison *comparison, cv_id f)
+{
+    const cv_graph *before = comparison->sides[0].graph, *after = comparison->sides[1].graph;
+    const char *old_name = comparison->functions[f].name_before;
+    return before->profile->unwound && !before->has_lines && after->has_lines &&
+           (!old_name || strpbrk(cv_graph_function(comparison->graph, f)->name, "(<:") != NULL);
+}
+
+/* Growth that the whole does not bear out may be cost that the old side gave to another name. */
+static cv_change growth_to_judge(const cv_comparison *comparison, cv_id f)
+{
+    cv_change change = comparison->functions[f].absolute_total;
+    const cv_change *whole = &comparison->whole;
+    if (may_be_misnamed(comparison, f)) {
+        change.before = MAX(change.before, change.after - MAX(whole->after - whole->before, 0));
+        change.noise = fmax(change.noise, whole->noise);
+    }
+    return change;
+}
+
 static void judge_functions(const cv_gate *gate, cv_comparison *comparison, const double *limits)
 {
     const cv_graph *graph = comparison->graph;
@@ -175,9 +196,11 @@ static void judge_functions(const cv_gate *gate, cv_comparison *comparison, cons
         if (isfinite(limits[f]))
             ruled[count++] = f;
     qsort_r(ruled, count, sizeof *ruled, compare_by_growth, comparison);
-    for (size_t i = 0; i < count; i++)
-        judge_growth(gate, comparison, cv_graph_function(graph, ruled[i]),
-                     &comparison->functions[ruled[i]].absolute_total, limits[ruled[i]]);
+    for (size_t i = 0; i < count; i++) {
+        cv_change change = growth_to_judge(comparison, ruled[i]);
+        judge_growth(gate, comparison, cv_graph_function(graph, ruled[i]), &change,
+                     limits[ruled[i]]);
+    }
 }
 
 /* A profile that lacks part of its cost looks faster than it was. */

@@ -54,7 +54,7 @@ static const char *tail_of(matcher *m, const char *path, unsigned parts)
 
 static bool is_copy_of(const clone_set *set, const cv_function *function, const char *origin)
 {
-    return set->origin == origin && set->function->module == function->module &&
+    return set->function && set->origin == origin && set->function->module == function->module &&
            set->function->file == function->file && set->function->ordinal == function->ordinal;
 }
 

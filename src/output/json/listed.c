@@ -49,7 +49,21 @@ static cv_profile *create_with_listed(const cv_listing *listing)
     return profile;
 }
 
-/* A function that only other metrics saw is added when it is met. */
+/* Functions that only other metrics saw follow the listed ones, by name. */
+static void add_unlisted(joining *j)
+{
+    g_autofree cv_id *order = cv_ids_create(j->graph->node_count);
+    uint32_t count = 0;
+    for (cv_id n = 0; n < j->from->frame_count; n++)
+        for (size_t i = cv_graph_frame_steps(j->graph, j->from->frames[n].location, j->steps);
+             i-- > 0;)
+            if (j->ids[j->steps[i].function] == CV_NONE)
+                j->ids[order[count++] = j->steps[i].function] = 0;
+    qsort_r(order, count, sizeof *order, compare_nodes, (void *)j->graph);
+    for (uint32_t i = 0; i < count; i++)
+        j->ids[order[i]] = add_node(j->to, j->graph, order[i]);
+}
+
 static cv_id id_of(joining *j, cv_id node)
 {
     if (j->ids[node] == CV_NONE)
@@ -129,6 +143,7 @@ cv_profile *cv_listed_facts(const cv_listing *listing)
     for (cv_id m = 0; m < from->metric_count; m++)
         cv_profile_add_metric_like(to, from->metrics[m]);
     joining j = {.graph = graph, .from = from, .to = to, .ids = ids};
+    add_unlisted(&j);
     join_flat_and_edges(&j);
     join_frames(&j);
     return cv_profile_copy_sorted_facts(to);

@@ -119,25 +119,39 @@ static bool is_only_choice(const cv_gmon_parser *parser, const cv_symbol *symbol
            MAX(next->start, cv_gmon_use_of(parser, next)->entry) - from >= rounding - 1;
 }
 
-static place find_caller(cv_gmon_parser *parser, const cv_gmon_arc *arc, const cv_symbol *callee,
+static cv_id locate_call(cv_gmon_parser *parser, place from)
+{
+    if (from.symbol)
+        cv_gmon_use_of(parser, from.symbol)->ran = true;
+    return cv_gmon_locate(parser, from.symbol, from.address);
+}
+
+static cv_id find_caller(cv_gmon_parser *parser, const cv_gmon_arc *arc, const cv_symbol *callee,
                          unsigned rounding)
 {
     const cv_symbol *symbol = cv_symbols_find(parser->symbols, arc->from);
-    if (parser->summed || !callee ||
-        (symbol && !parser->has_dwarf && is_only_choice(parser, symbol, arc->from, rounding)))
-        return (place){symbol, arc->from};
-    return search_for_call(parser, arc, callee, rounding);
+    /* gprof -s moves every call to the start of its function, which is no line of a call. */
+    if (parser->summed || !callee)
+        return locate_call(parser,
+                           (place){symbol, symbol && symbol->start == arc->from ? 0 : arc->from});
+    if (!symbol || !is_only_choice(parser, symbol, arc->from, rounding))
+        return locate_call(parser, search_for_call(parser, arc, callee, rounding));
+    cv_id whole = locate_call(parser, (place){symbol, 0});
+    if (!parser->has_dwarf || whole == CV_NONE)
+        return whole;
+    /* Only the line is in question, and every file of this program has the same answer. */
+    cv_id location = *cv_modules_remember(parser->modules, parser->module, arc->from, arc->self);
+    if (location == CV_NONE) {
+        location = locate_call(parser, search_for_call(parser, arc, callee, rounding));
+        *cv_modules_remember(parser->modules, parser->module, arc->from, arc->self) = location;
+    }
+    return location;
 }
 
-static void add_call(cv_gmon_parser *parser, place from, const cv_symbol *to, uint64_t count)
+static void add_call(cv_gmon_parser *parser, cv_id caller, const cv_symbol *to, uint64_t count)
 {
     if (!to)
         parser->unnamed_calls = cv_count_add(parser->unnamed_calls, count);
-    if (from.symbol)
-        cv_gmon_use_of(parser, from.symbol)->ran = true;
-    /* gprof -s moves every call to the start of its function, which is no line of a call. */
-    bool is_moved = from.symbol && parser->summed && from.address == from.symbol->start;
-    cv_id caller = cv_gmon_locate(parser, from.symbol, is_moved ? 0 : from.address);
     cv_id callee = cv_gmon_locate(parser, to, 0);
     /* clang calls a function's cold part, where gcc jumps to it. */
     bool into_cold_part = to && cv_symbols_whole(parser->symbols, to) != to;

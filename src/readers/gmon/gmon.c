@@ -34,12 +34,15 @@ static cv_metric *add_metric(cv_profile *profile, const cv_gmon_file *file)
 {
     cv_text name = cv_text_is(file->unit, "seconds") ? cv_text_of("cpu time") : file->unit;
     cv_metric *metric = cv_profile_add_metric(profile, name, file->unit);
+    double earlier = metric->period;
     metric->totals = CV_TOTALS_FROM_COUNTS;
     metric->sampled = true;
     metric->period = file->histogram_count ? 1.0 / file->histograms[0].rate : 0;
     for (size_t i = 1; i < file->histogram_count; i++)
         if (file->histograms[i].rate != file->histograms[0].rate)
             metric->period = 0;
+    if (metric->flat_self.length && metric->period != earlier)
+        metric->period = file->histogram_count ? 0 : earlier;
     return metric;
 }
 
@@ -54,7 +57,8 @@ static void add_main(cv_gmon_parser *parser)
     }
 }
 
-static void add_records(cv_reading *reading, const cv_gmon_file *file, uint64_t text_end)
+/* Returns whether the file holds anything. */
+static bool add_records(cv_reading *reading, const cv_gmon_file *file, uint64_t text_end)
 {
     cv_gmon_parser parser = {
         .file = file,
@@ -69,11 +73,11 @@ static void add_records(cv_reading *reading, const cv_gmon_file *file, uint64_t 
     parser.uses = g_new0(cv_gmon_use, parser.symbol_count);
     cv_gmon_add_calls(&parser);
     cv_gmon_add_samples(&parser);
-    if (reading->profile->function_count == 0 && !file->cut &&
-        (file->histogram_count || file->arc_count))
+    if (!parser.found_any && !file->cut && (file->histogram_count || file->arc_count))
         add_main(&parser);
     cv_gmon_diagnose(&parser, text_end);
     g_free(parser.uses);
+    return parser.found_any;
 }
 
 static bool check_symbols(const cv_symbols *symbols, GError **error)
@@ -103,8 +107,13 @@ static bool read_gmon(cv_reading *reading, GError **error)
 
     uint64_t text_end = cv_gmon_text_end(symbols);
     use_link_addresses(&file, executable, text_end);
-    add_records(reading, &file, text_end);
-    if (reading->profile->function_count == 0 && cv_reading_ok(reading))
+    bool found_any = add_records(reading, &file, text_end);
+    if (reading->profile->metric_count > 1)
+        return cv_input_fail(reading->input, error,
+                             "it measures %s, unlike the inputs before it, and different metrics "
+                             "cannot be added up; give them to callviz separately",
+                             reading->profile->metrics[1]->unit);
+    if (!found_any && cv_reading_ok(reading))
         return cv_input_fail(reading->input, error,
                              "the file ends %s, and holds no samples or calls of %s; run the "
                              "program again, and check that the disk is not full",
@@ -123,4 +132,5 @@ const cv_reader cv_gmon_reader = {.format = {.name = "gmon",
                                              .has_one_module = true},
                                   .probe = cv_gmon_probe,
                                   .read = read_gmon,
-                                  .needs_executable = true};
+                                  .needs_executable = true,
+                                  .can_add = true};

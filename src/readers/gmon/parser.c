@@ -16,6 +16,7 @@ static bool is_profiler(const char *name)
 
 cv_id cv_gmon_locate(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address)
 {
+    parser->found_any |= !symbol;
     if (!symbol)
         return cv_locate(parser->profile,
                          &(cv_frame_text){.module = cv_text_of(parser->profile->title)});
@@ -25,6 +26,7 @@ cv_id cv_gmon_locate(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t a
                             ? CV_NONE
                             : cv_modules_locate_function(parser->modules, parser->module, symbol);
     use->added = true;
+    parser->found_any |= use->location != CV_NONE;
     if (use->location == CV_NONE || !address || !parser->has_dwarf)
         return use->location;
     return cv_modules_locate_in(parser->modules, parser->module, symbol, address);

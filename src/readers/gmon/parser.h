@@ -22,7 +22,8 @@ typedef struct {
     size_t symbol_count;
     cv_gmon_use *uses; /* one for each of `list` */
     bool has_dwarf;
-    bool summed; /* `gprof -s` wrote the file, and moved every address to a function or line */
+    bool found_any; /* function of the program */
+    bool summed;    /* `gprof -s` wrote the file, and moved every address to a function or line */
 
     /* Counts for the diagnosis. */
     uint64_t samples, unnamed_samples, stray_samples;

@@ -197,6 +197,15 @@ void cv_perf_chain_close(cv_perf_chain *chain, int64_t process, bool is_flat)
     if (cv_perf_chain_is_empty(chain))
         push(chain, learn(chain, &(cv_perf_frame_line){0}));
     for (size_t first = chain->length; first > 0;) {
+        /* Most of a large file passes through here. */
+        const chain_link *link = &chain->links[first - 1];
+        known_frame *plain = &chain->known[link->known];
+        if (plain->by_name != UNTRIED && !chain->uses_addresses && !link->line &&
+            (first == 1 || frame_at(chain, first - 2)->address != plain->address)) {
+            plain->is_unpaired |= --first > 0;
+            chain->locations[chain->depth++] = plain->by_name;
+            continue;
+        }
         size_t host = first - 1, innermost = find_inlined(chain, host, &first);
         /* A repeat has the symbol's own name and object, which the host's line may lack. */
         size_t named = first < innermost ? first : host;

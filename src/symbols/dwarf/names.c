@@ -43,13 +43,26 @@ static const char *linkage_name(Dwarf_Die *entry)
                : dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &attribute));
 }
 
+/* gcc gives a lambda no position, but does give its parameters and variables one. */
+static Dwarf_Die entry_with_position(Dwarf_Die function)
+{
+    Dwarf_Die child;
+    if (dwarf_hasattr_integrate(&function, DW_AT_decl_line))
+        return function;
+    unsigned steps = 0;
+    for (int more = dwarf_child(&function, &child); more == 0 && steps++ < MOST_STEPS;
+         more = dwarf_siblingof(&child, &child))
+        if (dwarf_hasattr_integrate(&child, DW_AT_decl_line))
+            return child;
+    return function;
+}
+
 static int line_of_closure(cv_unit *unit, cv_id scope)
 {
-    /* gcc gives a line only to the members, which follow. */
     int line = 0;
     for (cv_id s = scope;
          !line && s < unit->scope_count && (s == scope || unit->scopes[s].parent == scope); s++) {
-        Dwarf_Die entry = cv_scope_entry(unit, s);
+        Dwarf_Die entry = entry_with_position(cv_scope_entry(unit, s));
         dwarf_decl_line(&entry, &line);
     }
     return line;
@@ -163,7 +176,9 @@ static char *name_of(cv_dwarf *dwarf, cv_unit *unit, Dwarf_Die *function)
     naming n = {dwarf, g_string_new(NULL), 0};
     put_qualified(&n, *function);
     bool may_be_c = dwarf_hasattr_integrate(function, DW_AT_external) && !strstr(n.text->str, "::");
-    if (has_overloads(unit) && !may_be_c && dwarf_hasattr_integrate(function, DW_AT_decl_line))
+    bool is_described =
+        dwarf_hasattr_integrate(function, DW_AT_decl_line) || dwarf_haschildren(function) > 0;
+    if (has_overloads(unit) && !may_be_c && is_described)
         put_parameters(&n, function);
     return g_string_free(n.text, false);
 }
@@ -177,7 +192,8 @@ static cv_inlined_function *find_callee(cv_dwarf *dwarf, cv_unit *unit, Dwarf_Di
         return function;
     function = g_new0(cv_inlined_function, 1);
     function->name = name_of(dwarf, unit, &origin);
-    function->declared = position_of(dwarf, &origin, DW_AT_decl_file, DW_AT_decl_line);
+    Dwarf_Die placed = entry_with_position(origin);
+    function->declared = position_of(dwarf, &placed, DW_AT_decl_file, DW_AT_decl_line);
     function->copy = GPOINTER_TO_SIZE(g_hash_table_lookup(dwarf->copies, origin.addr));
     g_hash_table_insert(dwarf->inlined, origin.addr, function);
     return function;

@@ -8,6 +8,7 @@ struct cv_symbols {
     const cv_section *full_table, *dynamic_table;
     cv_symbol_table table;
     cv_identities identities;
+    const cv_section *text; /* where most code is; or NULL */
     GArray *calls, *frames; /* of the last address */
 };
 
@@ -71,6 +72,7 @@ cv_symbols *cv_symbols_open(const char *path, char *const *folders, GError **err
     cv_symbols *symbols = g_new0(cv_symbols, 1);
     symbols->path = g_strdup(path);
     symbols->program = program;
+    symbols->text = cv_elf_section_named(program, ".text");
     choose_tables(symbols, folders);
     symbols->executable = describe(symbols);
     cv_symbol_table_init(&symbols->table, program, symbols->names,
@@ -174,7 +176,8 @@ const cv_symbol *cv_symbols_whole(const cv_symbols *symbols, const cv_symbol *sy
 const uint8_t *cv_symbols_code(const cv_symbols *symbols, uint64_t address, size_t length)
 {
     const cv_elf_file *program = symbols->program;
-    const uint8_t *code = NULL;
+    const uint8_t *code =
+        symbols->text ? cv_elf_bytes(program, symbols->text, address, length) : NULL;
     for (size_t i = 0; i < program->section_count && !code; i++)
         if (cv_section_is_code(&program->sections[i]))
             code = cv_elf_bytes(program, &program->sections[i], address, length);
@@ -200,16 +203,6 @@ const cv_source_function *cv_symbols_function(cv_symbols *symbols, const cv_symb
     return cv_identity_of_symbol(&symbols->identities, symbol);
 }
 
-/* gcc splits a function in two, and may then inline the rest into the head, as if at its heading.
- */
-static bool rejoins_itself(const cv_source_function *caller, const cv_source_function *callee,
-                           const cv_inlined_call *call)
-{
-    return call->position.line == call->callee->declared.line &&
-           call->position.file == call->callee->declared.file &&
-           (caller == callee || g_str_has_prefix(caller->name.start, callee->name.start));
-}
-
 const cv_source_frame *cv_symbols_frames(cv_symbols *symbols, const cv_symbol *symbol,
                                          uint64_t address, size_t *count)
 {
@@ -219,14 +212,10 @@ const cv_source_frame *cv_symbols_frames(cv_symbols *symbols, const cv_symbol *s
     g_array_set_size(symbols->frames, 0);
     for (unsigned i = symbols->calls->len; i-- > 0;) {
         const cv_inlined_call *call = &g_array_index(symbols->calls, cv_inlined_call, i);
-        const cv_source_function *callee =
-            cv_identity_of_inlined(&symbols->identities, call->callee);
-        if (rejoins_itself(frame.function, callee, call))
-            continue;
         frame.file = call->position.file;
         frame.line = call->position.line;
         g_array_append_val(symbols->frames, frame);
-        frame.function = callee;
+        frame.function = cv_identity_of_inlined(&symbols->identities, call->callee);
     }
     cv_position position = cv_dwarf_position_of_code(dwarf, address);
     frame.file = position.file;
