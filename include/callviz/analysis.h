@@ -25,6 +25,7 @@ typedef struct {
     cv_id cycle;      /* or CV_NONE */
     bool present;     /* if not, the other fields mean nothing */
     bool estimated;
+    bool uncertain; /* the estimate may be off by over a tenth of the whole */
     bool calls_itself;
     bool entry;  /* a program's or a thread's first function */
     bool pinned; /* the user asked for it by name */
@@ -96,6 +97,7 @@ typedef struct {
     bool refined;    /* totals were worked out for whole functions, and then shared out */
     bool capped;     /* a total had to be changed to fit the others */
     double unrooted; /* the cost of stacks that broke off before reaching an entry */
+    double uncalled; /* from counts: the cost under functions that nothing calls, but for main */
 
     cv_node *nodes; /* by id */
     cv_edge *edges; /* in order of caller; both ends are present */
@@ -148,6 +150,8 @@ static inline bool cv_graph_has_stacks(const cv_graph *graph)
 {
     return graph->tree && !graph->trimmed;
 }
+
+bool cv_graph_has_uncertain(const cv_graph *graph);
 
 /* From 0 to 1; 0 when the whole is zero. */
 static inline double cv_graph_share(const cv_graph *graph, double cost)

@@ -122,6 +122,7 @@ typedef struct {
     const char *if_no_samples, *if_no_calls, *if_only_counts, *if_stacks_break;
     bool counts_by_address;      /* its functions are those of the symbol table */
     bool calls_enter_first_line; /* rather than the function as a whole */
+    bool run_measures_totals;    /* which this format leaves to be estimated */
     bool has_one_module;
     bool file_stands_for_module;
 } cv_format;

@@ -54,6 +54,9 @@ cv_words cv_format_count(uint64_t count);
 cv_words cv_format_exact(uint64_t count);
 /* A share from 0 to 1: "18.5%", "<0.1%", "0%", "100%". */
 cv_words cv_format_share(double share);
+/* "~44%" or "~1.2 s" for a total that may be far off; otherwise as above. */
+cv_words cv_format_total_share(double share, bool uncertain);
+cv_words cv_mark_uncertain(cv_words total, bool uncertain);
 /* "258 → 402 ms ▲ 56%", or with shares "12.0% → 15.5% ▲ 3.5 pts". No mark if it is unchanged. */
 cv_words cv_format_change(const cv_comparison *comparison, const cv_change *change);
 

@@ -173,6 +173,8 @@ static void total_the_flat(cv_graph *graph)
         cv_graph_order_cycles_by_cost(graph);
     for (cv_id f = 0; graph->estimated && f < graph->node_count; f++)
         graph->nodes[f].estimated = true;
+    if (graph->estimated)
+        cv_graph_mark_uncertain(graph);
 }
 
 static void forget_tree(cv_graph *graph)

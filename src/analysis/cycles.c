@@ -101,9 +101,9 @@ static int compare_members(const void *left, const void *right, void *graph)
                                cv_graph_function(graph, *(const cv_id *)right));
 }
 
-/* Writes the members to `queue` breadth first, and sets their depths, which start as CV_NONE. */
+/* Writes the members to `queue` breadth first. */
 static void walk_cycle(const cv_graph *graph, const cv_id *members, uint32_t size, cv_id *queue,
-                       uint32_t *depths)
+                       bool *waiting)
 {
     uint32_t length = 0;
     for (uint32_t i = 0; i < size; i++)
@@ -112,9 +112,9 @@ static void walk_cycle(const cv_graph *graph, const cv_id *members, uint32_t siz
     if (length == 0)
         queue[length++] = likeliest_entry(graph, members, size);
     for (uint32_t i = 0; i < size; i++)
-        depths[members[i]] = CV_NONE;
+        waiting[members[i]] = true;
     for (uint32_t i = 0; i < length; i++)
-        depths[queue[i]] = 0;
+        waiting[queue[i]] = false;
     for (uint32_t i = 0, level_end = 0; i < length; i++) {
         /* By name within a level, so that the order does not depend on how the input was read. */
         if (i == level_end) {
@@ -124,34 +124,25 @@ static void walk_cycle(const cv_graph *graph, const cv_id *members, uint32_t siz
         cv_id f = queue[i];
         for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
             const cv_edge *edge = &graph->edges[a];
-            if (depths[edge->callee] == CV_NONE && cv_edge_was_taken(edge)) {
-                depths[edge->callee] = depths[f] + 1;
+            if (waiting[edge->callee] && cv_edge_was_taken(edge)) {
+                waiting[edge->callee] = false;
                 queue[length++] = edge->callee;
             }
         }
     }
 }
 
-/* Returns the depths, and writes the breadth-first order to `order`. */
-static uint32_t *walk_cycles(const cv_graph *graph, cv_id *order)
+static void order_members(cv_graph *graph)
 {
-    uint32_t *depths = g_new0(uint32_t, graph->node_count + 1);
+    g_autofree bool *waiting = g_new0(bool, graph->node_count + 1);
+    g_autofree cv_id *old = g_memdup2(graph->order, graph->function_count * sizeof(cv_id));
     for (uint32_t i = 0; i < graph->function_count;) {
-        cv_id cycle = graph->nodes[graph->order[i]].cycle;
+        cv_id cycle = graph->nodes[old[i]].cycle;
         uint32_t size = cycle == CV_NONE ? 1 : graph->cycles[cycle].size;
-        if (cycle == CV_NONE)
-            order[i] = graph->order[i];
-        else
-            walk_cycle(graph, graph->order + i, size, order + i, depths);
+        if (cycle != CV_NONE)
+            walk_cycle(graph, old + i, size, graph->order + i, waiting);
         i += size;
     }
-    return depths;
-}
-
-uint32_t *cv_graph_cycle_depths(const cv_graph *graph)
-{
-    g_autofree cv_id *order = g_new(cv_id, graph->function_count + 1);
-    return walk_cycles(graph, order);
 }
 
 /* A trimmed graph keeps the cycles of the whole one, though it may hold only part of each. */
@@ -187,10 +178,6 @@ void cv_graph_find_cycles(cv_graph *graph)
         if (graph->nodes[f].present && !s.number[f])
             search_from(&s, f);
 
-    if (graph->cycle_count) {
-        cv_id *order = g_new(cv_id, graph->function_count + 1);
-        g_free(walk_cycles(graph, order));
-        g_free(graph->order);
-        graph->order = order;
-    }
+    if (graph->cycle_count)
+        order_members(graph);
 }

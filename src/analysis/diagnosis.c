@@ -3,6 +3,7 @@
 
 #define ENOUGH_SAMPLES 100
 #define MANY_UNROOTED 0.1
+#define MANY_UNCALLED 0.2
 
 G_GNUC_PRINTF(3, 4)
 static void warn(cv_graph *graph, const char *code, const char *format, ...)
@@ -59,6 +60,17 @@ static void check_stacks(cv_graph *graph)
              100 * share, cure ? cure : "compile with -fno-omit-frame-pointer");
 }
 
+static void check_callers(cv_graph *graph)
+{
+    double share = cv_graph_share(graph, graph->uncalled);
+    if (share >= MANY_UNCALLED)
+        warn(graph, "unknown-callers",
+             "%.0f%% of the cost hangs under functions whose callers were not recorded, as when a "
+             "library calls back, so the totals of main and others are too low; a profiler that "
+             "records stacks sees them",
+             100 * share);
+}
+
 static void mention_other_metrics(cv_graph *graph)
 {
     const cv_profile *profile = graph->profile;
@@ -80,6 +92,7 @@ void cv_graph_diagnose(cv_graph *graph, const cv_selection *selection)
     check_samples(graph);
     check_calls(graph, selection);
     check_stacks(graph);
+    check_callers(graph);
     if (!selection->metric)
         mention_other_metrics(graph);
 }

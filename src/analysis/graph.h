@@ -86,8 +86,22 @@ void cv_graph_find_cycles(cv_graph *graph);
 /* For measured edges, in place of the breadth-first order. */
 void cv_graph_order_cycles_by_cost(cv_graph *graph);
 
-/* Each member's distance from its cycle's entries; 0 outside cycles. For g_free. */
-uint32_t *cv_graph_cycle_depths(const cv_graph *graph);
+static inline bool cv_edge_is_recursive(const cv_graph *graph, const cv_edge *edge)
+{
+    cv_id cycle = graph->nodes[edge->caller].cycle;
+    return edge->caller == edge->callee ||
+           (cycle != CV_NONE && cycle == graph->nodes[edge->callee].cycle);
+}
+
+/* A function's self cost and that of its calls; those inside its cycle only with `inside_too`. */
+double cv_own_and_called(const cv_graph *graph, cv_id f, bool inside_too);
+/* The calls to a function that no edge accounts for. */
+double cv_unattributed_calls(const cv_graph *graph, cv_id f);
+
+/* An error of this share of the whole makes a total uncertain. */
+#define CV_FAR_OFF 0.1
+/* Marks the estimated totals that the counts leave room to be far off, and sets `uncalled`. */
+void cv_graph_mark_uncertain(cv_graph *graph);
 
 /* Totals from the edges' counts, or from their present totals where counts are unknown. */
 void cv_graph_estimate_totals(cv_graph *graph);

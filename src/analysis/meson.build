@@ -3,6 +3,7 @@ sources += files(
   'cycles.c',
   'diagnosis.c',
   'entries.c',
+  'estimate.c',
   'filters.c',
   'flow.c',
   'focus.c',
@@ -18,6 +19,7 @@ sources += files(
   'totals.c',
   'tree.c',
   'trim.c',
+  'uncertainty.c',
 )
 
 subdir('compare')

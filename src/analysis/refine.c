@@ -99,6 +99,7 @@ static void place(refining *r, const piece *p, cv_id number, const cv_step *step
         r->last_piece[f] = number;
         nodes[f].present = true;
         nodes[f].estimated |= nodes[entry].estimated;
+        nodes[f].uncertain |= nodes[entry].uncertain && p->callee != CV_NONE;
         if (i > 0 && steps[i - 1].function != f)
             cv_edge_set_join(&r->edges, &(cv_edge){steps[i - 1].function, f, CV_UNKNOWN, p->total,
                                                    .inlined = steps[i].inlined});

@@ -24,11 +24,12 @@ static void append_details(GString *out, const cv_graph *graph, cv_id f)
     append_text(out, "  file:    ", function->file);
     if (function->line)
         g_string_append_printf(out, "  line:    %u\n", function->line);
-    g_string_append_printf(out, "  self:    %s (%s)\n  total:   %s (%s)\n",
-                           cv_format_cost(node->self, graph->metric->unit).text,
-                           cv_format_share(cv_graph_share(graph, node->self)).text,
-                           cv_format_cost(node->total, graph->metric->unit).text,
-                           cv_format_share(cv_graph_share(graph, node->total)).text);
+    g_string_append_printf(
+        out, "  self:    %s (%s)\n  total:   %s (%s)\n",
+        cv_format_cost(node->self, graph->metric->unit).text,
+        cv_format_share(cv_graph_share(graph, node->self)).text,
+        cv_mark_uncertain(cv_format_cost(node->total, graph->metric->unit), node->uncertain).text,
+        cv_format_total_share(cv_graph_share(graph, node->total), node->uncertain).text);
     if (node->calls != CV_UNKNOWN)
         g_string_append_printf(out, "  calls:   %s\n", cv_format_exact(node->calls).text);
 }

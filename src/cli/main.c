@@ -85,13 +85,21 @@ static bool analyse(cv_analysis *analysis, const GArray *targets, GError **error
 static void print_warnings(const cv_analysis *analysis)
 {
     g_autoptr(GArray) warnings = cv_warnings_create();
-    for (cv_audience a = 0; a < CV_AUDIENCES; a++)
-        if (analysis->graphs[a].after->len)
-            cv_warnings_add_all(warnings, cv_analysis_report(analysis, a).graph->warnings);
+    bool has_guesses = false;
+    for (cv_audience a = 0; a < CV_AUDIENCES; a++) {
+        if (!analysis->graphs[a].after->len)
+            continue;
+        const cv_graph *graph = cv_analysis_report(analysis, a).graph;
+        cv_warnings_add_all(warnings, graph->warnings);
+        has_guesses |= cv_graph_has_uncertain(graph) && graph->profile->format.run_measures_totals;
+    }
     for (unsigned i = 0; !analysis->options->quiet && i < warnings->len; i++) {
         const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
         cv_say("warning: %s [%s]", warning->message, warning->code);
     }
+    if (has_guesses && !analysis->options->quiet)
+        cv_say("some totals are guesses from call counts; `callviz run -- PROGRAM` measures them%s",
+               analysis->options->request.collector ? ", without --with" : "");
 }
 
 /* The gate has one verdict, which reports for people repeat. */

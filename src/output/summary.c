@@ -81,6 +81,8 @@ static void describe_limits(GString *line, const cv_graph *graph)
     if (graph->estimated && graph->total > 0 && graph->edge_count)
         add_sentence(line, "Totals are estimates: they assume that all calls to a function cost "
                            "the same.");
+    if (cv_graph_has_uncertain(graph))
+        add_sentence(line, "Those marked ~ may be far off.");
     if (graph->omitted > 0) {
         add_sentence(line, cv_format_share(cv_graph_share(graph, graph->omitted)).text);
         add_sentence(line, "of the whole was filtered out.");

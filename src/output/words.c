@@ -112,6 +112,16 @@ cv_words cv_format_share(double share)
     return share >= 0.9995 && share < 1.0005 ? words("100%%") : words("%.1f%%", 100 * share);
 }
 
+cv_words cv_mark_uncertain(cv_words total, bool uncertain)
+{
+    return uncertain ? words("~%s", total.text) : total;
+}
+
+cv_words cv_format_total_share(double share, bool uncertain)
+{
+    return uncertain ? words("~%.0f%%", 100 * share) : cv_format_share(share);
+}
+
 cv_words cv_format_change(const cv_comparison *comparison, const cv_change *change)
 {
     /* The whole is always absolute: as a share it would be 100% on both sides. */

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from estimate import Estimate
 from pytest import approx
 from support import DATA, callviz, compile_program, corpus, need, profile
 
@@ -47,7 +48,7 @@ def check_demo(p, faults=frozenset()):
     assert column(p, "calls") == CALLS
     assert arcs(p) == ARCS
     assert (p["total"], p["omitted"]) == (approx(0.19), 0)
-    assert p.function("worker")["total"] == approx((0.11 + 0.08 * 46 / 242831) * 6 / 7)
+    assert p.function("worker")["total"] == approx(Estimate(SELF, ARCS).total("worker"))
     assert p.codes() & FAULTS == faults
 
 

@@ -3,11 +3,11 @@
 import json
 import random
 from collections import Counter
-from functools import cache
 from itertools import pairwise
 
 import graphs
 import pytest
+from estimate import Estimate
 from pytest import approx
 from saved import close
 from support import callviz, profile
@@ -116,47 +116,6 @@ def test_measured_edges_are_exact_outside_cycles_and_capped_inside(seed):
         (a, b): None if a == b else min(cost, totals[a], totals[b])
         for (a, b), cost in costs.items()
     }
-
-
-class Estimate:
-    """Totals from call counts, written straight from their definition."""
-
-    def __init__(self, selves, calls):
-        self.selves, self.calls = selves, calls
-        self.component = graphs.components(selves, calls)
-        self.cost, self.carried = cache(self.cost), cache(self.carried)
-
-    def entering(self, members):
-        return [(a, b) for a, b in self.calls if a not in members and b in members]
-
-    def cost(self, members):
-        leaving = [(a, b) for a, b in self.calls if a in members and b not in members]
-        return sum(self.selves[f] for f in members) + sum(map(self.edge, leaving))
-
-    def edge(self, edge):
-        members = self.component[edge[1]]
-        if edge[0] not in members:
-            rivals, cost = self.entering(members), self.cost(members)
-        else:
-            entries = [b for _, b in self.entering(members)]
-            depth = graphs.distances(entries, [e for e in self.calls if members.issuperset(e)])
-            rivals = [
-                (a, b) for a, b in self.calls if b == edge[1] and a in depth and depth[a] < depth[b]
-            ]
-            if edge not in rivals:
-                return None
-            cost = self.carried(edge[1])
-        return cost * self.calls[edge] / sum(self.calls[e] for e in rivals)
-
-    def carried(self, f):
-        return self.selves[f] + sum(self.edge(e) or 0 for e in self.calls if e[0] == f)
-
-    def total(self, f):
-        charged = sum(self.edge(e) for e in self.entering(self.component[f]) if e[1] == f)
-        return max(self.carried(f), charged)
-
-    def has_no_entry(self, f):
-        return len(self.component[f]) > 1 and not self.entering(self.component[f])
 
 
 @pytest.mark.parametrize("seed", range(60))

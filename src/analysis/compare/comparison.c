@@ -66,6 +66,7 @@ static void join_functions(cv_comparison *comparison, const join *j)
         *node = *after;
         node->present = true;
         node->estimated |= before->estimated;
+        node->uncertain |= before->uncertain;
         node->entry |= before->entry;
         node->pinned |= before->pinned;
         if (!after->present && before->calls != CV_UNKNOWN)

@@ -34,6 +34,7 @@ static void add_node(cv_node *sum, const cv_node *node)
     sum->calls = cv_count_add(sum->calls, node->calls);
     sum->present = true;
     sum->estimated |= node->estimated;
+    sum->uncertain |= node->uncertain;
     sum->calls_itself |= node->calls_itself;
     sum->entry |= node->entry;
     sum->pinned |= node->pinned;

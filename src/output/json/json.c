@@ -69,6 +69,8 @@ static void put_head(const writer *w)
         return;
     cv_json_put_truth(out, ", \"filtered\": true, \"trimmed\": ", graph->trimmed);
     cv_json_put_number(out, ", \"unrooted\": ", graph->unrooted);
+    if (graph->uncalled > 0)
+        cv_json_put_number(out, ", \"uncalled\": ", graph->uncalled);
 }
 
 static void put_function_change(GString *out, const cv_function_change *change)
@@ -116,6 +118,8 @@ static void put_functions(writer *w)
         cv_json_put_number(out, ", \"samples\": ", graph->metric->sampled ? node->samples : NAN);
         cv_json_put_count(out, ", \"calls\": ", node->calls);
         cv_json_put_id(out, ", \"cycle\": ", cycle_id(w, node->cycle));
+        if (node->uncertain)
+            g_string_append(out, ", \"uncertain\": true");
         if (!w->is_whole)
             put_marks(out, node);
         if (w->comparison)

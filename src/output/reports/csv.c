@@ -114,10 +114,10 @@ void cv_write_csv(GString *out, const cv_report *report)
     if (report->comparison)
         g_string_append(out, "status,self_before,self_after,self_noise,self_verdict,self_change,"
                              "total_before,total_after,total_noise,total_verdict,total_change,"
-                             "calls_before,calls_after,notes\n");
+                             "calls_before,calls_after,notes,uncertain\n");
     else
-        g_string_append(out,
-                        "self,self_percent,total,total_percent,calls,samples,cycle,estimated\n");
+        g_string_append(
+            out, "self,self_percent,total,total_percent,calls,samples,cycle,estimated,uncertain\n");
     for (cv_id row = 0; row < sheet->row_count; row++) {
         cv_id f = sheet->functions[row];
         put_identity(out, cv_graph_function(graph, f));
@@ -125,6 +125,7 @@ void cv_write_csv(GString *out, const cv_report *report)
             put_changes(out, sheet, row);
         else
             put_figures(out, graph, &graph->nodes[f]);
+        cv_json_put_truth(out, ",", graph->nodes[f].uncertain);
         g_string_append_c(out, '\n');
     }
 }

@@ -40,14 +40,17 @@ cv_figure cv_sheet_figure(const cv_sheet *sheet, cv_id row, cv_figure_kind kind)
     if (kind == CV_CALLS)
         return calls_figure(sheet->report, f);
     bool is_self = kind == CV_SELF || kind == CV_SELF_SHARE;
-    if (comparison)
-        return change_figure(comparison, is_self ? &comparison->functions[f].self
-                                                 : &comparison->functions[f].total);
+    bool uncertain = !is_self && graph->nodes[f].uncertain;
     double cost = is_self ? graph->nodes[f].self : graph->nodes[f].total;
-    if (kind == CV_SELF || kind == CV_TOTAL)
-        return (cv_figure){.text = cv_format_cost(cost, graph->metric->unit), .key = cost};
     double share = cv_graph_share(graph, cost);
-    return (cv_figure){.text = cv_format_share(share), .key = share};
+    cv_figure figure = {.text = cv_format_cost(cost, graph->metric->unit), .key = cost};
+    if (comparison)
+        figure = change_figure(comparison, is_self ? &comparison->functions[f].self
+                                                   : &comparison->functions[f].total);
+    else if (kind == CV_SELF_SHARE || kind == CV_TOTAL_SHARE)
+        return (cv_figure){.text = cv_format_total_share(share, uncertain), .key = share};
+    figure.text = cv_mark_uncertain(figure.text, uncertain);
+    return figure;
 }
 
 const char *cv_sheet_heading(cv_figure_kind kind)

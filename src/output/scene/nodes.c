@@ -77,13 +77,15 @@ static void add_name(const cv_scene_builder *builder, cv_scene_node *drawn, cv_i
 }
 
 static void append_measure(const cv_scene_builder *builder, GString *text, double cost,
-                           bool as_share, bool as_cost)
+                           bool uncertain, bool as_share, bool as_cost)
 {
     if (as_share)
-        g_string_append(text, cv_format_share(cv_graph_share(builder->graph, cost)).text);
+        g_string_append(
+            text, cv_format_total_share(cv_graph_share(builder->graph, cost), uncertain).text);
     if (as_cost)
-        g_string_append_printf(text, as_share ? " (%s)" : "%s",
-                               cv_scene_cost(builder, cost, NULL).text);
+        g_string_append_printf(
+            text, as_share ? " (%s)" : "%s",
+            cv_mark_uncertain(cv_scene_cost(builder, cost, NULL), uncertain).text);
 }
 
 static char *describe_costs(const cv_scene_builder *builder, const cv_node *node)
@@ -94,17 +96,17 @@ static char *describe_costs(const cv_scene_builder *builder, const cv_node *node
     if (!labels) {
         labels = CV_LABEL_TOTAL_SHARE | CV_LABEL_SELF_SHARE;
         has_self = cv_graph_share(builder->graph, node->self) >= 0.0005;
-        has_total = !has_self ||
+        has_total = !has_self || node->uncertain ||
                     strcmp(cv_format_share(cv_graph_share(builder->graph, node->total)).text,
                            cv_format_share(cv_graph_share(builder->graph, node->self)).text) != 0;
     }
     GString *text = g_string_new(NULL);
     if (has_total)
-        append_measure(builder, text, node->total, labels & CV_LABEL_TOTAL_SHARE,
+        append_measure(builder, text, node->total, node->uncertain, labels & CV_LABEL_TOTAL_SHARE,
                        labels & CV_LABEL_TOTAL_COST);
     if (has_self) {
         cv_append_item(text, " · ", "self ");
-        append_measure(builder, text, node->self, labels & CV_LABEL_SELF_SHARE,
+        append_measure(builder, text, node->self, false, labels & CV_LABEL_SELF_SHARE,
                        labels & CV_LABEL_SELF_COST);
     }
     return g_string_free(text, FALSE);
@@ -114,7 +116,8 @@ static void add_changes(const cv_scene_builder *builder, cv_scene_node *drawn, c
 {
     const cv_comparison *comparison = builder->view->comparison;
     const cv_function_change *change = &comparison->functions[drawn->function];
-    cv_words total = cv_format_change(comparison, &change->total);
+    cv_words total = cv_mark_uncertain(cv_format_change(comparison, &change->total),
+                                       builder->graph->nodes[drawn->function].uncertain);
     cv_words self = cv_format_change(comparison, &change->self);
     bool is_leaf = strcmp(total.text, self.text) == 0;
     drawn->figures = g_strconcat(is_leaf ? "self " : "", total.text, NULL);

@@ -33,15 +33,18 @@ static void add_function(cv_text_table *table, const cv_report *report, cv_id f,
     if (report->comparison) {
         const cv_function_change *change = &report->comparison->functions[f];
         cells[SELF] = cv_format_change(report->comparison, &change->self);
-        cells[TOTAL] = cv_format_change(report->comparison, &change->total);
+        cells[TOTAL] = cv_mark_uncertain(cv_format_change(report->comparison, &change->total),
+                                         node->uncertain);
         cells[CALLS_BEFORE] = cv_calls_cell(change->calls_before);
         trail = change->added ? " (new)" : change->removed ? " (removed)" : trail;
     } else if (graph->total > 0) {
         cells[SELF_SHARE] = cv_format_share(cv_graph_share(graph, node->self));
         cells[MARGIN] = sampling_error(graph, node);
         cells[SELF] = cv_format_cost(node->self, graph->metric->unit);
-        cells[TOTAL_SHARE] = cv_format_share(cv_graph_share(graph, node->total));
-        cells[TOTAL] = cv_format_cost(node->total, graph->metric->unit);
+        cells[TOTAL_SHARE] =
+            cv_format_total_share(cv_graph_share(graph, node->total), node->uncertain);
+        cells[TOTAL] =
+            cv_mark_uncertain(cv_format_cost(node->total, graph->metric->unit), node->uncertain);
     }
     cv_text_table_add(table, cells, cv_tint_of(report, f, node->self), "", name, trail);
 }

@@ -181,14 +181,18 @@ static void add_item(cv_text_table *table, const outline *o, cv_id id, const cha
     const item *items = &g_array_index(o->items, item, 0), *own = &items[id];
     const cv_comparison *comparison = o->report->comparison;
     cv_words cells[CV_MAX_COLUMNS] = {[CALLS] = cv_calls_cell(own->calls)};
+    /* A call's cost is a part of its caller's total. */
+    bool uncertain = o->graph->nodes[own->function].uncertain ||
+                     (own->parent && o->graph->nodes[items[own->parent].function].uncertain);
     const char *note = own->note ? own->note : "";
     if (comparison) {
         const cv_function_change *change = &comparison->functions[own->function];
-        cells[TOTAL] = cv_format_change(comparison, &change->total);
+        cells[TOTAL] = cv_mark_uncertain(cv_format_change(comparison, &change->total), uncertain);
         note = change->added ? " (new)" : change->removed ? " (removed)" : note;
     } else if (o->graph->total > 0 && !isnan(own->total)) {
-        cells[TOTAL_SHARE] = cv_format_share(cv_graph_share(o->graph, own->total));
-        cells[TOTAL] = cv_format_cost(own->total, o->graph->metric->unit);
+        cells[TOTAL_SHARE] = cv_format_total_share(cv_graph_share(o->graph, own->total), uncertain);
+        cells[TOTAL] =
+            cv_mark_uncertain(cv_format_cost(own->total, o->graph->metric->unit), uncertain);
         cells[SELF_SHARE] = cv_format_share(cv_graph_share(o->graph, own->self));
     }
     g_autofree char *lead = lead_for(items, id);

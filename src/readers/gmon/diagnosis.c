@@ -90,6 +90,37 @@ static void warn_of_gaps(const cv_gmon_parser *parser, const char *path)
                         "-falign-functions=32 and without -Os");
 }
 
+static bool is_sampled(const cv_gmon_file *file, const cv_symbol *symbol)
+{
+    for (size_t i = 0; i < file->histogram_count; i++)
+        if (symbol->start < file->histograms[i].high && symbol->end > file->histograms[i].low)
+            return true;
+    return file->histogram_count == 0;
+}
+
+/* glibc before 2.35 starts at _start, and gcc -O2 puts main and hot functions before that. */
+static void warn_of_unsampled(const cv_gmon_parser *parser)
+{
+    const cv_symbol *first = NULL;
+    size_t count = 0;
+    for (const cv_symbol *symbol = parser->list; symbol < parser->list + parser->symbol_count;
+         symbol++) {
+        if (is_sampled(parser->file, symbol) || symbol->name[0] == '.' ||
+            strchr(symbol->name, '@') || cv_symbols_whole(parser->symbols, symbol) != symbol ||
+            strcmp(symbol->name, "_init") == 0 || strcmp(symbol->name, "_fini") == 0)
+            continue;
+        count++;
+        first = !first || strcmp(symbol->name, "main") == 0 ? symbol : first;
+    }
+    if (first)
+        cv_profile_warn(
+            parser->profile, "unsampled-code",
+            "%.80s%s outside the code that gmon.out covers, so its time and its calls are "
+            "missing; compile with -fno-reorder-functions, or use `callviz run`",
+            cv_symbols_function(parser->symbols, first)->name.start,
+            count > 1 ? ", among others, lies" : " lies");
+}
+
 void cv_gmon_diagnose(const cv_gmon_parser *parser, uint64_t text_end)
 {
     cv_profile *profile = parser->profile;
@@ -102,6 +133,8 @@ void cv_gmon_diagnose(const cv_gmon_parser *parser, uint64_t text_end)
                         path, mismatch);
     else
         warn_of_gaps(parser, path);
+    if (!mismatch)
+        warn_of_unsampled(parser);
     if (starts_threads(parser->symbols))
         cv_profile_warn(profile, "threads",
                         "%s can start threads, and -pg misses calls made at the same moment, so "

@@ -360,6 +360,7 @@ const cv_reader cv_gprof_reader = {
                .if_no_calls = CV_GPROF_IF_NO_CALLS,
                .if_only_counts =
                    "give callviz the whole report, with its call graph (gprof without -p)",
-               .calls_enter_first_line = true},
+               .calls_enter_first_line = true,
+               .run_measures_totals = true},
     .probe = probe_gprof,
     .read = read_gprof};

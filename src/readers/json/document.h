@@ -11,7 +11,7 @@ typedef struct {
     const char *name, *file, *module, *process;
     uint64_t id, line, ordinal, calls, cycle;
     double self, total, samples, outermost;
-    cv_json_truth kernel, one_line, group, estimated, entry, pinned;
+    cv_json_truth kernel, one_line, group, estimated, uncertain, entry, pinned;
 } cv_json_function;
 
 typedef struct {
@@ -88,7 +88,7 @@ typedef struct {
 typedef struct {
     GArray *functions;
 
-    double callviz, total, omitted, overhead, samples, period, unrooted;
+    double callviz, total, omitted, overhead, samples, period, unrooted, uncalled;
     const char *format, *title, *metric, *unit, *totals, *totals_from;
     cv_json_truth unwound, filtered, trimmed;
     GArray *calls, *cycles, *tree, *warnings, *lines, *line_calls;

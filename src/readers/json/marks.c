@@ -10,7 +10,7 @@ struct cv_marks {
     cv_cycle *cycles;
     cv_source_costs *lines; /* or NULL */
     uint32_t node_count, edge_count, frame_count, cycle_count;
-    double samples, unrooted;
+    double samples, unrooted, uncalled;
     bool trimmed;
 };
 
@@ -36,6 +36,7 @@ static void read_nodes(const cv_json_document *document, cv_marks *marks)
             .outermost = cv_json_or_zero(function->outermost),
             .cycle = function->cycle < marks->cycle_count ? (cv_id)function->cycle : CV_NONE,
             .estimated = function->estimated == CV_JSON_TRUE,
+            .uncertain = function->uncertain == CV_JSON_TRUE,
             .entry = function->entry == CV_JSON_TRUE,
             .pinned = function->pinned == CV_JSON_TRUE};
         marks->cycles[MIN(marks->nodes[f].cycle, marks->cycle_count)].size++;
@@ -116,6 +117,7 @@ cv_marks *cv_json_read_marks(const cv_json_document *document, uint32_t frame_co
                         .frame_count = frame_count,
                         .samples = document->samples,
                         .unrooted = cv_json_or_zero(document->unrooted),
+                        .uncalled = cv_json_or_zero(document->uncalled),
                         .trimmed = document->trimmed == CV_JSON_TRUE};
     read_cycles(document, marks);
     read_nodes(document, marks);
@@ -142,6 +144,7 @@ static void restore_nodes(const cv_marks *marks, cv_graph *graph)
         cv_node *node = &graph->nodes[f];
         const cv_node *mark = &marks->nodes[f];
         node->estimated = mark->estimated;
+        node->uncertain = mark->uncertain;
         node->entry = mark->entry;
         node->pinned = mark->pinned;
         /* Adding the lines up again may have changed the last digit. */
@@ -174,6 +177,7 @@ void cv_marks_restore(const cv_marks *marks, cv_graph *graph)
     if (graph->metric->sampled)
         graph->samples = marks->samples;
     graph->unrooted = MIN(graph->total, marks->unrooted);
+    graph->uncalled = MIN(graph->total, marks->uncalled);
     graph->filtered = true;
     /* The rest is about the nodes that were saved, and --lines makes others. */
     if (graph->node_count > marks->node_count + CV_SPARE_NODES)
