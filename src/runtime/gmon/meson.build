@@ -1,12 +1,10 @@
-# Loaded into users' programs, so it never carries a sanitizer.
+gmon_runtime_sources = core_sources + core_thread_sources + files('lifecycle.c', 'snapshot.c')
+
 shared_module(
   'callviz-gmon',
-  files('lifecycle.c', 'next.c', 'signals.c', 'snapshot.c', 'exec.c'),
-  c_args: strict_warnings,
-  dependencies: [dependency('threads'), cc.find_library('dl')],
-  gnu_symbol_visibility: 'hidden',
-  link_args: '-Wl,-z,now',
-  override_options: ['b_sanitize=none', 'b_coverage=false'],
-  install: true,
+  gmon_runtime_sources,
+  c_args: runtime_arguments,
+  link_args: runtime_link_arguments,
   install_dir: get_option('libdir') / 'callviz',
+  kwargs: runtime_settings,
 )

@@ -2,15 +2,18 @@
  *
  * Only `_mcleanup` writes them, and it frees them too. That would crash a thread that is counting
  * a call, and can deadlock in a signal handler. So a short-lived copy of the process calls it. */
-#include "preload.h"
+#include "runtime/gmon/snapshot.h"
+#include "runtime/core/runtime.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/gmon.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -38,36 +41,43 @@ static char *name_draft(const char *folder)
 {
     static char variable[PATH_MAX];
     stpcpy(stpcpy(stpcpy(variable, PREFIX_VARIABLE), folder), "/draft");
-    char digits[16] = "", *first = digits + sizeof digits - 1;
-    for (pid_t rest = getpid(); rest; rest /= 10)
-        *--first = (char)('0' + rest % 10);
-    stpcpy(stpcpy(stpcpy(draft, variable + strlen(PREFIX_VARIABLE)), "."), first);
+    stpcpy(stpcpy(draft, variable + strlen(PREFIX_VARIABLE)), ".");
+    cv_runtime_append_number(draft, sizeof draft, (uint64_t)getpid());
     return variable;
 }
 
 /* glibc falls back on ./gmon.out if it cannot create its file, so that is tried first. */
-static bool write_draft(char *variable)
+static int write_draft(void *variable)
 {
     int file = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0)
-        return false;
+        return errno;
     close(file);
     unlink(draft);
 
     char *only[] = {variable, NULL}, **own = environ;
     environ = only;
-    cv_next()->mcleanup();
+    CV_NEXT(_mcleanup)();
     environ = own;
-    return true;
+    return 0;
+}
+
+/* glibc writes with functions that would let the thread be cancelled. */
+static int forbid_cancelling(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
 }
 
 bool cv_tables_release(const char *folder, const char *path)
 {
-    if (!write_draft(name_draft(folder)))
-        return false;
-    if (!path || rename(draft, path) != 0)
+    int cancel_state = forbid_cancelling();
+    bool wrote = cv_runtime_with_descriptors(write_draft, name_draft(folder)) == 0;
+    if (wrote && (!path || rename(draft, path) != 0))
         unlink(draft);
-    return true;
+    pthread_setcancelstate(cancel_state, NULL);
+    return wrote;
 }
 
 static void end_copy(int status)
@@ -97,7 +107,7 @@ static void guard_copy(void)
     sigfillset(&action.sa_mask);
     sigfillset(&mask);
     for (size_t i = 0; i < sizeof guarded / sizeof *guarded; i++) {
-        cv_next()->sigaction(guarded[i], &action, NULL);
+        cv_runtime_kernel_action(guarded[i], &action, NULL);
         sigdelset(&mask, guarded[i]);
     }
     struct itimerval tick = {{0, TICK_MICROSECONDS}, {0, TICK_MICROSECONDS}};
@@ -108,12 +118,13 @@ static void guard_copy(void)
 static int run_copy(void *folder)
 {
     char *variable = name_draft(folder);
+    forbid_cancelling();
     /* The file now gets descriptor 0, and a damaged heap complains to no one. */
     close(STDIN_FILENO);
     close(STDERR_FILENO);
     prctl(PR_SET_DUMPABLE, 0);
     guard_copy();
-    bool wrote = write_draft(variable);
+    bool wrote = write_draft(variable) == 0;
 
     sigset_t all;
     sigfillset(&all);

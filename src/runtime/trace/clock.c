@@ -13,13 +13,6 @@ typedef struct {
 bool cv_tracer_has_usual_clock = true;
 static instant start;
 
-int64_t cv_tracer_nanoseconds(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* The closest of a few tries, in case the thread is put aside between the two clocks. */
 static instant read_both_clocks(void)
 {
@@ -27,7 +20,7 @@ static instant read_both_clocks(void)
     int64_t narrowest = INT64_MAX;
     for (int i = 0; i < 4; i++) {
         int64_t before = cv_tracer_ticks();
-        int64_t nanoseconds = cv_tracer_nanoseconds(CLOCK_MONOTONIC);
+        int64_t nanoseconds = cv_runtime_nanoseconds(CLOCK_MONOTONIC);
         int64_t width = cv_tracer_ticks() - before;
         if (width < narrowest) {
             narrowest = width;

@@ -5,22 +5,51 @@
  * block. 32-bit Arm has an unwinder of its own, with none of these functions. */
 #include "runtime/trace/tracer.h"
 
+#include <dlfcn.h>
 #include <unwind.h>
 
 #ifndef __arm__
 
-#define NEXT_FOR(which, function, code) ((__typeof__(&(function)))cv_tracer_next_for(which, code))
+#define NEXT_FOR(function, code) ((__typeof__(&(function)))next_for(CV_NEXT_SYMBOL(function), code))
 
 enum { ENCODING_LEB128 = 0x01, ENCODING_OMITTED = 0xFF };
 
 CV_INTERPOSE void *__cxa_begin_catch(void *exception);
 
 /* Where this thread's last exception landed. */
-static _Thread_local struct {
+static CV_THREAD_LOCAL struct {
     const unsigned char *table;
     uintptr_t function_start;
     int handler;
-} landing __attribute__((tls_model("initial-exec")));
+} landing;
+
+/* The function as the library that holds `code` would find it. A C program may have opened a C++
+ * plugin, whose unwinder is then outside the global scope. */
+static cv_any_function next_for(const cv_next_symbol *symbol, const void *code)
+{
+    cv_any_function function = cv_runtime_next(symbol);
+    Dl_info library;
+    if (function || (function = cv_runtime_look_up(RTLD_NEXT, symbol->name)) ||
+        !dladdr(code, &library))
+        return function;
+    /* To name dlopen outright would draw a warning from every static link. */
+    __typeof__(&dlopen) open_library =
+        (__typeof__(&dlopen))cv_runtime_look_up(RTLD_DEFAULT, "dlopen");
+    void *handle = open_library(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (handle) {
+        function = cv_runtime_look_up(handle, symbol->name);
+        cv_tracer_close_library(handle);
+    }
+    return function;
+}
+
+/* For a function that we interpose, since that library might find ours: it is taken from wherever
+ * the library finds `neighbour`. */
+static cv_any_function next_beside(const cv_next_symbol *symbol, const cv_next_symbol *neighbour,
+                                   const void *code)
+{
+    return next_for(symbol, __extension__(const void *) next_for(neighbour, code));
+}
 
 static intptr_t take_leb128(const unsigned char **bytes, bool is_signed)
 {
@@ -72,13 +101,11 @@ static bool is_inside_try(uintptr_t site)
 
 static void note_landing(struct _Unwind_Context *context, const void *code)
 {
-    landing.table =
-        NEXT_FOR(CV_NEXT_GET_HANDLER_TABLE, _Unwind_GetLanguageSpecificData, code)(context);
-    landing.function_start =
-        NEXT_FOR(CV_NEXT_GET_REGION_START, _Unwind_GetRegionStart, code)(context);
-    landing.handler = (int)NEXT_FOR(CV_NEXT_GET_REGISTER, _Unwind_GetGR,
-                                    code)(context, __builtin_eh_return_data_regno(1));
-    cv_tracer_unwind_to(NEXT_FOR(CV_NEXT_GET_CFA, _Unwind_GetCFA, code)(context));
+    landing.table = NEXT_FOR(_Unwind_GetLanguageSpecificData, code)(context);
+    landing.function_start = NEXT_FOR(_Unwind_GetRegionStart, code)(context);
+    landing.handler =
+        (int)NEXT_FOR(_Unwind_GetGR, code)(context, __builtin_eh_return_data_regno(1));
+    cv_tracer_unwind_to(NEXT_FOR(_Unwind_GetCFA, code)(context));
 }
 
 /* A personality routine calls this just before it resumes a frame, to catch or to clean up. */
@@ -87,7 +114,8 @@ CV_INTERPOSE void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr lan
     const void *personality = __builtin_return_address(0);
     if (cv_tracer_local.recorder)
         note_landing(context, personality);
-    cv_any_function next = cv_tracer_next_beside(CV_NEXT_SET_IP, CV_NEXT_GET_CFA, personality);
+    cv_any_function next =
+        next_beside(CV_NEXT_SYMBOL(_Unwind_SetIP), CV_NEXT_SYMBOL(_Unwind_GetCFA), personality);
     ((__typeof__(&_Unwind_SetIP))next)(context, landing_pad);
 }
 
@@ -98,7 +126,8 @@ void *__cxa_begin_catch(void *exception)
         cv_tracer_catch(is_inside_try);
     landing.handler = 0;
     cv_any_function next =
-        cv_tracer_next_beside(CV_NEXT_BEGIN_CATCH, CV_NEXT_END_CATCH, __builtin_return_address(0));
+        next_beside(CV_NEXT_SYMBOL(__cxa_begin_catch), CV_NEXT_SYMBOL(__cxa_end_catch),
+                    __builtin_return_address(0));
     return ((__typeof__(&__cxa_begin_catch))next)(exception);
 }
 

@@ -13,7 +13,7 @@ CV_EXPORT void __cyg_profile_func_exit(void *function, void *caller);
 
 CV_EXPORT const int callviz_trace_version = CV_TRACE_VERSION;
 
-_Thread_local cv_tracer_locals cv_tracer_local __attribute__((tls_model("initial-exec")));
+CV_THREAD_LOCAL cv_tracer_locals cv_tracer_local;
 
 HOT void begin_change(void)
 {
@@ -85,7 +85,7 @@ static bool is_on_same_stack(const cv_recorder *recorder, uintptr_t position)
 {
     stack_t stack;
     return position <= recorder->frames[1].position &&
-           !(sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_ONSTACK));
+           !(cv_runtime_kernel_stack(NULL, &stack) == 0 && (stack.ss_flags & SS_ONSTACK));
 }
 
 /* For jumps and exceptions that went unseen. Calls that lie deeper than a new one have ended, and
@@ -220,7 +220,7 @@ static void abandon_calls(cv_recorder *recorder, uintptr_t position)
     charge_time(recorder, cv_tracer_ticks());
     /* Calls on a signal stack may lie above the target, and yet be the more recent. */
     stack_t stack;
-    if (recorder->top->position > position && sigaltstack(NULL, &stack) == 0 &&
+    if (recorder->top->position > position && cv_runtime_kernel_stack(NULL, &stack) == 0 &&
         position - (uintptr_t)stack.ss_sp >= stack.ss_size)
         while (recorder->top->position - (uintptr_t)stack.ss_sp < stack.ss_size)
             end_call(recorder);

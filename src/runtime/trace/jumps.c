@@ -40,11 +40,10 @@ void cv_tracer_prepare_jumps(void)
         note_secret(here);
 }
 
-static _Noreturn void jump(cv_next_function which, struct __jmp_buf_tag *target, int value)
+static _Noreturn void jump(jump_function *next, struct __jmp_buf_tag *target, int value)
 {
     cv_tracer_jump_to(POSITION_SLOT >= 0 ? masked_position(target) ^ secret : 0);
-    jump_function *next = (jump_function *)cv_tracer_next(which);
-#ifdef CV_TRACER_ARCHIVE
+#ifdef CV_RUNTIME_ARCHIVE
     /* The one spelling that the archive leaves alone, for a static executable to fall back on. */
     next = next ? next : _longjmp;
 #endif
@@ -54,22 +53,22 @@ static _Noreturn void jump(cv_next_function which, struct __jmp_buf_tag *target,
 
 CV_INTERPOSE void longjmp(jmp_buf env, int val)
 {
-    jump(CV_NEXT_LONGJMP, env, val);
+    jump(CV_NEXT(longjmp), env, val);
 }
 
 CV_INTERPOSE void siglongjmp(sigjmp_buf env, int val)
 {
-    jump(CV_NEXT_SIGLONGJMP, env, val);
+    jump(CV_NEXT(siglongjmp), env, val);
 }
 
 void __longjmp_chk(struct __jmp_buf_tag *target, int value)
 {
-    jump(CV_NEXT_LONGJMP_CHK, target, value);
+    jump(CV_NEXT(__longjmp_chk), target, value);
 }
 
-#ifndef CV_TRACER_ARCHIVE
+#ifndef CV_RUNTIME_ARCHIVE
 CV_INTERPOSE void _longjmp(jmp_buf env, int val)
 {
-    jump(CV_NEXT_LONGJMP, env, val);
+    jump(CV_NEXT(longjmp), env, val);
 }
 #endif

@@ -16,12 +16,6 @@ enum {
     MAX_SLOTS = 1 << 24, /* what the hash can reach */
 };
 
-void *cv_tracer_map(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 static size_t slot_bytes(const cv_recorder *recorder)
 {
     return ((size_t)recorder->slot_mask + 1) * sizeof *recorder->slots;
@@ -34,9 +28,9 @@ static size_t frame_count(const cv_recorder *recorder)
 
 cv_recorder *cv_recorder_create(void)
 {
-    cv_recorder *recorder = cv_tracer_map(BLOCK_SIZE);
-    cv_record **slots = recorder ? cv_tracer_map(FIRST_SLOTS * sizeof *slots) : NULL;
-    cv_traced_frame *frames = slots ? cv_tracer_map(FIRST_FRAMES * sizeof *frames) : NULL;
+    cv_recorder *recorder = cv_runtime_map(BLOCK_SIZE);
+    cv_record **slots = recorder ? cv_runtime_map(FIRST_SLOTS * sizeof *slots) : NULL;
+    cv_traced_frame *frames = slots ? cv_runtime_map(FIRST_FRAMES * sizeof *frames) : NULL;
     if (!frames) {
         if (slots)
             munmap(slots, FIRST_SLOTS * sizeof *slots);
@@ -86,7 +80,7 @@ static void put_in_slot(cv_record **slots, uint32_t mask, cv_record *record)
 static bool grow_slots(cv_recorder *recorder)
 {
     uint32_t mask = 2 * recorder->slot_mask + 1;
-    cv_record **slots = mask < MAX_SLOTS ? cv_tracer_map(2 * slot_bytes(recorder)) : NULL;
+    cv_record **slots = mask < MAX_SLOTS ? cv_runtime_map(2 * slot_bytes(recorder)) : NULL;
     if (!slots)
         return false;
     for (uint32_t i = 0; i <= recorder->slot_mask; i++)
@@ -104,7 +98,7 @@ static void *allocate(cv_recorder *recorder, size_t size)
     if (recorder->slots_used > recorder->slot_mask / 5 * 2 && !grow_slots(recorder))
         return NULL;
     if (recorder->spare_size < size) {
-        char *block = cv_tracer_map(BLOCK_SIZE);
+        char *block = cv_runtime_map(BLOCK_SIZE);
         if (!block)
             return NULL;
         recorder->spare = block;
@@ -130,7 +124,7 @@ static void publish(cv_recorder *recorder, cv_record_list *list, cv_record *reco
 
 static cv_traced_function *add_function(cv_recorder *recorder, uintptr_t address, uintptr_t site)
 {
-    const cv_traced_module *module = cv_tracer_find_module(address);
+    const cv_runtime_module *module = cv_tracer_find_module(address);
     cv_traced_function *function = (cv_traced_function *)cv_recorder_find(recorder, NULL, address);
     if (function || !(function = allocate(recorder, sizeof *function)))
         return function;

@@ -5,29 +5,15 @@
 #ifndef CALLVIZ_RUNTIME_TRACE_RECORDS_H
 #define CALLVIZ_RUNTIME_TRACE_RECORDS_H
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-typedef struct cv_traced_module cv_traced_module;
-struct cv_traced_module {
-    atomic_bool loaded;
-    bool is_executable;
-    uint32_t id; /* 0 for the module that stands for code outside any file */
-    uintptr_t bias, start, end;
-    uint64_t identity, modified;
-    cv_traced_module *_Atomic next;
-    char build_id[2 * 64 + 1];
-    char path[];
-};
+#include "runtime/core/modules.h"
+#include "runtime/core/system.h"
 
 /* The head of every record. Its key is (`from`, `address`), for as long as the module is loaded. */
 typedef struct cv_record cv_record;
 struct cv_record {
     const cv_record *from;
     uintptr_t address;
-    const cv_traced_module *module;
+    const cv_runtime_module *module;
     cv_record *_Atomic next;
     uint32_t id;
 };
@@ -45,7 +31,7 @@ typedef struct {
 
 typedef struct {
     cv_record record; /* from nothing */
-    const cv_traced_module *site_module;
+    const cv_runtime_module *site_module;
     uintptr_t site;
     cv_span span;
 } cv_traced_function;
@@ -98,12 +84,8 @@ struct cv_recorder {
     atomic_bool reusable;
     bool keeps_identity, running;
     int thread_id;
-    char name[16];
-    void *signal_stack;
+    char name[CV_THREAD_NAME_SIZE];
 };
-
-/* Zeroed pages, or NULL. malloc is out of bounds: it may be the very function being traced. */
-void *cv_tracer_map(size_t size);
 
 cv_recorder *cv_recorder_create(void);
 /* Frees all that only recording needs. The records stay, to be saved. */

@@ -15,7 +15,6 @@ enum { MAX_NAMED_THREADS = 256 };
 static cv_recorder *_Atomic recorders;
 static atomic_uint recorder_count;
 static atomic_bool started;
-static pid_t process;
 static pthread_key_t thread_key;
 static bool has_thread_key;
 static int64_t hook_cost;
@@ -28,11 +27,6 @@ cv_recorder *cv_tracer_recorders(void)
 bool cv_tracer_started(void)
 {
     return started;
-}
-
-bool cv_tracer_owns_process(void)
-{
-    return getpid() == process;
 }
 
 static cv_recorder *reuse_recorder(void)
@@ -75,10 +69,10 @@ static void adopt(cv_recorder *recorder)
 static void end_thread(void *value)
 {
     cv_recorder *recorder = value;
-    sigset_t mask = cv_tracer_block();
+    sigset_t mask = cv_runtime_block();
     cv_tracer_unwind_to(UINTPTR_MAX);
     cv_tracer_local.recorder = NULL;
-    cv_tracer_remove_signal_stack(recorder->signal_stack);
+    cv_runtime_drop_signal_stack();
     if (recorder->thread_id)
         prctl(PR_GET_NAME, recorder->name);
     recorder->running = false;
@@ -86,7 +80,7 @@ static void end_thread(void *value)
         cv_recorder_retire(recorder);
     else
         recorder->reusable = true;
-    cv_tracer_unblock(&mask);
+    cv_runtime_unblock(&mask);
 }
 
 /* The child keeps the calls that are under way, but none of their counts or time. */
@@ -95,7 +89,6 @@ static void inherit_calls(const cv_recorder *parent)
     cv_recorder *recorder = add_recorder();
     if (!recorder)
         return;
-    recorder->signal_stack = parent->signal_stack;
     adopt(recorder);
     for (const cv_traced_frame *frame = parent->frames + 1; frame <= parent->top; frame++)
         if (!cv_tracer_resume_call(recorder, frame))
@@ -104,28 +97,25 @@ static void inherit_calls(const cv_recorder *parent)
 
 static void begin_child(void)
 {
-    sigset_t mask = cv_tracer_block();
     const cv_recorder *parent = cv_tracer_local.recorder;
-    process = getpid();
     recorders = NULL;
     recorder_count = 0;
     cv_tracer_local.recorder = NULL;
     cv_tracer_fork_output();
     if (parent)
         inherit_calls(parent);
-    cv_tracer_unblock(&mask);
 }
 
 static void prepare(void)
 {
-    process = getpid();
-    cv_tracer_find_next_functions();
+    static const cv_runtime_hooks hooks = {
+        .on = {[CV_ON_SAVE] = cv_tracer_save, [CV_ON_FORK] = begin_child},
+        .intercept = cv_tracer_defer,
+    };
+    cv_runtime_start(&hooks);
     cv_tracer_prepare_output();
-    cv_tracer_prepare_signals();
     cv_tracer_prepare_jumps();
-    cv_tracer_watch_endings();
     has_thread_key = pthread_key_create(&thread_key, end_thread) == 0;
-    pthread_atfork(NULL, NULL, begin_child);
 }
 
 /* Another library's constructor may make an instrumented call before this one's turn. */
@@ -148,7 +138,7 @@ static void start(void)
     hook_cost = cv_tracer_measure_hooks();
     cv_tracer_claim_output();
     started = true;
-    cv_tracer_watch_signals();
+    cv_runtime_watch_signals();
 }
 
 cv_recorder *cv_tracer_attach(void)
@@ -156,17 +146,17 @@ cv_recorder *cv_tracer_attach(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved_errno = errno;
     prepare_once();
-    sigset_t mask = cv_tracer_block();
+    sigset_t mask = cv_runtime_block();
     /* Measuring runs the hooks, which must not let a deferred signal in. */
     uint64_t deferred = atomic_exchange(&cv_tracer_local.deferred, 0);
     pthread_once(&once, start);
     cv_tracer_local.deferred = deferred;
     cv_recorder *recorder = reuse_recorder();
     if (recorder || (recorder = add_recorder())) {
-        recorder->signal_stack = cv_tracer_add_signal_stack();
+        cv_runtime_adopt_signal_stack(cv_runtime_allocate_signal_stack());
         adopt(recorder);
     }
-    cv_tracer_unblock(&mask);
+    cv_runtime_unblock(&mask);
     errno = saved_errno;
     return recorder;
 }

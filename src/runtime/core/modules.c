@@ -1,25 +1,18 @@
-/* The executable and the libraries that hold traced functions. Each is noted at its first call,
- * since it may be gone, or the loader's lock may be held, when the time comes to save. */
-#include "runtime/trace/tracer.h"
+#include "runtime/core/modules.h"
+#include "runtime/core/system.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Also the head of the list. */
-static cv_traced_module nowhere = {.loaded = true};
+cv_runtime_module cv_runtime_no_module = {.loaded = true};
 
 static const char hex_digits[] = "0123456789abcdef";
-
-const cv_traced_module *cv_tracer_modules(void)
-{
-    return nowhere.next;
-}
 
 static void read_build_id_note(const char *note, size_t size, size_t alignment, char *hex)
 {
@@ -28,7 +21,7 @@ static void read_build_id_note(const char *note, size_t size, size_t alignment, 
         size_t value = (at + sizeof *header + header->n_namesz + alignment - 1) & -alignment;
         if (header->n_type == NT_GNU_BUILD_ID && header->n_namesz == 4 &&
             value + header->n_descsz <= size && memcmp(header + 1, "GNU", 4) == 0 &&
-            2 * (size_t)header->n_descsz < sizeof nowhere.build_id) {
+            2 * (size_t)header->n_descsz < sizeof cv_runtime_no_module.build_id) {
             for (size_t i = 0; i < header->n_descsz; i++) {
                 hex[2 * i] = hex_digits[(unsigned char)note[value + i] >> 4];
                 hex[2 * i + 1] = hex_digits[note[value + i] & 15];
@@ -46,11 +39,9 @@ static uint64_t hash_string(uint64_t hash, const char *string)
     return hash;
 }
 
-/* Fills in all that the loader knows. */
-static void describe(const struct dl_phdr_info *info, cv_traced_module *module)
+void cv_runtime_describe_module(const struct dl_phdr_info *info, cv_runtime_module *module)
 {
-    module->bias = info->dlpi_addr;
-    module->start = UINTPTR_MAX;
+    *module = (cv_runtime_module){.bias = info->dlpi_addr, .start = UINTPTR_MAX};
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
          part++) {
         uintptr_t start = info->dlpi_addr + part->p_vaddr;
@@ -91,26 +82,27 @@ static bool scan_maps(maps_line *line, char c, uintptr_t start, char *path)
 }
 
 /* The loader's name for a file may be relative to a folder that the program has since left. */
-static bool find_mapped_file(uintptr_t address, char *path)
+static int read_mapped_path(void *data)
 {
-    uintptr_t start = address & -(uintptr_t)getauxval(AT_PAGESZ);
+    cv_runtime_module *module = data;
+    uintptr_t start = module->start & -(uintptr_t)getauxval(AT_PAGESZ);
     long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return false;
+        return errno;
     maps_line line = {0};
     bool found = false;
     char chunk[512];
     for (long size; !found && (size = syscall(SYS_read, descriptor, chunk, sizeof chunk)) > 0;)
         for (long i = 0; i < size && !found; i++)
-            found = scan_maps(&line, chunk[i], start, path);
+            found = scan_maps(&line, chunk[i], start, module->path);
     syscall(SYS_close, descriptor);
-    return found;
+    return found ? 0 : ENOENT;
 }
 
-static void find_file(cv_traced_module *module, const char *loader_name)
+static void find_file(cv_runtime_module *module, const char *loader_name)
 {
     const char *name = module->is_executable ? (const char *)getauxval(AT_EXECFN) : loader_name;
-    if (!find_mapped_file(module->start, module->path))
+    if (cv_runtime_with_descriptors(read_mapped_path, module) != 0)
         strncpy(module->path, name ? name : "", PATH_MAX - 1);
     char *deleted = strstr(module->path, " (deleted)");
     struct stat status;
@@ -121,60 +113,31 @@ static void find_file(cv_traced_module *module, const char *loader_name)
             (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
 }
 
-typedef struct {
-    uintptr_t address;
-    const cv_traced_module *found;
-} search;
-
-/* The loader calls this under its lock, so only one thread at a time changes the list. */
-static int note_if_holder(struct dl_phdr_info *info, size_t size, void *data)
+cv_runtime_module *cv_runtime_find_module(const cv_runtime_module *described)
 {
-    (void)size;
-    search *wanted = data;
-    cv_traced_module seen = {.loaded = true};
-    describe(info, &seen);
-    if (wanted->address < seen.start || wanted->address >= seen.end)
-        return 0;
-    cv_traced_module *last = &nowhere, *module;
-    while ((module = last->next) && module->identity != seen.identity)
-        last = module;
-    if (!module && (module = cv_tracer_map(sizeof *module + PATH_MAX))) {
-        memcpy(module, &seen, sizeof seen);
+    cv_runtime_module *module = cv_runtime_no_module.next;
+    while (module && module->identity != described->identity)
+        module = module->next;
+    return module;
+}
+
+const cv_runtime_module *cv_runtime_note_module(const cv_runtime_module *described,
+                                                const char *loader_name)
+{
+    cv_runtime_module *module = cv_runtime_find_module(described), *last = &cv_runtime_no_module;
+    if (!module && (module = cv_runtime_map(sizeof *module + PATH_MAX))) {
+        while (last->next)
+            last = last->next;
+        memcpy(module, described, sizeof *described);
         module->id = last->id + 1;
-        find_file(module, info->dlpi_name);
+        if (module->start == getauxval(AT_SYSINFO_EHDR))
+            cv_runtime_append(module->path, PATH_MAX, "[vdso]");
+        else
+            find_file(module, loader_name);
         last->next = module;
     }
-    if (module) {
-        module->loaded = true;
-        wanted->found = module;
-    }
-    return 1;
-}
-
-const cv_traced_module *cv_tracer_find_module(uintptr_t address)
-{
-    for (const cv_traced_module *module = nowhere.next; module; module = module->next)
-        if (module->loaded && address >= module->start && address < module->end)
-            return module;
-    search wanted = {address, &nowhere};
-    dl_iterate_phdr(note_if_holder, &wanted);
-    return wanted.found;
-}
-
-static int is_module(struct dl_phdr_info *info, size_t size, void *data)
-{
-    (void)size;
-    const cv_traced_module *module = data;
-    if (info->dlpi_addr != module->bias)
-        return 0;
-    cv_traced_module seen = {0};
-    describe(info, &seen);
-    return seen.identity == module->identity;
-}
-
-void cv_tracer_notice_unloading(void)
-{
-    for (cv_traced_module *module = nowhere.next; module; module = module->next)
-        if (module->loaded && !dl_iterate_phdr(is_module, module))
-            module->loaded = false;
+    if (!module)
+        return &cv_runtime_no_module;
+    module->loaded = true;
+    return module;
 }

@@ -1,5 +1,5 @@
-/* Saves the trace wherever a process image ends by its own will. */
-#include "runtime/trace/tracer.h"
+/* Saves wherever a process image ends by its own will. */
+#include "runtime/core/runtime.h"
 
 #include <alloca.h>
 #include <fcntl.h>
@@ -12,25 +12,25 @@ static void save_on_exit(int status, void *unused)
 {
     (void)status;
     (void)unused;
-    cv_tracer_save();
+    cv_runtime_save();
 }
 
 /* A handler added this late runs after every library's destructors, whose calls count too. */
 __attribute__((destructor)) static void save_last(void)
 {
-    if (on_exit(save_on_exit, NULL) != 0)
-        cv_tracer_save();
+    if (cv_runtime_owns_process() && on_exit(save_on_exit, NULL) != 0)
+        cv_runtime_save();
 }
 
-void cv_tracer_watch_endings(void)
+void cv_runtime_watch_endings(void)
 {
-    at_quick_exit(cv_tracer_save);
+    at_quick_exit(cv_runtime_save);
 }
 
 CV_INTERPOSE void _exit(int status)
 {
-    cv_tracer_save();
-    __typeof__(&_exit) next = CV_NEXT(CV_NEXT_EXIT, _exit);
+    cv_runtime_save();
+    __typeof__(&_exit) next = CV_NEXT(_exit);
     if (next)
         next(status);
     for (;;)
@@ -42,11 +42,24 @@ CV_INTERPOSE void _Exit(int status)
     _exit(status);
 }
 
+static void before_exec(void)
+{
+    cv_runtime_notify(CV_ON_EXEC);
+    cv_runtime_save();
+}
+
+static int after_exec(long result)
+{
+    cv_runtime_notify(CV_ON_FAILED_EXEC);
+    return (int)result;
+}
+
+/* The C library's forms call one another directly, so each needs its own stand-in. */
 CV_INTERPOSE int execve(const char *path, char *const argv[], char *const envp[])
 {
-    cv_tracer_save();
-    __typeof__(&execve) next = CV_NEXT(CV_NEXT_EXECVE, execve);
-    return next ? next(path, argv, envp) : (int)syscall(SYS_execve, path, argv, envp);
+    before_exec();
+    __typeof__(&execve) next = CV_NEXT(execve);
+    return after_exec(next ? next(path, argv, envp) : syscall(SYS_execve, path, argv, envp));
 }
 
 CV_INTERPOSE int execv(const char *path, char *const argv[])
@@ -56,11 +69,11 @@ CV_INTERPOSE int execv(const char *path, char *const argv[])
 
 static int search_and_execute(const char *file, char *const argv[], char *const envp[])
 {
-    cv_tracer_save();
-#ifdef CV_TRACER_ARCHIVE
-    return execvpe(file, argv, envp);
+    before_exec();
+#ifdef CV_RUNTIME_ARCHIVE
+    return after_exec(execvpe(file, argv, envp));
 #else
-    return CV_NEXT(CV_NEXT_EXECVPE, execvpe)(file, argv, envp);
+    return after_exec(CV_NEXT(execvpe)(file, argv, envp));
 #endif
 }
 
@@ -71,6 +84,7 @@ CV_INTERPOSE int execvp(const char *file, char *const argv[])
 
 typedef int executor(const char *file, char *const argv[], char *const envp[]);
 
+/* The vector goes on the stack, as a child of vfork must not allocate. */
 static int execute_list(executor *execute, const char *file, const char *first, va_list rest,
                         bool has_environment)
 {
@@ -110,7 +124,7 @@ CV_INTERPOSE int execlp(const char *file, const char *arg, ...)
 }
 
 /* A static executable would have no other way to reach the C library's own versions of these. */
-#ifndef CV_TRACER_ARCHIVE
+#ifndef CV_RUNTIME_ARCHIVE
 CV_INTERPOSE int execvpe(const char *file, char *const argv[], char *const envp[])
 {
     return search_and_execute(file, argv, envp);
@@ -118,23 +132,23 @@ CV_INTERPOSE int execvpe(const char *file, char *const argv[], char *const envp[
 
 CV_INTERPOSE int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    cv_tracer_save();
-    return CV_NEXT(CV_NEXT_FEXECVE, fexecve)(fd, argv, envp);
+    before_exec();
+    return after_exec(CV_NEXT(fexecve)(fd, argv, envp));
 }
 
 #if __GLIBC_PREREQ(2, 34)
 CV_INTERPOSE int execveat(int fd, const char *path, char *const argv[], char *const envp[],
                           int flags)
 {
-    cv_tracer_save();
-    return CV_NEXT(CV_NEXT_EXECVEAT, execveat)(fd, path, argv, envp, flags);
+    before_exec();
+    return after_exec(CV_NEXT(execveat)(fd, path, argv, envp, flags));
 }
 #endif
 
 /* The parent leaves by a call inside the C library, which nothing can interpose. */
 CV_INTERPOSE int daemon(int nochdir, int noclose)
 {
-    cv_tracer_save();
-    return CV_NEXT(CV_NEXT_DAEMON, daemon)(nochdir, noclose);
+    cv_runtime_save();
+    return CV_NEXT(daemon)(nochdir, noclose);
 }
 #endif
