@@ -18,4 +18,5 @@ runtime_settings = {
 
 subdir('core')
 subdir('gmon')
+subdir('sample')
 subdir('trace')

@@ -189,6 +189,23 @@ def test_a_program_with_address_sanitizer_is_profiled_with_a_warning(bench):
     assert "-fsanitize=address" in warning(result, "sanitized")
 
 
+def test_code_before_the_start_of_an_older_glibcs_range_is_profiled(bench):
+    # At -O2 `main` lies before `_start`, where the range began until glibc 2.35.
+    older_range = "-Wl,--defsym=__executable_start=_start"
+    program = bench.build("-pg", "-O2", "-fno-inline", "-fno-ipa-icf", older_range)
+    assert bench.run(program, "fork").edges()["main", "before"]["count"] == 100
+
+
+def test_profiling_may_start_before_there_is_an_environment(bench):
+    # As on RISC-V and LoongArch.
+    source = bench.work / "early.c"
+    source.write_text(
+        "void __gmon_start__(void);\n"
+        '__attribute__((section(".preinit_array"))) void (*early)(void) = __gmon_start__;\n'
+    )
+    assert calls(bench.run(bench.build("-pg", source), "fork")) == (100, 30, 20)
+
+
 def test_a_stripped_program_is_refused_before_it_runs(bench):
     assert "stripped" in bench.fail(bench.build("-pg", "-s"), "serve")
 

@@ -128,7 +128,8 @@ const cv_runtime_module *cv_runtime_note_module(const cv_runtime_module *describ
     if (!module && (module = cv_runtime_map(sizeof *module + PATH_MAX))) {
         while (last->next)
             last = last->next;
-        memcpy(module, described, sizeof *described);
+        *module = *described;
+        module->path = (char *)(module + 1);
         module->id = last->id + 1;
         if (module->start == getauxval(AT_SYSINFO_EHDR))
             cv_runtime_append(module->path, PATH_MAX, "[vdso]");

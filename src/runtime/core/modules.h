@@ -18,7 +18,7 @@ struct cv_runtime_module {
     uint64_t modified;
     cv_runtime_module *_Atomic next;
     char build_id[2 * 64 + 1];
-    char path[];
+    char *path;
 };
 
 #pragma GCC visibility push(hidden)

@@ -25,6 +25,16 @@ void cv_runtime_make_name_unique(cv_file_name name)
     }
 }
 
+void cv_runtime_name_file(cv_file_name name, const char *folder, const char *prefix)
+{
+    *name = '\0';
+    cv_runtime_append(name, sizeof(cv_file_name), folder);
+    cv_runtime_append(name, sizeof(cv_file_name), "/");
+    cv_runtime_append(name, sizeof(cv_file_name), prefix);
+    cv_runtime_append_number(name, sizeof(cv_file_name), (uint64_t)getpid());
+    cv_runtime_make_name_unique(name);
+}
+
 static int open_and_write(void *data)
 {
     const file_request *file = data;

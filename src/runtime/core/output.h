@@ -12,6 +12,8 @@ typedef char cv_file_name[PATH_MAX + 1];
 
 /* Adds ".2", ".3" and so on if the name is in use: the image before an exec had the same id. */
 void cv_runtime_make_name_unique(cv_file_name name);
+/* FOLDER/PREFIXPID, made unique. */
+void cv_runtime_name_file(cv_file_name name, const char *folder, const char *prefix);
 /* Creates the file. It stays empty if the process never gets to save, which shows what is missing.
  */
 void cv_runtime_announce(const char *name);

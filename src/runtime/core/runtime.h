@@ -86,6 +86,8 @@ int cv_runtime_kernel_stack(const stack_t *stack, stack_t *old);
 
 /* Gives this thread, and each that starts from now on, a signal stack. */
 void cv_runtime_watch_threads(void);
+/* A collector may define this, to start before a thread that a library's constructor creates. */
+__attribute__((weak)) void cv_runtime_start_early(void);
 /* A stack address just outside all of the program's frames in this thread, or 0. */
 uintptr_t cv_runtime_stack_base(void);
 

@@ -50,6 +50,8 @@ void cv_runtime_watch_threads(void)
 /* NULL if the thread is to start as it would alone. */
 static thread_start *prepare_thread(cv_any_function routine, void *argument)
 {
+    if (cv_runtime_start_early)
+        cv_runtime_start_early();
     thread_start *start = watching ? (void *)cv_runtime_allocate_signal_stack() : NULL;
     if (start)
         *start = (thread_start){routine, argument};
