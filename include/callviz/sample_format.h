@@ -6,8 +6,8 @@
  * absolute path of a folder. As the process starts or is forked it creates one of these there, with
  * ".2", ".3" and so on added for later images of the same id:
  *
- *   sample.PID   Empty until the first save, and replaced whole by each. If it stays empty, the
- *                process could not save.
+ *   sample.PID   Empty until the first save, and replaced whole by later ones. If it stays empty,
+ *                the process could not save; if it lacks the end record, it was killed meanwhile.
  *   refused.PID  One line, "PROGRAM: REASON", where sampling would not be safe.
  *
  * A sample file has its own magic and version, and the framing of trace_format.h. It has no signed

@@ -63,7 +63,7 @@ typedef struct {
     size_t length;
 } maps_line;
 
-/* Takes one character of /proc/self/maps. True when it ends the line that starts at `start`. */
+/* Takes one character of the maps. True when it ends the line that starts at `start`. */
 static bool scan_maps(maps_line *line, char c, uintptr_t start, char *path)
 {
     if (c == '\n') {
@@ -81,12 +81,13 @@ static bool scan_maps(maps_line *line, char c, uintptr_t start, char *path)
     return false;
 }
 
-/* The loader's name for a file may be relative to a folder that the program has since left. */
+/* The loader's name for a file may be relative to a folder that the program has since left. The
+ * maps in /proc/self are empty once the first thread has ended. */
 static int read_mapped_path(void *data)
 {
     cv_runtime_module *module = data;
     uintptr_t start = module->start & -(uintptr_t)getauxval(AT_PAGESZ);
-    long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
     maps_line line = {0};

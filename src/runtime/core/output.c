@@ -56,6 +56,14 @@ void cv_runtime_announce(const char *name)
     write_file(name, 0, NULL);
 }
 
+int cv_runtime_fill_file(const char *name, int (*writer)(int descriptor))
+{
+    int error = write_file(name, 0, writer);
+    if (error)
+        write_file(name, O_TRUNC, NULL);
+    return error;
+}
+
 /* A device, a pipe or a link such as /dev/stdout, which a rename would destroy. */
 static bool is_special_file(const char *name)
 {

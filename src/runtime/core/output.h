@@ -17,7 +17,9 @@ void cv_runtime_name_file(cv_file_name name, const char *folder, const char *pre
 /* Creates the file. It stays empty if the process never gets to save, which shows what is missing.
  */
 void cv_runtime_announce(const char *name);
-/* Both this and `writer` return 0 or an errno. */
+/* These and `writer` return 0 or an errno. The first writes in place, for half the cost, and leaves
+ * the file empty if it fails. */
+int cv_runtime_fill_file(const char *name, int (*writer)(int descriptor));
 int cv_runtime_replace_file(const char *name, int (*writer)(int descriptor));
 
 #pragma GCC visibility pop

@@ -96,7 +96,8 @@ static int run_without_streams(void *data)
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         syscall(SYS_close, stream);
     retried->error = retried->work(retried->data);
-    return 0;
+    /* Were this to return, older versions of glibc would end the whole process. */
+    return (int)syscall(SYS_exit, 0);
 }
 
 int cv_runtime_with_descriptors(int (*work)(void *data), void *data)

@@ -5,6 +5,7 @@
 
 static cv_file_name folder, name;
 static int64_t period;
+static bool has_saved;
 
 static void begin_thread(void)
 {
@@ -24,6 +25,7 @@ static void begin_process(void)
 {
     cv_runtime_name_file(name, folder, CV_SAMPLE_FILE_PREFIX);
     cv_runtime_announce(name);
+    has_saved = false;
     cv_sampler_reset_unwinder();
     cv_sampler_forget_deep_stacks();
     cv_sampler_begin_profile(period);
@@ -32,7 +34,10 @@ static void begin_process(void)
 
 static void save(void)
 {
-    cv_runtime_replace_file(name, cv_sampler_write);
+    if (has_saved)
+        cv_runtime_replace_file(name, cv_sampler_write);
+    else
+        has_saved = cv_runtime_fill_file(name, cv_sampler_write) == 0;
 }
 
 static void resume_ticks(void)
