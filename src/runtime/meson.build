@@ -1,6 +1,8 @@
 # These run inside other people's programs, so they take on no sanitizer.
 runtime_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false', 'optimization=2']
 runtime_arguments = strict_warnings + ['-U_FORTIFY_SOURCE', '-fasynchronous-unwind-tables']
+# Valgrind 3.19 gives up on a program if a library in it has clang's DWARF 5.
+runtime_arguments += cc.get_supported_arguments('-fdebug-default-version=4')
 runtime_libraries = [dependency('threads'), cc.find_library('dl', required: false)]
 runtime_link_arguments = [
   # Binding a symbol late is not safe in a signal handler, nor on a nearly full stack.

@@ -136,9 +136,6 @@ class Samples:
     def total(self, *path):
         return sum(stack.seconds for stack in self.holding(*path))
 
-    def broken(self):
-        return [stack for stack in self.stacks if stack.frames()[0].has_gap]
-
     def thread(self, name):
         [thread] = [thread for thread in self.threads if thread.name == name]
         return thread

@@ -13,6 +13,7 @@ enum {
     RETRY_NANOSECONDS = 100000,
     MAX_RETRIES = 100000,
     HELPER_STACK_SIZE = 128 << 10,
+    HEADROOM = 64, /* syscall() reads all the arguments that it might have been given */
 };
 
 void *cv_runtime_map(size_t size)
@@ -62,24 +63,22 @@ void cv_runtime_unblock(const sigset_t *mask)
     cv_runtime_change_mask(SIG_SETMASK, mask, NULL);
 }
 
-static bool acquire(atomic_bool *lock)
+void cv_runtime_with_lock(atomic_bool *lock, void (*work)(void *data), void *data)
 {
     for (int retries = 0; atomic_exchange(lock, true); retries++) {
         if (retries == MAX_RETRIES)
-            return false;
+            return;
         syscall(SYS_ppoll, NULL, 0, &(long[]){0, RETRY_NANOSECONDS}, NULL, 0);
     }
-    return true;
+    work(data);
+    *lock = false;
 }
 
 void cv_runtime_exclusively(atomic_bool *lock, void (*work)(void *data), void *data)
 {
     int saved_errno = errno;
     sigset_t mask = cv_runtime_block();
-    if (acquire(lock)) {
-        work(data);
-        *lock = false;
-    }
+    cv_runtime_with_lock(lock, work, data);
     cv_runtime_unblock(&mask);
     errno = saved_errno;
 }
@@ -109,7 +108,7 @@ int cv_runtime_with_descriptors(int (*work)(void *data), void *data)
          * borrows this one's thread-local storage, and this one waits. */
         const int flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK;
         sigset_t mask = cv_runtime_block();
-        clone(run_without_streams, stack + HELPER_STACK_SIZE, flags, &retried);
+        clone(run_without_streams, stack + HELPER_STACK_SIZE - HEADROOM, flags, &retried);
         cv_runtime_unblock(&mask);
         munmap(stack, HELPER_STACK_SIZE);
     }

@@ -34,8 +34,10 @@ void cv_runtime_change_mask(int how, const sigset_t *set, sigset_t *old);
 sigset_t cv_runtime_block(void);
 void cv_runtime_unblock(const sigset_t *mask);
 
-/* Runs `work` with `lock` held and every signal blocked, and keeps errno. Rather than hang the
- * program behind a thread that is stuck, it leaves the work undone after ten seconds. */
+/* Runs `work` with `lock` held, for a caller that no handler can interrupt. Rather than hang the
+ * program behind a thread that is stuck, it leaves the work undone after ten seconds or more. */
+void cv_runtime_with_lock(atomic_bool *lock, void (*work)(void *data), void *data);
+/* The same for any caller: it blocks every signal meanwhile, and keeps errno. */
 void cv_runtime_exclusively(atomic_bool *lock, void (*work)(void *data), void *data);
 
 /* Runs `work`, which returns 0 or an errno. If the program has used up its file descriptors, runs

@@ -180,7 +180,7 @@ static void add_sample(void *data)
 void cv_sampler_record(const cv_sampled_stack *stack, uint32_t periods, cv_stack_place *place)
 {
     if (own_slot)
-        cv_runtime_exclusively(&profile.lock, add_sample, &(sample){stack, periods, place});
+        cv_runtime_with_lock(&profile.lock, add_sample, &(sample){stack, periods, place});
 }
 
 static void put_record(cv_sample_kind kind, size_t count, const uint64_t *fields)

@@ -60,7 +60,7 @@ void cv_sampler_forget_deep_stacks(void);
 void cv_sampler_prepare_unwinder(void);
 /* After a fork, which may have caught another thread at work. */
 void cv_sampler_reset_unwinder(void);
-/* Wants every signal blocked. */
+/* Only for the ticks' handler. */
 void cv_sampler_unwind(cv_sampled_stack *stack, const ucontext_t *interrupted, uint32_t limit);
 /* As `intercept`. It does not return from a fault in the unwinder. */
 bool cv_sampler_catch_fault(int number, siginfo_t *info, ucontext_t *interrupted);
@@ -77,8 +77,8 @@ typedef struct {
 void cv_sampler_begin_profile(int64_t period);
 void cv_sampler_begin_thread(void);
 void cv_sampler_end_thread(void);
-/* Charges this thread's stack, and gives its place. The outer frames of a stack that is
- * CV_STACK_AT_LIMIT are taken from the place that is there already. */
+/* For the ticks' handler: charges this thread's stack, and gives its place. The outer frames of a
+ * stack that is CV_STACK_AT_LIMIT are taken from the place that is there already. */
 void cv_sampler_record(const cv_sampled_stack *stack, uint32_t periods, cv_stack_place *place);
 /* Returns 0, or the errno. */
 int cv_sampler_write(int descriptor);

@@ -47,11 +47,6 @@ static uint64_t signal_bit(int number)
     return (uint64_t)1 << (number - 1);
 }
 
-static void block(uint64_t signals)
-{
-    cv_runtime_change_mask(SIG_BLOCK, &(sigset_t){{signals}}, NULL);
-}
-
 static void serve(void *data)
 {
     const delivery *signal = data;
@@ -82,7 +77,6 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)number;
     int saved_errno = errno;
-    block(UINT64_MAX);
     delivery signal = {info, context};
     char *own = cv_runtime_signal_stack();
     if (!own || lies_on(&signal, own, CV_SIGNAL_STACK_SIZE))
@@ -102,7 +96,7 @@ bool cv_sampler_make_way(int number, siginfo_t *info, ucontext_t *interrupted)
     /* Ticks wait for a handler that has little room left on its alternate stack. */
     const stack_t *stack = &interrupted->uc_stack;
     if (lies_on(&stack, stack->ss_sp, MIN(stack->ss_size, ROOM_FOR_NESTED_HANDLER)))
-        block(signal_bit(TICK_SIGNAL));
+        cv_runtime_change_mask(SIG_BLOCK, &(sigset_t){{signal_bit(TICK_SIGNAL)}}, NULL);
     return false;
 }
 
@@ -122,8 +116,7 @@ void cv_sampler_take_tick_signal(void)
     swap_raw_action(TICK_SIGNAL, &own_action, NULL);
 }
 
-/* glibc installs its handler at the first call. That one ignores ticks, so only samples are lost.
- */
+/* The first call installs glibc's handler, which ignores ticks until ours is back. */
 CV_INTERPOSE int pthread_cancel(pthread_t th)
 {
     int error = CV_NEXT(pthread_cancel)(th);
@@ -155,7 +148,7 @@ int64_t cv_sampler_prepare_ticks(void)
     own_action.handler = on_signal;
     own_action.flags &= ~(unsigned long)(SA_RESETHAND | SA_NODEFER);
     own_action.flags |= SA_SIGINFO | SA_RESTART | SA_ONSTACK;
-    /* These two come at the same ticks. Blocked, they would go to a thread that is asleep. */
+    /* These two are meant for the running thread. Blocked, they would wake one that sleeps. */
     own_action.mask = ~(signal_bit(SIGPROF) | signal_bit(SIGVTALRM));
     cv_sampler_take_tick_signal();
     return period;

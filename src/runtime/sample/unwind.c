@@ -84,7 +84,7 @@ static const cv_runtime_module *ask_loader(uintptr_t address)
     new_module module = {.name = map->l_name};
     cv_runtime_describe_module(&info, &module.described);
     if (!(module.noted = cv_runtime_find_module(&module.described)))
-        cv_runtime_exclusively(&noting_module, note_module, &module);
+        cv_runtime_with_lock(&noting_module, note_module, &module);
     return module.noted ? module.noted : &cv_runtime_no_module;
 }
 
@@ -147,6 +147,7 @@ static void walk_guarded(walk *w)
         cv_runtime_change_mask(SIG_UNBLOCK, &faults, NULL);
         _Unwind_Backtrace(visit, w);
     }
+    cv_runtime_change_mask(SIG_BLOCK, &faults, NULL);
     escape = NULL;
 }
 

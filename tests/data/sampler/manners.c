@@ -49,8 +49,9 @@ static void cpu_timers(void)
     for (int i = 0; i < 2; i++) {
         struct sigaction action = {.sa_sigaction = check_context, .sa_flags = SA_SIGINFO};
         sigaction(i ? SIGPROF : SIGVTALRM, &action, NULL);
-        setitimer(i ? ITIMER_PROF : ITIMER_VIRTUAL, &(struct itimerval){{0, 9}, {0, 9}}, NULL);
-        for (handled = 0; handled < 25;)
+        setitimer(i ? ITIMER_PROF : ITIMER_VIRTUAL, &(struct itimerval){{0, 10000}, {0, 10000}},
+                  NULL);
+        for (handled = 0; handled < 15;)
             continue;
         setitimer(i ? ITIMER_PROF : ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
     }
