@@ -95,6 +95,7 @@ typedef struct {
     cv_totals_source totals;
     bool given_estimates; /* the given totals were themselves estimated */
     bool sampled;         /* sample counts are known */
+    bool had_negatives;   /* costs, which count as zero */
     double period;        /* the cost of one sample, or 0 where that is not constant */
     double omitted;       /* cost that belongs to the whole but to no listed function */
     double overhead;      /* the profiler's own cost, which is no part of the whole */
@@ -125,6 +126,7 @@ typedef struct {
     bool run_measures_totals;    /* which this format leaves to be estimated */
     bool has_one_module;
     bool file_stands_for_module;
+    bool refuses_negatives; /* a metric that had some is a difference, and cannot be shown */
 } cv_format;
 
 typedef struct {

@@ -87,8 +87,21 @@ static void mention_other_metrics(cv_graph *graph)
              names->str);
 }
 
+/* Not marked as derived, since a graph may be saved without its metric's description. */
+static void check_signs(cv_graph *graph)
+{
+    if (!graph->metric->had_negatives)
+        return;
+    g_autofree char *message = g_strdup_printf(
+        "some costs in %s are negative, as for freed memory or in a difference of two profiles, "
+        "and count as zero; to compare profiles, use --compare",
+        graph->metric->name);
+    cv_warnings_add(graph->warnings, "negative-costs", message, false);
+}
+
 void cv_graph_diagnose(cv_graph *graph, const cv_selection *selection)
 {
+    check_signs(graph);
     check_samples(graph);
     check_calls(graph, selection);
     check_stacks(graph);

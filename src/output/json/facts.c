@@ -103,6 +103,8 @@ static void put_metric(GString *out, const cv_metric *metric)
     cv_json_put_string(out, ", \"totals_from\": ", cv_json_totals_source(metric->totals));
     cv_json_put_truth(out, ", \"estimated\": ", metric->given_estimates);
     cv_json_put_truth(out, ", \"sampled\": ", metric->sampled);
+    if (metric->had_negatives)
+        cv_json_put_truth(out, ", \"had_negatives\": ", true);
     if (metric->period > 0)
         cv_json_put_number(out, ", \"period\": ", metric->period);
     cv_json_put_number(out, ", \"omitted\": ", metric->omitted);
