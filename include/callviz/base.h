@@ -51,6 +51,7 @@ typedef struct {
 typedef enum {
     CV_ERROR_FAILED, /* an input or output failed */
     CV_ERROR_USAGE,  /* the command line is wrong */
+    CV_ERROR_EMPTY,  /* an input holds nothing, which may not matter among several */
     CV_ERROR_CLOSED, /* the output's reader went away, which needs no message */
 } cv_error_code;
 
