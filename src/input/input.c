@@ -209,7 +209,8 @@ bool cv_input_read_all(cv_input *input, cv_text *bytes, GError **error)
 {
     *bytes = cv_input_window(input, (size_t)CV_MAX_UNPACKED + 1);
     if (bytes->length > CV_MAX_UNPACKED)
-        stop_at_limit(input, "it holds over 1 GiB, the limit for a format that is read whole");
+        stop_at_limit(input, "it holds over 1 GiB, the limit for a format that is read whole, "
+                             "packed or not; record for less time");
     input->start = input->end;
     return cv_input_check(input, error);
 }

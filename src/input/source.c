@@ -133,7 +133,7 @@ static size_t read_gzip(cv_source *source, char *buffer, size_t size, GError **e
             return 0;
         }
     }
-    source->unpacked += room - zlib->avail_out;
+    /* This read is not counted yet, so that a format held whole meets its own limit first. */
     if (source->unpacked > CV_MAX_UNPACKED &&
         source->unpacked / CV_MAX_PACKING_RATIO > source->packed) {
         g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
@@ -141,6 +141,7 @@ static size_t read_gzip(cv_source *source, char *buffer, size_t size, GError **e
                     "if it is a real profile, pipe it through zcat");
         return 0;
     }
+    source->unpacked += room - zlib->avail_out;
     return room - zlib->avail_out;
 }
 

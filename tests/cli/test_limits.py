@@ -93,9 +93,10 @@ def test_a_stream_may_pass_1_gib_at_a_lower_ratio():
     assert profile(stdin=packed, **capped(256))["total"] == 1100
 
 
-def test_a_gzip_bomb_in_a_format_held_whole_is_refused():
+@pytest.mark.parametrize("level", [1, 9])  # under and over 1,000 times the packed size
+def test_a_gzip_bomb_in_a_format_held_whole_is_refused(level):
     head = gzip.compress((DATA / "pprof" / "cpu.pb").read_bytes())
-    bomb = head + gzip.compress(bytes(MIB), compresslevel=1) * 4000
+    bomb = head + gzip.compress(bytes(16 * MIB), compresslevel=level) * 250
     assert "over 1 GiB, the limit" in refusal("-fpprof", stdin=bomb, mebibytes=1536)
 
 
