@@ -28,6 +28,11 @@ bool cv_input_has_content(cv_input *input, GError **error);
 /* The next line, without its line end and trailing blanks, and followed by a NUL. It lasts until
  * the next read. Returns false at the end. */
 bool cv_input_next_line(cv_input *input, cv_text *line);
+/* A crash or a bad copy leaves blocks of zeros. From now on, `cv_input_next_line` calls `report`
+ * for each line that holds some, and goes on to the next. */
+void cv_input_on_zeros(cv_input *input, void (*report)(void *data), void *data);
+/* How many of the lines read were not blank. */
+uint64_t cv_input_filled_lines(const cv_input *input);
 /* The number of the last line read, from 1; 0 before the first. */
 uint64_t cv_input_line_number(const cv_input *input);
 /* For parsers that count lines themselves. */
@@ -51,6 +56,8 @@ bool cv_input_check(const cv_input *input, GError **error);
 /* Sets "FILE:LINE: message", or "FILE: message" before any line, and returns false. */
 bool cv_input_fail(const cv_input *input, GError **error, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+/* The same with CV_ERROR_EMPTY, unless the input was cut. */
+bool cv_input_fail_as_empty(const cv_input *input, GError **error, const char *message);
 
 /* Scanning. Each `cv_scan_` function consumes from the front of `text`, and on failure leaves it
  * as it was. None skips leading blanks unless it says so. */
@@ -152,6 +159,8 @@ bool cv_scan_number(cv_text *text, double *value);
 bool cv_scan_local_number(cv_text *text, double *value);
 /* Skips blanks, then takes all up to the next blank. */
 bool cv_scan_word(cv_text *text, cv_text *word);
+/* Web pages pad with no-break spaces. Returns the line, or a copy in `buffer` with plain ones. */
+cv_text cv_plain_spaces(cv_text line, GString *buffer);
 /* Takes a line as `cv_input_next_line` would, but with no NUL after it. For probes. */
 bool cv_scan_line(cv_text *text, cv_text *line);
 

@@ -33,6 +33,9 @@ typedef struct {
     cv_marks *marks;
     uint64_t skipped_lines;
     GString *skipped_places;
+    uint64_t doubtful_lines; /* not understood, yet no cause for a warning: titles, for example */
+    void (*forget_context)(void *parser);
+    void *parser;
 } cv_reading;
 
 typedef enum {
@@ -52,6 +55,9 @@ typedef struct {
 
 /* Warns `lost-samples`, unless that is done already or the share is negligible. */
 void cv_perf_warn_lost(cv_profile *profile, double share);
+
+/* A hybrid processor has each event once for each kind of core. Adds the sums that are missing. */
+void cv_perf_add_up_cores(cv_profile *profile);
 
 /* Every reader, in the order of probing, ending in NULL. */
 extern const cv_reader *const cv_readers[];

@@ -13,11 +13,13 @@ struct cv_input {
     cv_source *source;
     int owned_descriptor;
     char *buffer;
-    size_t capacity; /* one more byte is allocated, for the NUL after a line */
+    size_t capacity; /* one more byte is allocated, for the NUL after `end` or a line */
     size_t start, end;
     char line_end;
     bool started, at_end, unfinished_line;
-    uint64_t line_number;
+    uint64_t line_number, filled_lines;
+    void (*report_zeros)(void *data);
+    void *report_data;
     GError *error;
 };
 
@@ -29,6 +31,7 @@ static cv_input *create_input(const char *name, cv_source *source)
     input->owned_descriptor = -1;
     input->capacity = READ_SIZE;
     input->buffer = g_malloc(input->capacity + 1);
+    input->buffer[0] = '\0';
     input->line_end = '\n';
     return input;
 }
@@ -92,6 +95,7 @@ static bool read_more(cv_input *input)
     size_t room = MIN(input->capacity - input->end, READ_SIZE);
     size_t count = cv_source_read(input->source, input->buffer + input->end, room, &input->error);
     input->end += count;
+    input->buffer[input->end] = '\0';
     input->at_end = count == 0;
     return count > 0;
 }
@@ -107,6 +111,7 @@ static void switch_source(cv_input *input, cv_source *source)
 {
     input->source = source;
     input->start = input->end = 0;
+    input->buffer[0] = '\0';
     input->at_end = input->error != NULL;
 }
 
@@ -176,26 +181,59 @@ static void stop_at_limit(cv_input *input, const char *message)
     input->start = input->end;
 }
 
-bool cv_input_next_line(cv_input *input, cv_text *line)
+static inline void take_line(cv_input *input, size_t length, cv_text *line)
 {
-    if (G_UNLIKELY(!input->started))
-        start_reading(input);
-    size_t length = find_line_end(input);
-    if (input->start == input->end || input->error)
-        return false;
-    input->line_number++;
     char *start = input->buffer + input->start;
-    if (length > CV_MAX_LINE && length - (start[length - 1] == '\r') > CV_MAX_LINE) {
-        stop_at_limit(input, "the line is over the limit of 16 MiB; is this a profile?");
-        return false;
-    }
-    input->unfinished_line = input->start + length == input->end;
+    input->line_number++;
     input->start += length + !input->unfinished_line;
     while (length && cv_is_blank(start[length - 1]))
         length--;
     start[length] = '\0';
+    input->filled_lines += length > 0;
     *line = (cv_text){start, length};
+}
+
+/* One that is not all in the buffer, or that holds a NUL. */
+G_GNUC_NO_INLINE static bool next_unusual_line(cv_input *input, cv_text *line)
+{
+    if (!input->started)
+        start_reading(input);
+    for (;;) {
+        size_t length = find_line_end(input);
+        if (input->start == input->end || input->error)
+            return false;
+        const char *start = input->buffer + input->start;
+        if (length > CV_MAX_LINE && length - (start[length - 1] == '\r') > CV_MAX_LINE) {
+            input->line_number++;
+            stop_at_limit(input, "the line is over the limit of 16 MiB; is this a profile?");
+            return false;
+        }
+        input->unfinished_line = input->start + length == input->end;
+        take_line(input, length, line);
+        if (!input->report_zeros || !memchr(line->start, '\0', line->length))
+            return true;
+        input->report_zeros(input->report_data);
+    }
+}
+
+bool cv_input_next_line(cv_input *input, cv_text *line)
+{
+    const char *start = input->buffer + input->start, *end = strchrnul(start, input->line_end);
+    if (G_UNLIKELY(!*end || end - start > CV_MAX_LINE || input->error))
+        return next_unusual_line(input, line);
+    take_line(input, (size_t)(end - start), line);
     return true;
+}
+
+void cv_input_on_zeros(cv_input *input, void (*report)(void *data), void *data)
+{
+    input->report_zeros = report;
+    input->report_data = data;
+}
+
+uint64_t cv_input_filled_lines(const cv_input *input)
+{
+    return input->filled_lines;
 }
 
 bool cv_input_next_chunk(cv_input *input, cv_text *chunk)
@@ -259,6 +297,14 @@ bool cv_input_fail(const cv_input *input, GError **error, const char *format, ..
     return false;
 }
 
+bool cv_input_fail_as_empty(const cv_input *input, GError **error, const char *message)
+{
+    cv_input_fail(input, error, "%s", message);
+    if (error && !cv_input_was_cut(input))
+        (*error)->code = CV_ERROR_EMPTY;
+    return false;
+}
+
 bool cv_input_has_content(cv_input *input, GError **error)
 {
     cv_text head = cv_input_peek(input);
@@ -269,6 +315,6 @@ bool cv_input_has_content(cv_input *input, GError **error)
             return true;
     if (cv_input_window(input, head.length + 1).length > head.length)
         return true;
-    return cv_input_fail(input, error,
-                         "the input is empty; check that the profiler ran without errors");
+    return cv_input_fail_as_empty(input, error,
+                                  "the input is empty; check that the profiler ran without errors");
 }

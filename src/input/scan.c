@@ -91,6 +91,24 @@ bool cv_scan_word(cv_text *text, cv_text *word)
     return true;
 }
 
+cv_text cv_plain_spaces(cv_text line, GString *buffer)
+{
+    if (line.length == 0 || !memchr(line.start, 0xC2, line.length))
+        return line;
+    g_string_truncate(buffer, 0);
+    while (line.length) {
+        if (cv_scan_literal(&line, "\xC2\xA0")) {
+            g_string_append_c(buffer, ' ');
+        } else {
+            g_string_append_c(buffer, line.start[0]);
+            line = cv_text_after(line, 1);
+        }
+    }
+    while (buffer->len && cv_is_blank(buffer->str[buffer->len - 1]))
+        g_string_truncate(buffer, buffer->len - 1);
+    return (cv_text){buffer->str, buffer->len};
+}
+
 enum { LINE_PIECE = 256 };
 
 /* Searches piece by piece, as a text may be long and have only one kind of line end. */

@@ -167,8 +167,6 @@ static void find_division(const parser *p, const table_row *next, guint *first, 
 
 static void assign_held_rows(parser *p, guint first, guint last, cv_id next)
 {
-    cv_input *input = p->reading->input;
-    uint64_t line = cv_input_line_number(input);
     for (guint i = 0; i < p->held->len; i++) {
         const table_row *row = &g_array_index(p->held, table_row, i);
         if (i < first) {
@@ -176,11 +174,10 @@ static void assign_held_rows(parser *p, guint first, guint last, cv_id next)
         } else if (i >= last) {
             add_arc(p, row->symbol, next, row);
         } else if (row->symbol != CV_NONE) {
-            cv_input_set_line_number(input, row->line);
-            cv_reading_skip_line(p->reading, "no blank line shows which entry this row is part of");
+            cv_reading_skip_line_at(p->reading, row->line,
+                                    "no blank line shows which entry this row is part of");
         }
     }
-    cv_input_set_line_number(input, line);
     g_array_set_size(p->held, 0);
 }
 
@@ -221,7 +218,7 @@ static bool read_table(parser *p, GError **error)
     g_autoptr(GString) buffer = g_string_new(NULL);
     uint64_t blanks = 0;
     for (cv_text line, name; cv_reading_next_line(p->reading, &line);) {
-        line = cv_text_trim(cv_gprof_plain_spaces(line, buffer));
+        line = cv_text_trim(cv_plain_spaces(line, buffer));
         table_row row = {.line = cv_input_line_number(p->reading->input), .blanks_above = blanks};
         bool primary;
         blanks = line.length ? 0 : blanks + 1;
@@ -357,7 +354,7 @@ static cv_probe_result probe_axe(cv_text head)
 {
     g_autoptr(GString) buffer = g_string_new(NULL);
     for (cv_text line, metric; cv_scan_line(&head, &line);)
-        if (parse_heading(cv_gprof_plain_spaces(line, buffer), &metric))
+        if (parse_heading(cv_plain_spaces(line, buffer), &metric))
             return CV_PROBE_YES;
     return CV_PROBE_NO;
 }

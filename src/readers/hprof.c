@@ -345,6 +345,12 @@ static bool is_old_format(cv_text head)
     return cv_text_starts_with(head, "count callee caller time");
 }
 
+static void leave_trace(void *data)
+{
+    parser *p = data;
+    p->in_trace = false;
+}
+
 static bool read_hprof(cv_reading *reading, GError **error)
 {
     if (is_old_format(cv_input_peek(reading->input)))
@@ -369,6 +375,7 @@ static bool read_hprof(cv_reading *reading, GError **error)
                 .trace_by_id = trace_by_id,
                 .thread_names = thread_names,
                 .table = NO_TABLE};
+    cv_reading_on_loss(reading, leave_trace, &p);
     for (cv_text line; cv_reading_next_line(reading, &line);)
         if (line.length)
             read_line(&p, cv_text_trim(line));

@@ -26,6 +26,14 @@ static inline bool cv_reading_next_line(cv_reading *reading, cv_text *line)
     return cv_reading_ok(reading) && cv_input_next_line(reading->input, line);
 }
 
+/* `forget` is called where a block of zeros has taken the place of lines, so that a record that has
+ * begun is not joined to the end of another. */
+static inline void cv_reading_on_loss(cv_reading *reading, void (*forget)(void *), void *parser)
+{
+    reading->forget_context = forget;
+    reading->parser = parser;
+}
+
 /* A function, and perhaps a line in it, as an input names them. */
 typedef struct {
     cv_text module, file, name, process;
@@ -50,8 +58,14 @@ static inline cv_function *cv_function_at(const cv_profile *profile, cv_id locat
     return &profile->functions[profile->locations[location].function];
 }
 
+/* Adds `factor` times each cost in `term`. */
+void cv_profile_add_column(cv_profile *profile, cv_column *sum, const cv_column *term,
+                           double factor);
+
 /* Counts the current line as unreadable. One `skipped-lines` warning names the first few places. */
 void cv_reading_skip_line(cv_reading *reading, const char *cause);
+/* The same for an earlier line. */
+void cv_reading_skip_line_at(cv_reading *reading, uint64_t line, const char *cause);
 
 /* Warns `truncated-input`. `where` completes "the input ends ...": "inside a stack". */
 void cv_reading_cut_short(cv_reading *reading, const char *where);

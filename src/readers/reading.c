@@ -19,13 +19,25 @@ cv_id cv_locate_inlined(cv_profile *profile, const cv_frame_text *frame, cv_id i
     return cv_profile_add_location(profile, function, file, frame->line, inlined_into);
 }
 
-void cv_reading_skip_line(cv_reading *reading, const char *cause)
+void cv_profile_add_column(cv_profile *profile, cv_column *sum, const cv_column *term,
+                           double factor)
+{
+    for (cv_id i = 0; i < term->length; i++)
+        cv_profile_add_cost(profile, sum, i, factor * term->values[i]);
+}
+
+void cv_reading_skip_line_at(cv_reading *reading, uint64_t line, const char *cause)
 {
     if (++reading->skipped_lines > SKIPPED_LINES_NAMED)
         return;
     g_string_append_printf(reading->skipped_places, "%s%s:%" G_GUINT64_FORMAT ": %s",
                            reading->skipped_lines > 1 ? "; " : "", cv_input_name(reading->input),
-                           cv_input_line_number(reading->input), cause);
+                           line, cause);
+}
+
+void cv_reading_skip_line(cv_reading *reading, const char *cause)
+{
+    cv_reading_skip_line_at(reading, cv_input_line_number(reading->input), cause);
 }
 
 void cv_reading_cut_short(cv_reading *reading, const char *where)

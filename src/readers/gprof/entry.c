@@ -1,18 +1,10 @@
 #include "readers/gprof/entry.h"
 
-void cv_gprof_skip_line_at(cv_reading *reading, uint64_t line, const char *cause)
-{
-    uint64_t current = cv_input_line_number(reading->input);
-    cv_input_set_line_number(reading->input, line);
-    cv_reading_skip_line(reading, cause);
-    cv_input_set_line_number(reading->input, current);
-}
-
 static void drop_held_rows(cv_gprof_entry *entry)
 {
     for (uint32_t i = 0; i < entry->held_count; i++)
-        cv_gprof_skip_line_at(entry->reading, entry->held[i].line,
-                              "a caller or callee of no entry");
+        cv_reading_skip_line_at(entry->reading, entry->held[i].line,
+                                "a caller or callee of no entry");
     entry->held_count = 0;
 }
 

@@ -32,7 +32,4 @@ void cv_gprof_entry_end(cv_gprof_entry *entry);
 /* The same, but rows of no entry are dropped, as they show only that the report was cut. */
 void cv_gprof_entry_end_report(cv_gprof_entry *entry);
 
-/* Reports an earlier line as bad. */
-void cv_gprof_skip_line_at(cv_reading *reading, uint64_t line, const char *cause);
-
 #endif

@@ -92,8 +92,8 @@ static void finish_report(parser *p)
 static void continue_table(parser *p)
 {
     for (guint i = 0; i < p->strays->len; i++)
-        cv_gprof_skip_line_at(p->reading, g_array_index(p->strays, uint64_t, i),
-                              "not a row of gprof's tables");
+        cv_reading_skip_line_at(p->reading, g_array_index(p->strays, uint64_t, i),
+                                "not a row of gprof's tables");
     g_array_set_size(p->strays, 0);
 }
 
@@ -275,7 +275,7 @@ static bool read_lines(parser *p, GError **error)
     cv_text line;
     while (cv_reading_next_line(p->reading, &line)) {
         cv_gprof_row row;
-        line = cv_gprof_plain_spaces(line, p->plain_line);
+        line = cv_plain_spaces(line, p->plain_line);
         cv_gprof_parse_row(line, &row);
         if (p->at.section <= IN_HEADING)
             p->has_prefixed_rows |= is_prefixed_row(line);
@@ -318,6 +318,11 @@ static bool check_result(const parser *p, GError **error)
                          "gmon.out; with MinGW or an old toolchain, link with -no-pie");
 }
 
+static void forget_entry(void *entry)
+{
+    cv_gprof_entry_end(entry);
+}
+
 static bool read_gprof(cv_reading *reading, GError **error)
 {
     g_autoptr(GArray) strays = g_array_new(false, false, sizeof(uint64_t));
@@ -325,6 +330,7 @@ static bool read_gprof(cv_reading *reading, GError **error)
     parser p = {.reading = reading, .strays = strays, .plain_line = plain_line};
     p.entry = (cv_gprof_entry){.reading = reading, .report = &p.report};
     cv_gprof_report_init(&p.report);
+    cv_reading_on_loss(reading, forget_entry, &p.entry);
     bool ok = read_lines(&p, error) && check_result(&p, error);
     cv_gprof_report_finish(&p.report);
     g_free(p.entry.held);
@@ -340,7 +346,7 @@ static cv_probe_result probe_gprof(cv_text head)
     cv_text whole = head;
     for (cv_text line; cv_scan_line(&head, &line);) {
         cv_gprof_row row;
-        line = cv_text_trim(cv_gprof_plain_spaces(line, buffer));
+        line = cv_text_trim(cv_plain_spaces(line, buffer));
         cv_gprof_parse_row(line, &row);
         if (row.shape == CV_GPROF_TEXT)
             headings += cv_gprof_parse_heading(line, &heading);

@@ -258,22 +258,6 @@ static cv_gprof_shape parse_shape(cv_text text, cv_gprof_row *row)
     return scan_undefined(&rest) ? parse_numeric_row(text, row) : CV_GPROF_TEXT;
 }
 
-cv_text cv_gprof_plain_spaces(cv_text line, GString *buffer)
-{
-    if (line.length == 0 || !memchr(line.start, 0xC2, line.length))
-        return line;
-    g_string_truncate(buffer, 0);
-    while (line.length) {
-        if (cv_scan_literal(&line, "\xC2\xA0")) {
-            g_string_append_c(buffer, ' ');
-        } else {
-            g_string_append_c(buffer, line.start[0]);
-            line = cv_text_after(line, 1);
-        }
-    }
-    return cv_text_trim((cv_text){buffer->str, buffer->len});
-}
-
 void cv_gprof_parse_row(cv_text line, cv_gprof_row *row)
 {
     *row = (cv_gprof_row){.calls = CV_UNKNOWN, .index = CV_NONE};

@@ -28,9 +28,6 @@ typedef struct {
     bool in_cycle, whole_cycle;
 } cv_gprof_row;
 
-/* Web pages pad with no-break spaces. Returns the line, or a copy in `buffer` with plain ones. */
-cv_text cv_gprof_plain_spaces(cv_text line, GString *buffer);
-
 void cv_gprof_parse_row(cv_text line, cv_gprof_row *row);
 
 /* Fills in the label and its marks from "name <cycle 1> [7]". Returns whether it has an index. */

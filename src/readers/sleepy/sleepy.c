@@ -72,9 +72,7 @@ static void skip_line(sleepy_parser *parser, const char *cause)
 {
     char placed[128];
     g_snprintf(placed, sizeof placed, "in %s, %s", parser->member, cause);
-    cv_input_set_line_number(parser->reading->input, parser->line_number);
-    cv_reading_skip_line(parser->reading, placed);
-    cv_input_set_line_number(parser->reading->input, 0);
+    cv_reading_skip_line_at(parser->reading, parser->line_number, placed);
 }
 
 static cv_text text_of(const GString *string)
