@@ -32,6 +32,24 @@ bool cv_take_offset(cv_text *text)
     return true;
 }
 
+bool cv_take_any_offset(cv_text *text)
+{
+    cv_text rest = *text, size = cv_path_base(rest);
+    if (size.length < rest.length && cv_text_starts_with(size, "0x") && cv_is_hex_word(size))
+        rest.length -= size.length + 1;
+    if (!cv_take_offset(&rest)) {
+        for (rest = *text; rest.length && cv_is_digit(rest.start[rest.length - 1]);)
+            rest.length--;
+        /* "c++17" is a name, but "operator++17" is one with an offset. */
+        if (rest.length == text->length || rest.length < 2 || !cv_text_ends_with(rest, "+") ||
+            (cv_text_ends_with(rest, "++") && !cv_text_find(rest, "operator")))
+            return false;
+        rest.length--;
+    }
+    *text = rest;
+    return true;
+}
+
 bool cv_take_line_number(cv_text *text, uint32_t *line)
 {
     cv_text rest = *text;
@@ -50,7 +68,7 @@ bool cv_take_line_number(cv_text *text, uint32_t *line)
 
 cv_frame_text cv_frame_from_backquoted(cv_text text)
 {
-    cv_take_offset(&text);
+    cv_take_any_offset(&text);
     cv_frame_text frame = {.name = text};
     const char *quote = cv_text_find(text, "`");
     if (!quote || quote == text.start)
@@ -64,6 +82,24 @@ cv_frame_text cv_frame_from_backquoted(cv_text text)
     if (cv_text_starts_with(frame.name, "0x"))
         frame.name = CV_NO_TEXT;
     return frame;
+}
+
+bool cv_is_profiler_routine(cv_text name)
+{
+    static const char *const routines[] = {
+        "mcount",       "mcount_internal", "mcount_private", "internal_mcount",
+        "gprof_mcount", "gnu_mcount_nc",   "fentry__",       "mcleanup",
+        "moncount",     "monstartup",      "moncontrol",
+    };
+    while (cv_scan_literal(&name, "_") || cv_scan_literal(&name, "."))
+        continue;
+    for (size_t i = 0; name.length && i < G_N_ELEMENTS(routines); i++) {
+        cv_text rest = name;
+        if (name.start[0] == routines[i][0] && cv_scan_literal(&rest, routines[i]) &&
+            (rest.length == 0 || rest.start[0] == '@'))
+            return true;
+    }
+    return false;
 }
 
 bool cv_is_hex_word(cv_text word)

@@ -10,11 +10,16 @@
 bool cv_take_bracketed(cv_text *text, cv_text *inside);
 /* "+0x1f". */
 bool cv_take_offset(cv_text *text);
+/* That, the kernel's "+0x1f/0x80", or bpftrace's "+31". */
+bool cv_take_any_offset(cv_text *text);
 /* ":12". */
 bool cv_take_line_number(cv_text *text, uint32_t *line);
 
 /* Splits DTrace's "module`function+0x1f". The module is optional. */
 cv_frame_text cv_frame_from_backquoted(cv_text text);
+
+/* Whether this is mcount or its kin, whose time is the cost of -pg and not of the program. */
+bool cv_is_profiler_routine(cv_text name);
 
 bool cv_is_hex_word(cv_text word);
 /* What follows the last slash. */

@@ -1,18 +1,6 @@
 #include "parser.h"
 
-static bool is_profiler(const char *name)
-{
-    static const char *const routines[] = {
-        "mcount",   "mcount_internal", "mcount_private", "gprof_mcount", "gnu_mcount_nc",
-        "fentry__", "mcleanup",        "monstartup",     "moncontrol",
-    };
-    name += strspn(name, "_");
-    cv_text bare = {name, strcspn(name, "@")};
-    for (size_t i = 0; i < G_N_ELEMENTS(routines); i++)
-        if (*name == *routines[i] && cv_text_is(bare, routines[i]))
-            return true;
-    return false;
-}
+#include "readers/frames.h"
 
 cv_id cv_gmon_locate(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address)
 {
@@ -22,7 +10,7 @@ cv_id cv_gmon_locate(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t a
                          &(cv_frame_text){.module = cv_text_of(parser->profile->title)});
     cv_gmon_use *use = cv_gmon_use_of(parser, symbol);
     if (!use->added)
-        use->location = is_profiler(symbol->name)
+        use->location = cv_is_profiler_routine(cv_text_of(symbol->name))
                             ? CV_NONE
                             : cv_modules_locate_function(parser->modules, parser->module, symbol);
     use->added = true;

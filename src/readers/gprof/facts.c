@@ -137,20 +137,6 @@ static cv_metric *add_metric(const cv_gprof_report *report, cv_profile *profile,
     return metric;
 }
 
-/* The whole that the flat profile's percentages are of; 0 if its costs need no sharpening. */
-static double whole_to_sharpen(const cv_gprof_report *report, double period)
-{
-    const cv_gprof_heading *graph = &report->graph_heading;
-    /* With a fast clock, a short run's costs all print as 0.00 or so. */
-    if (period > 0 && period <= ROUNDING)
-        return graph->sample_share > 0 && graph->total < graph->sample_share * 100
-                   ? period / graph->sample_share
-                   : graph->total;
-    /* Small functions and lines often share a sample, and the rounding of many halves adds up. */
-    bool misses = fabs(report->flat_cost - report->flat_cumulative) > ROUNDING;
-    return period > 0 && misses && report->unlisted_flat_cost == 0 ? report->flat_cumulative : 0;
-}
-
 /* The last place of the percentages, as a share. BSD's layout has one decimal. */
 static double percent_step(const cv_gprof_report *report)
 {
@@ -158,6 +144,51 @@ static double percent_step(const cv_gprof_report *report)
         if (fmod(round(100 * report->symbols[id].percent), 10) != 0)
             return 1e-4;
     return 1e-3;
+}
+
+static bool are_whole_samples(const cv_gprof_report *report, double count, double step)
+{
+    for (cv_id i = 0; i < report->flat_count; i++) {
+        double samples = count * report->flat_rows[i].percent / 100;
+        if (fabs(samples - round(samples)) > count * step * 0.501)
+            return false;
+    }
+    return true;
+}
+
+/* The last cumulative figure is rounded too. Of the counts of samples that it allows, this takes
+ * the nearest that gives every row a whole number. */
+static double whole_of_flat_profile(const cv_gprof_report *report, double period)
+{
+    double stated = report->flat_cumulative, step = percent_step(report);
+    if (report->unlisted_flat_cost > 0)
+        return stated * (1 + report->unlisted_flat_cost / report->flat_cost);
+    double middle = round(stated / period), reach = MIN(ROUNDING / period, 1 / step);
+    for (int away = 0; away <= reach && report->flat_count <= 1 / step; away++)
+        for (int side = -1; side <= 1; side += 2) {
+            double count = middle + side * away;
+            if (count > 0 && are_whole_samples(report, count, step))
+                return count * period;
+        }
+    return stated;
+}
+
+/* The whole that the flat profile's percentages are of; 0 if its costs need no sharpening. */
+static double whole_to_sharpen(const cv_gprof_report *report, double period)
+{
+    const cv_gprof_heading *graph = &report->graph_heading;
+    /* With a fast clock, a short run's costs all print as 0.00 or so. */
+    if (period > 0 && period < 2 * ROUNDING) {
+        double whole = graph->sample_share > 0 && graph->total < graph->sample_share * 100
+                           ? period / graph->sample_share
+                           : graph->total;
+        /* The graph may be missing, or leave out the profiler's own time. */
+        bool fits = whole > 0 && whole > report->flat_cumulative - 2 * ROUNDING;
+        return fits ? whole : whole_of_flat_profile(report, period);
+    }
+    /* Small functions and lines often share a sample, and the rounding of many halves adds up. */
+    bool misses = fabs(report->flat_cost - report->flat_cumulative) > ROUNDING;
+    return period > 0 && misses && report->unlisted_flat_cost == 0 ? report->flat_cumulative : 0;
 }
 
 /* Takes further digits from the percentages, where those are the finer figure. */
@@ -231,24 +262,59 @@ static cv_id add_entry_and_edges(conversion *from, cv_id id, cv_id *seen)
                                cv_count_add(calls, recursive));
 }
 
-static void warn_if_misattributed(const conversion *from, const cv_gprof_symbol *symbol)
+/* The toolchain's start-up code is not compiled with -pg, runs once and does next to nothing. What
+ * it seems to do is the work of the symbols after it, which gprof skipped. */
+static bool has_neighbours_cost(const cv_gprof_symbol *symbol, cv_text name)
+{
+    static const char *const idle[] = {
+        "frame_dummy",
+        "register_tm_clones",
+        "deregister_tm_clones",
+        "register_frame_ctor",
+        "__gcc_register_frame",
+        "__gcc_deregister_frame",
+        "__do_global_ctors",
+        "__do_global_dtors",
+        "__do_global_ctors_aux",
+        "__do_global_dtors_aux",
+        "__gmon_start__",
+        "call_gmon_start",
+        "_dl_relocate_static_pie",
+        "_pei386_runtime_relocator",
+    };
+    if (cv_text_starts_with(name, "_GLOBAL__sub_I_"))
+        return has_calls(symbol) && symbol->calls > 1;
+    /* With calls, these are a Mach-O program's own init and fini. */
+    if (cv_text_is(name, "_init") || cv_text_is(name, "_fini"))
+        return !has_calls(symbol);
+    for (size_t i = 0; i < G_N_ELEMENTS(idle); i++)
+        if (name.start[0] == idle[i][0] && cv_text_is(name, idle[i]))
+            return true;
+    return false;
+}
+
+static void warn_if_misattributed(const conversion *from, const cv_gprof_symbol *symbol,
+                                  cv_id location)
 {
     /* A simulator counts every call, so it sees the one real call at start-up. */
     bool simulated = from->report->graph_heading.scale > 0 && symbol->calls == 1;
     bool busy = (symbol->self > 0 || has_calls(symbol)) && !simulated;
-    if (busy && cv_text_is(cv_gprof_parse_label(symbol->label).name, "frame_dummy"))
+    const char *name = cv_function_at(from->profile, location)->name;
+    if (busy && has_neighbours_cost(symbol, cv_text_of(name + (name[0] == '.'))))
         cv_profile_warn(from->profile, "misattributed",
-                        "frame_dummy has the time or calls of functions that gprof skipped, such "
-                        "as optimised clones (f.isra.0); read gmon.out itself, with "
-                        "`callviz PROGRAM gmon.out`");
+                        "%s has the time or calls of code that gprof skipped, such as optimised "
+                        "clones (f.isra.0), PLT stubs or MinGW's static functions; read gmon.out "
+                        "itself, with `callviz PROGRAM gmon.out`",
+                        name);
 }
 
+/* The graph's total holds the part of the overhead that has entries. */
 static double omitted_cost(const cv_gprof_report *report, double listed, double overhead,
-                           double rounding)
+                           double overhead_in_graph, double rounding)
 {
     double gap = report->unlisted_flat_cost;
     if (report->graph_heading.total > 0)
-        gap = report->graph_heading.total - listed;
+        gap = report->graph_heading.total - listed - overhead_in_graph;
     else if (report->flat_heading.total > 0)
         gap = report->flat_heading.total - listed - overhead;
     return gap > rounding ? gap : 0;
@@ -269,15 +335,17 @@ void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
     cv_profile_restart_ordinals(profile);
     add_functions(&from);
 
-    double listed = 0, overhead = 0, rounding = ROUNDING;
+    double listed = 0, overhead = 0, overhead_in_graph = 0, rounding = ROUNDING;
     for (cv_id id = 0; id < report->symbol_count && cv_reading_ok(reading); id++) {
         double self = self_cost(&report->symbols[id]);
         if (locations[id] == CV_NONE) {
             overhead += self;
+            overhead_in_graph += report->symbols[id].has_entry ? self : 0;
+            rounding += report->symbols[id].has_entry ? ROUNDING : 0;
             continue;
         }
         cv_id entry = add_entry_and_edges(&from, id, seen);
-        warn_if_misattributed(&from, &report->symbols[id]);
+        warn_if_misattributed(&from, &report->symbols[id], locations[id]);
         if (self <= 0)
             continue;
         /* Fractions of a sample carry over, so that the counts add up. */
@@ -289,5 +357,5 @@ void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
             cv_profile_add_cost(profile, &metric->flat_samples, entry, samples);
     }
     metric->overhead += overhead;
-    metric->omitted += omitted_cost(report, listed, overhead, rounding * 1.001);
+    metric->omitted += omitted_cost(report, listed, overhead, overhead_in_graph, rounding * 1.001);
 }

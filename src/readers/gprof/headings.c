@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { MAX_WORDS = 24 };
+#define LONGEST_USUAL_PERIOD 0.02
 
 typedef struct {
     cv_text word[MAX_WORDS];
@@ -28,44 +29,52 @@ static void set_unit(cv_gprof_heading *heading, cv_text unit)
     g_snprintf(heading->unit, sizeof heading->unit, "%.*s", (int)unit.length, unit.start);
 }
 
-/* "Each sample counts as 0.01 seconds." Translations leave the unit in English. */
+/* "Each sample counts as 0.01 seconds." Translations leave the unit in English, but may go on after
+ * it. */
 static bool parse_period(const sentence *words, cv_gprof_heading *heading)
 {
+    size_t last = words->count - 1;
     if (words->count < 4)
         return false;
-    cv_text unit = words->word[words->count - 1];
     bool english = cv_text_is(words->word[0], "Each") && cv_text_is(words->word[1], "sample");
-    double period;
-    if (!is_number(words->word[words->count - 2], "", &period) ||
-        !(english || (cv_text_is(unit, "seconds.") && period < 1)))
-        return false;
-    unit.length -= cv_text_ends_with(unit, ".");
-    set_unit(heading, unit);
-    heading->period = period;
-    return true;
+    for (size_t i = last; i > 2; i--) {
+        cv_text unit = words->word[i];
+        double period;
+        if (!is_number(words->word[i - 1], "", &period))
+            continue;
+        if (i == last ? !english && !(cv_text_is(unit, "seconds.") && period < 1)
+                      : !cv_text_is(unit, "seconds") || period > LONGEST_USUAL_PERIOD ||
+                            !cv_text_ends_with(words->word[last], "."))
+            return false;
+        unit.length -= cv_text_ends_with(unit, ".");
+        set_unit(heading, unit);
+        heading->period = period;
+        return true;
+    }
+    return false;
 }
 
-/* "granularity: each sample hit covers 2 byte(s) for 5.25% of 0.19 seconds", in any language.
+/* "granularity: each sample hit covers 2 byte(s) for 5.25% of 0.19 seconds". Translations move the
+ * percent sign and join words to the numbers, but keep their order.
  * AIX has "ngranularity: Each sample hit covers 4 bytes. Time: 0.19 seconds". */
 static bool parse_granularity(const sentence *words, cv_gprof_heading *heading)
 {
-    double share = 0, total = 0, value;
-    size_t numbers = 0;
-    bool has_share = false;
-    for (size_t i = 1; i < words->count; i++) {
-        if (numbers == 1 && is_number(words->word[i], "%", &value)) {
-            share = value;
-            has_share = true;
-        } else if (is_number(words->word[i], "", &value) && ++numbers == 2) {
-            total = value;
-        }
+    double numbers[MAX_WORDS] = {0};
+    size_t count = 0;
+    bool has_share = false, has_label = false;
+    for (size_t i = 0; i < words->count; i++) {
+        cv_text word = words->word[i];
+        has_label |= i < 2 && cv_text_ends_with(word, ":");
+        has_share |= count > 0 && cv_text_find(word, "%");
+        double value;
+        if (cv_scan_local_number(&word, &value) && value < 1e18)
+            numbers[count++] = value;
     }
-    bool translated = has_share && numbers == 2 &&
-                      (cv_text_ends_with(words->word[0], ":") || cv_text_is(words->word[1], ":"));
-    if (!translated && !cv_text_ends_with(words->word[0], "granularity:"))
+    if (!(has_label && has_share && count == 3) &&
+        !cv_text_ends_with(words->word[0], "granularity:"))
         return false;
-    heading->sample_share = share / 100;
-    heading->total = total;
+    heading->sample_share = has_share ? numbers[1] / 100 : 0;
+    heading->total = numbers[has_share ? 2 : 1];
     return true;
 }
 

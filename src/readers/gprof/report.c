@@ -1,5 +1,7 @@
 #include "readers/gprof/report.h"
 
+#include "readers/frames.h"
+
 /* Every row looks up an index, and for most reports a plain array will do. */
 enum { LOW_INDICES = 1 << 18 };
 
@@ -129,17 +131,5 @@ void cv_gprof_report_add_names(cv_gprof_report *report, cv_text line)
 
 bool cv_gprof_is_overhead(const cv_gprof_symbol *symbol)
 {
-    static const char *const names[] = {
-        "mcount",   "mcount_internal", "mcount_private", "gprof_mcount",
-        "fentry__", "gnu_mcount_nc",   "mcleanup",       "moncount",
-    };
-    if (symbol->has_entry || symbol->arc_count)
-        return false;
-    cv_text name = cv_gprof_parse_label(symbol->label).name;
-    while (cv_scan_literal(&name, "_") || cv_scan_literal(&name, "."))
-        ;
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (cv_text_is(name, names[i]))
-            return true;
-    return false;
+    return !symbol->arc_count && cv_is_profiler_routine(cv_gprof_parse_label(symbol->label).name);
 }

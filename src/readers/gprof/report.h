@@ -64,7 +64,7 @@ void cv_gprof_report_add_names(cv_gprof_report *report, cv_text line);
 /* Gives each flat row to its symbol, which it adds if the graph has none. */
 void cv_gprof_match_flat_rows(cv_gprof_report *report);
 
-/* Whether this is mcount or its kin, which gprof leaves out of the graph. */
+/* Whether this is mcount or its kin, and no namesake that the program calls. */
 bool cv_gprof_is_overhead(const cv_gprof_symbol *symbol);
 
 /* Adds a report, with its flat rows matched, to the profile. */
