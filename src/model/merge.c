@@ -11,8 +11,17 @@ static bool is_cpu_time(const char *name)
     return false;
 }
 
+/* Folded stacks name no unit, so whether they count samples is judged from each file's numbers. */
+static bool is_bare_weight(const cv_metric *metric)
+{
+    return (strcmp(metric->name, "cost") == 0 && strcmp(metric->unit, "units") == 0) ||
+           (strcmp(metric->name, "samples") == 0 && strcmp(metric->unit, "samples") == 0);
+}
+
 bool cv_metric_matches(const cv_metric *a, const cv_metric *b)
 {
+    if (is_bare_weight(a) && is_bare_weight(b))
+        return true;
     return strcmp(a->unit, b->unit) == 0 &&
            (strcmp(a->name, b->name) == 0 || (is_cpu_time(a->name) && is_cpu_time(b->name)));
 }
@@ -91,6 +100,11 @@ static void merge_metric(cv_profile *into, cv_metric *sum, const cv_profile *fro
         sum->sampled &= metric->sampled;
         sum->period = sum->period == metric->period ? sum->period : 0;
     }
+    if (strcmp(metric->unit, "units") == 0) {
+        sum->name = cv_profile_intern(into, cv_text_of(metric->name));
+        sum->unit = cv_profile_intern(into, cv_text_of(metric->unit));
+    }
+    sum->had_negatives |= metric->had_negatives;
     sum->given_estimates |= metric->given_estimates;
     sum->omitted += metric->omitted;
     sum->overhead += metric->overhead;

@@ -1,6 +1,7 @@
 /* Folded stacks: "root;caller;leaf weight", a line for each stack. */
 #include "readers/frames.h"
 #include "readers/text_cache.h"
+#include "readers/weights.h"
 
 #include <math.h>
 
@@ -10,8 +11,9 @@ typedef struct {
     cv_reading *reading;
     cv_metric *metric;
     cv_text_cache locations;
-    uint64_t stacks, stacks_with_two_weights;
-    bool fractional, comma_is_decimal, comma_may_group;
+    cv_weights weights;
+    uint64_t stacks_with_two_weights;
+    bool comma_is_decimal, comma_may_group;
 } folded_reader;
 
 typedef struct {
@@ -74,6 +76,19 @@ static bool split_source_frame(cv_text text, cv_frame_text *frame)
             cv_text_ends_with(frame->file, ".py"));
 }
 
+/* bpftrace's "address name+12 (object)", in its `perf` mode. */
+static bool split_object_frame(cv_text text, cv_frame_text *frame)
+{
+    cv_text object, address;
+    if (!cv_take_bracketed(&text, &object) || !cv_take_any_offset(&text))
+        return false;
+    cv_text rest = text;
+    if (cv_scan_word(&rest, &address) && cv_is_hex_word(address) && cv_scan_blanks(&rest))
+        text = rest;
+    *frame = (cv_frame_text){.name = text, .module = cv_path_base(object)};
+    return true;
+}
+
 /* "_[k]" marks the kernel. The others say how a function was run, and it stays one function. */
 static char take_annotation(cv_text *text)
 {
@@ -94,7 +109,7 @@ static cv_id location_of(folded_reader *reader, cv_text text)
     cv_text name = cv_text_trim(text);
     bool kernel = take_annotation(&name) == 'k';
     cv_frame_text frame;
-    if (!split_source_frame(name, &frame))
+    if (!split_source_frame(name, &frame) && !split_object_frame(name, &frame))
         frame = cv_frame_from_backquoted(name);
     frame.kernel = kernel;
     if (kernel && frame.module.length == 0)
@@ -121,10 +136,10 @@ static void add_stack(folded_reader *reader, const folded_line *line)
 
 static void note_weight(folded_reader *reader, const folded_line *line)
 {
-    reader->stacks++;
-    reader->fractional |= line->weight != floor(line->weight);
+    cv_weights_note(&reader->weights, line->weight);
     folded_line shorter;
-    if (reader->stacks_with_two_weights + 1 == reader->stacks && split_line(line->frames, &shorter))
+    if (reader->stacks_with_two_weights + 1 == reader->weights.count &&
+        split_line(line->frames, &shorter))
         reader->stacks_with_two_weights++;
 
     cv_text weight = line->weight_text;
@@ -150,8 +165,10 @@ static void read_line(folded_reader *reader, cv_text text)
     } else if (whole) {
         note_weight(reader, &line);
         add_stack(reader, &line);
-    } else if (reader->stacks > 0 || cv_text_find(text, ";")) { /* else it is a title */
+    } else if (reader->weights.count > 0 || cv_text_find(text, ";")) {
         cv_reading_skip_line(reading, "no weight of zero or more at its end");
+    } else {
+        reading->doubtful_lines++;
     }
 }
 
@@ -170,22 +187,6 @@ static void skip_numbered_title(cv_input *input)
         cv_input_next_line(input, &first);
 }
 
-static void name_metric(const folded_reader *reader)
-{
-    cv_profile *profile = reader->reading->profile;
-    cv_metric *metric = reader->metric;
-    if (reader->fractional) {
-        metric->name = cv_profile_intern(profile, cv_text_of("weight"));
-        metric->unit = cv_profile_intern(profile, cv_text_of("units"));
-        return;
-    }
-    metric->sampled = true;
-    metric->period = 1;
-    for (cv_id stack = 0; stack < profile->frame_count; stack++)
-        cv_profile_add_cost(profile, &metric->frame_samples, stack,
-                            cv_column_get(&metric->frame_self, stack));
-}
-
 static void warn_of_ambiguity(const folded_reader *reader)
 {
     cv_profile *profile = reader->reading->profile;
@@ -193,7 +194,7 @@ static void warn_of_ambiguity(const folded_reader *reader)
         cv_profile_warn(profile, "ambiguous-input",
                         "weights such as 1,234 were read as decimals; if the commas separate "
                         "thousands, remove them");
-    if (reader->stacks > 1 && reader->stacks_with_two_weights == reader->stacks)
+    if (reader->weights.count > 1 && reader->stacks_with_two_weights == reader->weights.count)
         cv_profile_warn(profile, "ambiguous-input",
                         "every line ends in two numbers, and the first was read as part of a name; "
                         "if this is a differential profile, give its two sources to --compare");
@@ -209,11 +210,11 @@ static bool read_folded(cv_reading *reading, GError **error)
         if (!is_remark(line))
             read_line(&reader, line);
     cv_text_cache_finish(&reader.locations);
-    if (reader.stacks == 0)
+    if (reader.weights.count == 0)
         return cv_input_fail(reading->input, error,
                              "no folded stacks found; each line should read like "
                              "\"main;parse;scan 12\"");
-    name_metric(&reader);
+    cv_weights_settle(&reader.weights, reading->profile, reader.metric);
     warn_of_ambiguity(&reader);
     return true;
 }
