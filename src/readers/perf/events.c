@@ -1,6 +1,6 @@
 #include "readers/perf/events.h"
 
-#include "callviz/input.h"
+#include "readers/reader.h"
 
 #define NANOSECONDS 1e9
 
@@ -42,11 +42,10 @@ static cv_perf_event *find_event(cv_perf_events *events, cv_profile *profile, cv
     return event;
 }
 
-cv_metric *cv_perf_events_count(cv_perf_events *events, cv_profile *profile, cv_text name,
-                                uint64_t period)
+cv_metric *cv_perf_events_metric(cv_perf_events *events, cv_profile *profile, cv_text name,
+                                 uint64_t period)
 {
     cv_perf_event *event = find_event(events, profile, name, period);
-    event->samples++;
     event->period_varies |= period != event->period;
     return event->metric;
 }
@@ -55,6 +54,71 @@ static void to_seconds(cv_column *column)
 {
     for (uint32_t i = 0; i < column->length; i++)
         column->values[i] /= NANOSECONDS;
+}
+
+/* "cycles:u" for "cpu_atom/cycles/u" or "cpu_atom/cycles:u/", for g_free. NULL unless the event is
+ * that of one kind of core. A raw number may mean something else on another kind. */
+static char *name_on_any_core(const char *name)
+{
+    const char *open = strchr(name, '/'), *close = strrchr(name, '/');
+    bool is_core = g_str_has_prefix(name, "cpu_") || g_str_has_prefix(name, "armv") ||
+                   g_str_has_prefix(name, "apple_");
+    if (!is_core || close - open < 2 || strstr(open, "event=") || strstr(open, "config="))
+        return NULL;
+    return g_strdup_printf("%.*s%s%s", (int)(close - open - 1), open + 1, close[1] ? ":" : "",
+                           close + 1);
+}
+
+static void add_metric_to(cv_profile *profile, cv_metric *sum, const cv_metric *part)
+{
+    cv_profile_add_column(profile, &sum->flat_self, &part->flat_self, 1);
+    cv_profile_add_column(profile, &sum->flat_samples, &part->flat_samples, 1);
+    cv_profile_add_column(profile, &sum->frame_self, &part->frame_self, 1);
+    cv_profile_add_column(profile, &sum->frame_samples, &part->frame_samples, 1);
+    sum->period = sum->period == part->period ? sum->period : 0;
+}
+
+void cv_perf_add_up_cores(cv_profile *profile)
+{
+    g_autoptr(GPtrArray) sums = g_ptr_array_new();
+    for (cv_id i = 0, count = profile->metric_count; i < count; i++) {
+        const cv_metric *part = profile->metrics[i];
+        g_autofree char *name = name_on_any_core(part->name);
+        cv_id known = profile->metric_count;
+        if (!name || known == CV_MAX_METRICS)
+            continue;
+        cv_metric *sum = cv_profile_add_metric(profile, cv_text_of(name), cv_text_of(part->unit));
+        if (profile->metric_count > known) {
+            g_ptr_array_add(sums, sum);
+            sum->sampled = part->sampled;
+            sum->period = part->period;
+        }
+        if (g_ptr_array_find(sums, sum, NULL))
+            add_metric_to(profile, sum, part);
+    }
+}
+
+static double sum_of(const cv_column *column)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < column->length; i++)
+        sum += column->values[i];
+    return sum;
+}
+
+static void choose_default(cv_profile *profile, cv_id first_sum)
+{
+    double most = 0;
+    for (cv_id i = 0; i < profile->metric_count; i++) {
+        const cv_metric *metric = profile->metrics[i];
+        double samples = sum_of(&metric->flat_samples) + sum_of(&metric->frame_samples);
+        /* A sum stands in for its parts, even if only one kind of core ran. */
+        if (samples > most ||
+            (samples == most && i >= first_sum && profile->default_metric < first_sum)) {
+            profile->default_metric = i;
+            most = samples;
+        }
+    }
 }
 
 void cv_perf_events_close(cv_perf_events *events, cv_profile *profile)
@@ -70,9 +134,10 @@ void cv_perf_events_close(cv_perf_events *events, cv_profile *profile)
             to_seconds(&metric->frame_self);
             to_seconds(&metric->flat_self);
         }
-        if (event->samples > events->list[profile->default_metric].samples)
-            profile->default_metric = i;
         g_free(event->name);
     }
     events->count = 0;
+    cv_id first_sum = profile->metric_count;
+    cv_perf_add_up_cores(profile);
+    choose_default(profile, first_sum);
 }

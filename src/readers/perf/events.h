@@ -8,7 +8,7 @@ typedef struct {
     char *name;
     cv_metric *metric; /* in perf's own counts until `cv_perf_events_close` */
     bool has_period, period_varies;
-    uint64_t samples, period;
+    uint64_t period;
 } cv_perf_event;
 
 typedef struct {
@@ -16,9 +16,9 @@ typedef struct {
     uint32_t count;
 } cv_perf_events;
 
-/* Counts a sample and returns its metric. `period` may be CV_UNKNOWN. */
-cv_metric *cv_perf_events_count(cv_perf_events *events, cv_profile *profile, cv_text name,
-                                uint64_t period);
+/* The metric of a sample. `period` may be CV_UNKNOWN. */
+cv_metric *cv_perf_events_metric(cv_perf_events *events, cv_profile *profile, cv_text name,
+                                 uint64_t period);
 /* Converts to real units, chooses the default metric, and frees the list. */
 void cv_perf_events_close(cv_perf_events *events, cv_profile *profile);
 

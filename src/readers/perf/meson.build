@@ -3,6 +3,7 @@ sources += files(
   'chain.c',
   'events.c',
   'frame_line.c',
+  'layout.c',
   'modules.c',
   'perf.c',
   'sample_line.c',

@@ -2,14 +2,13 @@
 #include "readers/frames.h"
 #include "readers/perf/chain.h"
 #include "readers/perf/events.h"
+#include "readers/perf/layout.h"
 #include "readers/perf/modules.h"
 #include "readers/perf/sample_line.h"
 
 enum {
     FRAME_LIMIT = 127, /* the default of kernel.perf_event_max_stack */
     MANY_STACKS_PERCENT = 5,
-    COMM_LENGTH = 15,
-    PROBED_LINES = 200,
 };
 
 #define NOTABLE_LOSS 0.001
@@ -21,12 +20,15 @@ typedef struct {
     char *command, *declared_event; /* from --header */
     unsigned declared_events;
 
+    GString *plain_line;
     GString *opening; /* the current sample's line, which `sample` points into */
     cv_perf_sample_line sample;
     bool is_open, is_flat, after_blank;
     bool in_chain;     /* the last line was a frame with its tab, or that frame's source position */
     cv_perf_mark mark; /* what this input's sample lines have been seen to hold */
     bool has_headings; /* false where -F leaves only the frames */
+    bool has_chains, is_bcc;
+    bool is_lost; /* lines were lost, and no sample has opened since */
     cv_id thread;
 
     uint64_t samples, located_samples, stacks_at_limit, lost_samples;
@@ -59,7 +61,7 @@ static void record_sample(perf_reader *reader)
     cv_profile *profile = reader->reading->profile;
     const cv_perf_chain *chain = &reader->chain;
     uint64_t period = reader->sample.period;
-    cv_metric *metric = cv_perf_events_count(&reader->events, profile, event_of(reader), period);
+    cv_metric *metric = cv_perf_events_metric(&reader->events, profile, event_of(reader), period);
     double cost = period == CV_UNKNOWN ? 1 : (double)period;
     reader->samples++;
     if (reader->is_flat) {
@@ -99,10 +101,13 @@ static bool complete_sample(perf_reader *reader)
     if (!cv_perf_chain_is_empty(&reader->chain)) {
         reader->located_samples++;
     } else if (mark != CV_PERF_HAS_TIME && reader->samples == 0) {
-        return false; /* a title */
+        reader->reading->doubtful_lines++;
+        return false;
     } else if (mark == CV_PERF_UNMARKED) {
         cv_reading_skip_line(reader->reading, "no frames follow the text above");
         return false;
+    } else if (mark == CV_PERF_HAS_EVENT) {
+        reader->reading->doubtful_lines++; /* any line with a colon gets this far */
     }
     reader->mark = mark;
     reader->has_headings = reader->opening->len > 0;
@@ -132,6 +137,17 @@ static void open_sample(perf_reader *reader, cv_text line, cv_perf_sample_line s
     sample.frame = moved(sample.frame, line, copy);
     reader->sample = sample;
     reader->is_open = true;
+    reader->is_lost = false;
+}
+
+static void forget_sample(void *data)
+{
+    perf_reader *reader = data;
+    if (reader->after_blank || reader->sample.frame.length)
+        close_sample(reader);
+    drop_sample(reader);
+    reader->after_blank = false;
+    reader->is_lost = true;
 }
 
 /* A stack that has lost its first line is dropped, and not joined to the one before. */
@@ -141,6 +157,8 @@ static void skip_line(perf_reader *reader, const char *cause)
         close_sample(reader);
     if (reader->samples || reader->is_open)
         cv_reading_skip_line(reader->reading, cause);
+    else
+        reader->reading->doubtful_lines++;
 }
 
 /* The least that a line must hold to open a sample. */
@@ -154,7 +172,7 @@ static cv_perf_mark expected_mark(const perf_reader *reader)
 static void read_frame(perf_reader *reader, cv_text line)
 {
     bool is_bare = !reader->has_headings && reader->sample.mark == CV_PERF_UNMARKED;
-    if (is_bare && (reader->after_blank || !reader->is_open)) {
+    if (is_bare && (reader->after_blank || (!reader->is_open && !reader->is_lost))) {
         cv_text nothing = cv_text_of("");
         open_sample(reader, nothing, cv_perf_parse_sample_line(nothing));
     }
@@ -164,20 +182,14 @@ static void read_frame(perf_reader *reader, cv_text line)
         skip_line(reader, "a frame without an address");
 }
 
-/* What `-F +srcline` puts under a frame: "  file:line", or else "  object[address]". */
+/* It is indented by two spaces, or by more where the whole text is. */
 static bool read_source_position(perf_reader *reader, cv_text line)
 {
-    if (!reader->is_open || !cv_scan_literal(&line, "  ") || cv_is_blank(line.start[0]))
+    if (!reader->is_open || !cv_scan_literal(&line, "  ") ||
+        (cv_scan_blanks(&line) && !reader->in_chain) || !cv_perf_is_source_position(line))
         return false;
-    cv_text remark, file;
-    bool is_inlined = cv_text_ends_with(line, " (inlined)");
-    if (is_inlined)
-        cv_take_bracketed(&line, &remark);
-    uint32_t number;
-    file = line;
-    if (!cv_take_line_number(&file, &number) && !cv_text_ends_with(line, "]") &&
-        !cv_text_ends_with(line, ":?"))
-        return false;
+    cv_text remark;
+    bool is_inlined = cv_text_ends_with(line, " (inlined)") && cv_take_bracketed(&line, &remark);
     use_own_frame(reader);
     cv_perf_chain_locate(&reader->chain, line, is_inlined);
     return true;
@@ -211,10 +223,30 @@ static void read_record(perf_reader *reader, cv_text line)
         cv_perf_read_mapping(reader->reading, line);
 }
 
+/* Without times to vouch for the input, any column of addresses could pass. */
+static bool is_foreign(perf_reader *reader, cv_text line, cv_text frame)
+{
+    if (expected_mark(reader) == CV_PERF_HAS_TIME)
+        return false;
+    reader->is_bcc |= cv_perf_is_bcc_task(line);
+    return frame.length && !cv_perf_is_spelt_right(frame);
+}
+
 static void read_untabbed_line(perf_reader *reader, cv_text line)
 {
+    line = cv_plain_spaces(line, reader->plain_line);
     cv_perf_sample_line sample = cv_perf_parse_sample_line(line);
     if (sample.mark != CV_PERF_HAS_TIME && !sample.is_record) {
+        bool is_lone = cv_perf_is_lone_frame(line, &sample);
+        if (is_foreign(reader, line, is_lone ? line : sample.frame)) {
+            skip_line(reader, "neither a sample nor a frame");
+            return;
+        }
+        if (is_lone && reader->has_chains) {
+            read_frame(reader, line);
+            reader->in_chain = true;
+            return;
+        }
         if (line.start[0] == '#') {
             read_comment(reader, line);
             return;
@@ -222,7 +254,8 @@ static void read_untabbed_line(perf_reader *reader, cv_text line)
         if (line.start[0] == '|' || read_source_position(reader, line))
             return; /* the bar starts a line of `-F +srccode` */
         /* Fields such as `insn` and `iregs` stand on the otherwise blank line after a chain. */
-        if (reader->in_chain && line.start[0] == ' ' && !cv_text_ends_with(line, ")")) {
+        if (reader->in_chain && line.start[0] == ' ' && !cv_text_ends_with(line, ")") &&
+            !cv_text_ends_with(line, ":")) {
             close_sample(reader);
             return;
         }
@@ -310,7 +343,7 @@ static void find_title(cv_profile *profile, cv_text command)
     cv_scan_word(&command, &word);
     while (!profile->title && cv_scan_word(&command, &word)) {
         cv_text base = cv_path_base(word);
-        g_autofree char *comm = g_strndup(base.start, MIN(base.length, COMM_LENGTH));
+        g_autofree char *comm = g_strndup(base.start, MIN(base.length, CV_PERF_COMM_LENGTH));
         if (g_hash_table_contains(comms, comm))
             profile->title = cv_profile_intern(profile, base);
     }
@@ -354,8 +387,15 @@ static void diagnose(const perf_reader *reader)
 
 static bool read_perf(cv_reading *reading, GError **error)
 {
+    cv_text head = cv_input_peek(reading->input);
     g_autoptr(GString) opening = g_string_new(NULL);
-    perf_reader reader = {.reading = reading, .opening = opening, .thread = CV_NONE};
+    g_autoptr(GString) plain_line = g_string_new(NULL);
+    perf_reader reader = {.reading = reading,
+                          .plain_line = plain_line,
+                          .opening = opening,
+                          .has_chains = cv_perf_has_chains(head),
+                          .thread = CV_NONE};
+    cv_reading_on_loss(reading, forget_sample, &reader);
     cv_perf_chain_init(&reader.chain, reading);
     reading->profile->unwound = true;
     read_lines(&reader);
@@ -368,6 +408,9 @@ static bool read_perf(cv_reading *reading, GError **error)
     g_free(reader.declared_event);
     if (cv_reading_ok(reading))
         cv_perf_settle_modules(reading->profile);
+    if (reader.is_bcc)
+        return cv_fail(error, "%s: these are bcc's stacks, not the text of `perf script`",
+                       cv_input_name(reading->input));
     if (reader.samples && !reader.located_samples)
         return cv_input_fail(reading->input, error,
                              "no sample says where it was taken; add `ip,sym,dso` to the fields "
@@ -375,41 +418,10 @@ static bool read_perf(cv_reading *reading, GError **error)
     return true;
 }
 
-static bool is_padded_frame(cv_text line)
-{
-    cv_text rest = line, address;
-    return cv_scan_word(&rest, &address) && line.length - rest.length >= 17 &&
-           cv_is_blank(line.start[0]) && cv_is_hex_word(address);
-}
-
-static cv_probe_result looks_like_perf(cv_text head)
-{
-    unsigned lines = 0, frames = 0, timed = 0;
-    bool after_time = false;
-    for (cv_text line; lines < PROBED_LINES && cv_scan_line(&head, &line);) {
-        if (cv_text_starts_with(line, "# perf version :"))
-            return CV_PROBE_YES;
-        if (line.length == 0 || line.start[0] == '#')
-            continue;
-        if (after_time && cv_perf_is_frame(line) && cv_text_ends_with(line, ")"))
-            return CV_PROBE_YES;
-        cv_perf_sample_line sample = cv_perf_parse_sample_line(line);
-        after_time = sample.mark == CV_PERF_HAS_TIME;
-        if (after_time && (sample.frame.length || sample.is_record))
-            return CV_PROBE_YES;
-        lines++;
-        timed += after_time && sample.event.length;
-        frames += is_padded_frame(line) || sample.frame.length;
-        if (line.start[0] == '\t' && is_padded_frame(line) && frames >= 2 && 3 * frames >= lines)
-            return CV_PROBE_YES;
-    }
-    return 2 * (frames + timed) >= MAX(lines, 1) ? CV_PROBE_MAYBE : CV_PROBE_NO;
-}
-
 const cv_reader cv_perf_reader = {
     .format = {.name = "perf",
                .if_no_calls = "record with perf record -g",
                .if_stacks_break =
                    "compile with -fno-omit-frame-pointer, or use perf record --call-graph dwarf"},
-    .probe = looks_like_perf,
+    .probe = cv_perf_probe,
     .read = read_perf};

@@ -177,24 +177,37 @@ static void parse_after_time(cv_text text, cv_perf_sample_line *sample)
 }
 
 /* The time, or else the event. A name such as "sshd: root" has a label too, so one that follows a
- * number is preferred. */
+ * number is preferred. Nor is a time sure until it lies past where the name can reach. */
 static cv_perf_mark find_mark(cv_text text, cv_text *found)
 {
     cv_perf_mark mark = CV_PERF_UNMARKED;
     bool settled = false;
+    cv_scan_blanks(&text);
+    size_t length = text.length;
     cv_text word, previous = cv_text_of("");
-    for (int i = 0; i < MAX_LEADING_WORDS && cv_scan_word(&text, &word); i++, previous = word) {
+    for (int i = 0, time = 0; i < MAX_LEADING_WORDS && cv_scan_word(&text, &word);
+         i++, previous = word) {
         if (!is_label(word))
             continue;
+        bool is_past_name = length - text.length > CV_PERF_COMM_LENGTH;
         if (is_time(word)) {
             *found = word;
-            return CV_PERF_HAS_TIME;
+            mark = CV_PERF_HAS_TIME;
+            time = i;
+            if (is_past_name)
+                break;
+            continue;
         }
         int64_t tid;
-        if (!settled && !cv_text_is(word, "ilen:") && !cv_text_is(word, "insn:")) {
+        bool follows_task = is_task(previous, &tid) || is_cpu(previous);
+        if (mark == CV_PERF_HAS_TIME && !(follows_task && i > time + 2)) {
+            if (is_past_name)
+                break;
+        } else if ((mark == CV_PERF_HAS_TIME || !settled) && !cv_text_is(word, "ilen:") &&
+                   !cv_text_is(word, "insn:")) {
             *found = word;
             mark = CV_PERF_HAS_EVENT;
-            settled = is_task(previous, &tid) || is_cpu(previous);
+            settled = follows_task;
         }
     }
     return mark;
@@ -223,4 +236,18 @@ cv_perf_sample_line cv_perf_parse_sample_line(cv_text line)
         parse_details(after, &sample);
     }
     return sample;
+}
+
+bool cv_perf_is_lone_frame(cv_text line, const cv_perf_sample_line *sample)
+{
+    cv_text rest = line, address;
+    if (sample->mark == CV_PERF_HAS_TIME || !cv_scan_word(&rest, &address) ||
+        !cv_is_hex_word(address))
+        return false;
+    if (sample->frame.length)
+        return sample->frame.start == address.start;
+    /* The padding was lost too, so a thread called "dd" may stand where the address would. */
+    return cv_text_ends_with(line, ")") ||
+           (address.start > line.start && rest.length && sample->mark == CV_PERF_UNMARKED &&
+            sample->tid < 0 && sample->period == CV_UNKNOWN);
 }

@@ -13,6 +13,8 @@ typedef enum {
     CV_PERF_HAS_TIME,
 } cv_perf_mark;
 
+enum { CV_PERF_COMM_LENGTH = 15 };
+
 typedef struct {
     cv_perf_mark mark;
     cv_text comm, event;
@@ -23,5 +25,8 @@ typedef struct {
 } cv_perf_sample_line;
 
 cv_perf_sample_line cv_perf_parse_sample_line(cv_text line);
+
+/* Whether the line, parsed as `sample`, holds a frame and nothing before it. */
+bool cv_perf_is_lone_frame(cv_text line, const cv_perf_sample_line *sample);
 
 #endif
