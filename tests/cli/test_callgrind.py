@@ -106,7 +106,7 @@ def test_old_xdebug_names_no_file_for_a_callee():
         "cfn=f\ncalls=1 0 0\n2 250000 -8\n"
     )
     assert costs(result) == {"{main}": (0.5, 0.75), "f": (0.25, 0.25)}
-    assert result.codes() == {"other-metrics", "negative-costs"}
+    assert result.codes() == {"other-metrics"}
 
 
 def test_pyprof2calltree():

@@ -61,7 +61,7 @@ static bool read_association(cv_cg_reader *reader, cv_text key, cv_text value)
         cv_cg_read_call(reader, value);
     } else if (cv_text_is(key, "cfn")) {
         call->target.function = name_in(reader, CV_CG_FUNCTION, value);
-        call->has_function = true;
+        call->has_function = call->is_begun = true;
     } else if (cv_text_is(key, "cfi") || cv_text_is(key, "cfl")) {
         call->target.file = name_in(reader, CV_CG_FILE, value);
         call->has_file = true;
@@ -78,23 +78,78 @@ static bool read_association(cv_cg_reader *reader, cv_text key, cv_text value)
     return true;
 }
 
+/* The length in lines of the entry that `text` goes on with, if that is a repeat; else 0. */
+static unsigned measure_repeat(cv_text text)
+{
+    const uint64_t year_2001 = 1000000000000000; /* in microseconds */
+    unsigned lines = 0;
+    bool is_repeat = false, has_costs = false;
+    for (cv_text line, position; cv_scan_line(&text, &line); lines++) {
+        uint64_t cost;
+        if (line.length && cv_is_digit(line.start[0])) {
+            has_costs = true;
+            is_repeat |= cv_scan_word(&line, &position) && cv_scan_blanks(&line) &&
+                         cv_scan_count(&line, &cost) && cost >= year_2001;
+        } else if (!has_costs && cv_text_starts_with(line, "summary:")) {
+            is_repeat = true;
+        } else if (line.length && !cv_text_starts_with(line, "cf") &&
+                   !cv_text_starts_with(line, "calls=")) {
+            break;
+        }
+    }
+    return is_repeat ? lines : 0;
+}
+
+/* After exit(), Xdebug 2.5 writes the functions that were running a second time, with the time
+ * since 1970 added to their costs. The first {main} has the true summary. */
+static void skip_if_repeated(cv_cg_reader *reader)
+{
+    enum { LONGEST_ENTRY = 1 << 20 };
+    cv_reading *reading = reader->reading;
+    if (isnan(reader->part.summary))
+        return;
+    unsigned lines = measure_repeat(cv_input_window(reading->input, LONGEST_ENTRY));
+    if (lines)
+        cv_profile_warn(reading->profile, "inconsistent-input",
+                        "%s: Xdebug wrote some functions again at exit, with a clock reading as "
+                        "their cost, and those entries are left out; a newer Xdebug does not",
+                        cv_input_name(reading->input));
+    for (cv_text line, key; lines-- > 0 && cv_reading_next_line(reading, &line);)
+        if (scan_key(&line, &key) == '=' && !cv_text_is(key, "calls"))
+            read_association(reader, key, line); /* it may define a name */
+    reader->call = (cv_cg_call){0};
+}
+
 static bool read_keyed_line(cv_cg_reader *reader, cv_text line, GError **error)
 {
     cv_cg_call *call = &reader->call;
     if (call->is_due) {
         cv_reading_skip_line(reader->reading, "the call above has no cost line");
-        call->is_due = call->has_object = call->has_file = false;
+        call->is_due = call->is_begun = call->has_object = call->has_file = false;
     }
     cv_text key;
     char sign = scan_key(&line, &key);
     if (sign == ':')
         return cv_cg_read_header(reader, key, line, error);
-    if (sign == '=' && (read_association(reader, key, line) || read_place(reader, key, line)))
+    if (sign == '=' && read_association(reader, key, line))
         return true;
+    if (sign == '=' && read_place(reader, key, line)) {
+        if (G_UNLIKELY(reader->dialect == CV_CG_XDEBUG) && cv_text_is(key, "fn"))
+            skip_if_repeated(reader);
+        return true;
+    }
     /* A title stands before the events, or between the runs that Xdebug appends to one file. */
     if (reader->part.event_count && !cv_text_starts_with(line, "==== NEW PROFILING FILE"))
         cv_reading_skip_line(reader->reading, "not a line of the Callgrind format");
+    else
+        reader->reading->doubtful_lines += !reader->part.event_count;
     return true;
+}
+
+static bool is_whole_total(const cv_cg_reader *reader, cv_text line)
+{
+    return !cv_input_was_cut(reader->reading->input) &&
+           (cv_text_starts_with(line, "totals:") || cv_text_starts_with(line, "summary:"));
 }
 
 /* Files written by hand may lack the last line end, so a cut needs a second sign. */
@@ -102,13 +157,32 @@ static bool is_broken_off(const cv_cg_reader *reader, cv_text line)
 {
     if (cv_input_was_cut(reader->reading->input))
         return true;
-    if (cv_text_starts_with(line, "totals:") || cv_text_starts_with(line, "summary:"))
-        return false;
-    if (!starts_cost_line(line.start[0]))
+    if (!starts_cost_line(line.start[0]) || cv_cg_lacks_costs(reader, line))
         return true;
     if (reader->dialect != CV_CG_OTHER || isnan(reader->part.summary))
         return cv_cg_part_is_short(reader);
     return reader->part.sum + cv_cg_own_cost(reader, line) != reader->part.summary;
+}
+
+static void forget_function(void *data)
+{
+    cv_cg_reader *reader = data;
+    cv_cg_flush(reader);
+    reader->has_function = false;
+    reader->call = (cv_cg_call){0};
+}
+
+/* Returns whether it was cut. */
+static bool read_unfinished_line(cv_cg_reader *reader, cv_text line)
+{
+    if (is_broken_off(reader, line))
+        return true;
+    bool ends_call = reader->call.is_due && reader->call.is_usable;
+    uint64_t skipped = reader->reading->skipped_lines;
+    cv_cg_read_cost_line(reader, line);
+    cv_cg_flush(reader);
+    return ends_call && reader->reading->skipped_lines == skipped &&
+           cv_reading_ok(reader->reading) && cv_cg_last_call_is_short(reader);
 }
 
 static bool read_lines(cv_cg_reader *reader, GError **error)
@@ -119,8 +193,8 @@ static bool read_lines(cv_cg_reader *reader, GError **error)
         cv_scan_blanks(&line);
         if (line.length == 0 || line.start[0] == '#')
             continue;
-        if (cv_input_line_is_unfinished(reading->input) && is_broken_off(reader, line))
-            is_cut = true;
+        if (cv_input_line_is_unfinished(reading->input) && !is_whole_total(reader, line))
+            is_cut = read_unfinished_line(reader, line);
         else if (starts_cost_line(line.start[0]) &&
                  (reader->has_function || reader->part.event_count))
             cv_cg_read_cost_line(reader, line);
@@ -128,7 +202,7 @@ static bool read_lines(cv_cg_reader *reader, GError **error)
             return false;
     }
     cv_cg_flush(reader);
-    if (is_cut || reader->call.is_due)
+    if (is_cut || reader->call.is_due || reader->call.is_begun)
         cv_reading_cut_short(reading, "inside an entry");
     else if (cv_cg_part_is_short(reader))
         cv_reading_cut_short(reading, "before the cost of the whole run is accounted for");
@@ -142,10 +216,6 @@ static bool read_lines(cv_cg_reader *reader, GError **error)
 static void warn_of_signs(const cv_cg_reader *reader)
 {
     cv_profile *profile = reader->reading->profile;
-    if (reader->has_negative_costs)
-        cv_profile_warn(profile, "negative-costs",
-                        "some costs are negative, as for freed memory or in a difference of two "
-                        "profiles, and count as zero; to compare profiles, use --compare");
     if (reader->has_relative_costs)
         cv_profile_warn(profile, "ambiguous-input",
                         "some costs have a sign or a star, which the format allows only in "
@@ -169,7 +239,9 @@ static bool read_callgrind(cv_reading *reading, GError **error)
                            .definitions = definitions,
                            .part = {.thread = CV_NONE, .position_count = 1, .summary = NAN},
                            .function = CV_NONE};
+    cv_reading_on_loss(reading, forget_function, &reader);
     bool is_read = read_lines(&reader, error);
+    cv_cg_join_namesakes(&reader);
     cv_cg_settle_events(&reader);
     settle_counts(&reader);
     warn_of_signs(&reader);

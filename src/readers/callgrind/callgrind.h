@@ -25,10 +25,17 @@ typedef struct {
     bool is_nested;   /* a level of recursion below the first: "f'2" */
 } cv_cg_name;
 
+typedef struct cv_cg_function {
+    const char *object, *file, *name;
+    cv_id id;
+    bool has_entry;                          /* an "fn=" line, and costs under it */
+    bool has_stated_object, has_stated_file; /* by some call to it */
+} cv_cg_function;
+
 typedef struct {
     cv_index aliases_index, functions_index;
     struct cv_cg_alias *aliases;
-    struct cv_cg_function *functions;
+    cv_cg_function *functions;
     uint32_t alias_count;
     GHashTable *last_by_name; /* for Xdebug: function ids plus one, by interned name */
 } cv_cg_names;
@@ -49,11 +56,13 @@ typedef struct {
 } cv_cg_part;
 
 typedef struct {
-    bool is_due; /* the next cost line belongs to this call */
+    bool is_due;   /* the next cost line belongs to this call */
+    bool is_begun; /* by a "cfn=" line */
     bool is_usable;
     cv_cg_place target;
     bool has_object, has_file, has_function;
     uint64_t count, line;
+    cv_id callee; /* of the last one that was added */
 } cv_cg_call;
 
 typedef struct {
@@ -74,7 +83,8 @@ typedef struct {
     double costs[CV_MAX_METRICS]; /* of the last cost line */
     /* The current function's own cost at no line, and the rest of its total, so far. */
     double without_line[CV_MAX_METRICS], rest[CV_MAX_METRICS];
-    bool has_counts, has_levels, has_negative_costs, has_relative_costs;
+    bool has_counts, has_levels, has_relative_costs;
+    bool has_command, has_more_header; /* Cachegrind writes "cmd:", but no version or the like */
 } cv_cg_reader;
 
 static inline bool cv_cg_scan_number(cv_text *text, uint64_t *value)
@@ -90,11 +100,20 @@ cv_id cv_cg_function_at(cv_cg_reader *reader, const cv_cg_place *place);
 cv_id cv_cg_callee(cv_cg_reader *reader);
 void cv_cg_names_finish(cv_cg_names *names);
 
+/* namesakes.c */
+
+/* Joins the functions that a writer's habits have split. */
+void cv_cg_join_namesakes(cv_cg_reader *reader);
+
 /* costs.c */
 
 void cv_cg_read_cost_line(cv_cg_reader *reader, cv_text line);
 /* What the line would add to the sum of the first event. */
 double cv_cg_own_cost(const cv_cg_reader *reader, cv_text line);
+/* Whether the line is too short to be whole. */
+bool cv_cg_lacks_costs(const cv_cg_reader *reader, cv_text line);
+/* Whether the last call's cost is a digit or more short of what its callee's entries hold. */
+bool cv_cg_last_call_is_short(const cv_cg_reader *reader);
 /* `text` follows "calls=". */
 void cv_cg_read_call(cv_cg_reader *reader, cv_text text);
 /* Gives the current function's sums to the profile. Call it before its place or part changes. */

@@ -50,15 +50,16 @@ static inline bool scan_positions(const cv_cg_reader *reader, cv_text *text, uin
 
 /* The format has no signed costs. Xdebug writes them where memory was freed, and some converters
  * compress costs as they do positions. */
-static double signed_cost(cv_cg_reader *reader, field found, double previous)
+static double signed_cost(cv_cg_reader *reader, field found, unsigned event)
 {
+    double previous = reader->costs[event];
     double change = found.sign == '-' ? -(double)found.number : (double)found.number;
     if (reader->dialect != CV_CG_XDEBUG && previous + change >= 0 &&
         (found.sign != '-' || reader->has_relative_costs)) {
         reader->has_relative_costs = true;
         return previous + change;
     }
-    reader->has_negative_costs |= change < 0;
+    reader->part.metrics[event]->had_negatives |= change < 0;
     return MAX(change, 0);
 }
 
@@ -68,8 +69,7 @@ static bool scan_costs(cv_cg_reader *reader, cv_text text)
     for (field found; i < reader->part.event_count && text.length; i++) {
         if (!scan_field(&text, &found))
             return false;
-        reader->costs[i] =
-            found.sign ? signed_cost(reader, found, reader->costs[i]) : (double)found.number;
+        reader->costs[i] = found.sign ? signed_cost(reader, found, i) : (double)found.number;
     }
     for (; i < reader->part.event_count; i++)
         reader->costs[i] = 0;
@@ -136,8 +136,8 @@ static cv_id locate(cv_cg_reader *reader, uint32_t line)
 
 static void add_call(cv_cg_reader *reader)
 {
-    const cv_cg_call *call = &reader->call;
-    cv_id callee = cv_cg_callee(reader);
+    cv_cg_call *call = &reader->call;
+    cv_id callee = call->callee = cv_cg_callee(reader);
     cv_function *target = &reader->reading->profile->functions[callee];
     if (call->line && target->file)
         target->line = (uint32_t)call->line;
@@ -186,7 +186,7 @@ void cv_cg_read_cost_line(cv_cg_reader *reader, cv_text line)
             add_call(reader);
     }
     if (call->is_due)
-        call->is_due = call->has_object = call->has_file = false;
+        call->is_due = call->is_begun = call->has_object = call->has_file = false;
 }
 
 double cv_cg_own_cost(const cv_cg_reader *reader, cv_text line)
@@ -197,6 +197,37 @@ double cv_cg_own_cost(const cv_cg_reader *reader, cv_text line)
         !scan_field(&line, &cost))
         return 0;
     return (double)cost.number;
+}
+
+bool cv_cg_lacks_costs(const cv_cg_reader *reader, cv_text line)
+{
+    unsigned fields = 0;
+    for (cv_text word; cv_scan_word(&line, &word);)
+        fields++;
+    return fields <
+           reader->part.position_count + (reader->call.is_due ? reader->part.event_count : 1);
+}
+
+bool cv_cg_last_call_is_short(const cv_cg_reader *reader)
+{
+    const cv_profile *profile = reader->reading->profile;
+    unsigned last = reader->part.event_count - 1;
+    const cv_metric *metric = reader->part.metrics[last];
+    cv_id callee = reader->call.callee;
+    double unexplained = 0;
+    bool has_entry = false;
+    for (cv_id i = 0; i < profile->flat_count; i++)
+        if (profile->locations[profile->flat[i].location].function == callee) {
+            unexplained += cv_column_get(&metric->flat_self, i);
+            has_entry = true;
+        }
+    for (cv_id i = 0; i < profile->edge_count; i++) {
+        const cv_profile_edge *edge = &profile->edges[i];
+        unexplained += cv_column_get(&metric->edge_total, i) *
+                       ((profile->locations[edge->caller].function == callee) -
+                        (profile->locations[edge->callee].function == callee));
+    }
+    return !has_entry || unexplained > 8 * reader->costs[last];
 }
 
 void cv_cg_read_call(cv_cg_reader *reader, cv_text text)

@@ -16,53 +16,82 @@ static bool is_listed(cv_text word, const char *list)
     return false;
 }
 
-static bool find_unit(cv_text word, unit *found)
+typedef struct {
+    const char *words;
+    unit unit;
+} spelling;
+
+/* These mean the same wherever they stand. Sizes are pprof's, in powers of 1,024. */
+static const spelling measures[] = {
+    {"s sec secs seconds", {"seconds", 1, 1}},
+    {"ms msec msecs millisecond milliseconds", {"seconds", 1, 1e3}},
+    {"us µs μs usec usecs microsecond microseconds", {"seconds", 1, 1e6}},
+    {"ns nsec nsecs nanosecond nanoseconds", {"seconds", 1, 1e9}},
+    {"mins minutes", {"seconds", 60, 1}},
+    {"hrs hours", {"seconds", 3600, 1}},
+    {"B bytes", {"bytes", 1, 1}},
+    {"kB KiB kbytes kilobytes", {"bytes", 0x1p10, 1}},
+    {"MB MiB megabytes", {"bytes", 0x1p20, 1}},
+    {"GB GiB gigabytes", {"bytes", 0x1p30, 1}},
+    {"TB TiB", {"bytes", 0x1p40, 1}},
+    {0},
+};
+
+/* These only at the end: "CPU cycles", but not "instructions cache misses". */
+static const spelling things[] = {
+    {"instructions", {"instructions", 1, 1}},
+    {"calls", {"calls", 1, 1}},
+    {"cycles", {"cycles", 1, 1}},
+    {"samples", {"samples", 1, 1}},
+    {"blocks", {"blocks", 1, 1}},
+    {0},
+};
+
+/* And these only alone. */
+static const spelling events[] = {
+    {"Ir", {"instructions", 1, 1}},
+    {"Dr", {"reads", 1, 1}},
+    {"Dw", {"writes", 1, 1}},
+    {"I1mr D1mr D1mw ILmr DLmr DLmw I2mr D2mr D2mw ILdmr DLdmr DLdmw", {"misses", 1, 1}},
+    {"Bc Bi", {"branches", 1, 1}},
+    {"Bcm Bim", {"mispredictions", 1, 1}},
+    {"sysCount", {"calls", 1, 1}},
+    {"CEst", {"cycles", 1, 1}},
+    {"hits", {"samples", 1, 1}},
+    {"memory MemorySize SpLoss1 SpLoss2", {"bytes", 1, 1}},
+    {"sysTime", {"seconds", 1, 1e3}},
+    {0},
+};
+
+static bool find_unit(const spelling *known, cv_text word, unit *found)
 {
-    static const struct {
-        const char *words, *name;
-        double divisor;
-    } known[] = {
-        {"Ir instructions", "instructions", 1},
-        {"Dr", "reads", 1},
-        {"Dw", "writes", 1},
-        {"I1mr D1mr D1mw ILmr DLmr DLmw I2mr D2mr D2mw ILdmr DLdmr DLdmw", "misses", 1},
-        {"Bc Bi", "branches", 1},
-        {"Bcm Bim", "mispredictions", 1},
-        {"sysCount calls", "calls", 1},
-        {"cycles CEst", "cycles", 1},
-        {"samples hits", "samples", 1},
-        {"blocks", "blocks", 1},
-        {"B bytes memory MemorySize SpLoss1 SpLoss2", "bytes", 1},
-        {"s sec seconds", "seconds", 1},
-        {"ms msec milliseconds sysTime", "seconds", 1e3},
-        {"us µs usec microseconds", "seconds", 1e6},
-        {"ns nsec nanoseconds", "seconds", 1e9},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-        if (is_listed(word, known[i].words)) {
-            *found = (unit){known[i].name, 1, known[i].divisor};
-            return true;
-        }
-    return false;
+    while (known->words && !is_listed(word, known->words))
+        known++;
+    *found = known->words ? known->unit : *found;
+    return known->words != NULL;
 }
 
-/* "Nanoseconds", "Time_(10ns)", "sysTime (elapsed ms)" or "total allocated Bytes". */
+/* "Nanoseconds", "Time_(10ns)", "inuse_space(kB)", "Wall time in 100 ns" or "CPU cycles". A rate,
+ * such as "bytes per call", is in neither unit. */
 static bool find_stated_unit(cv_text text, unit *found)
 {
-    if (cv_text_ends_with(text, " Bytes") || cv_text_ends_with(text, " Blocks"))
-        text = cv_text_of(cv_text_ends_with(text, " Bytes") ? "bytes" : "blocks");
-    if (!cv_text_ends_with(text, ")"))
-        return find_unit(text, found);
-    size_t start = --text.length;
-    while (start > 0 && text.start[start - 1] != '(' && text.start[start - 1] != ' ')
-        start--;
-    text = cv_text_after(text, start);
-    uint64_t size = 1;
-    cv_scan_count(&text, &size);
-    if (!find_unit(text, found))
+    if (text.length == 0 || cv_text_find(text, "/") || cv_text_find(text, " per "))
         return false;
-    found->size = (double)size;
-    return true;
+    g_autofree char *words = g_strdelimit(g_strndup(text.start, text.length), "()[]_,", ' ');
+    cv_text rest = cv_text_trim(cv_text_of(words)), word = CV_NO_TEXT;
+    double size = 1;
+    bool is_found = false;
+    while (cv_scan_word(&rest, &word)) {
+        if (cv_scan_number(&word, &size) && word.length == 0)
+            continue;
+        word.length -= cv_text_ends_with(word, ".");
+        if ((word.length > 1 || rest.length == 0) && find_unit(measures, word, found)) {
+            found->size *= size;
+            is_found = true;
+        }
+        size = 1;
+    }
+    return find_unit(things, word, found) || is_found || find_unit(events, text, found);
 }
 
 /* "name = formula : long name", where the last two are optional. */
@@ -128,12 +157,6 @@ static bool parse_formula(const cv_profile *profile, cv_text formula, double *fa
     return true;
 }
 
-static void add_multiple(cv_profile *profile, cv_column *sum, const cv_column *term, double factor)
-{
-    for (cv_id i = 0; i < term->length; i++)
-        cv_profile_add_cost(profile, sum, i, factor * term->values[i]);
-}
-
 static void derive_event(cv_profile *profile, definition defined)
 {
     double factors[CV_MAX_METRICS] = {0};
@@ -150,9 +173,10 @@ static void derive_event(cv_profile *profile, definition defined)
         const cv_metric *term = profile->metrics[i];
         if (factors[i] == 0 || term == sum)
             continue;
-        add_multiple(profile, &sum->flat_self, &term->flat_self, factors[i]);
-        add_multiple(profile, &sum->flat_total, &term->flat_total, factors[i]);
-        add_multiple(profile, &sum->edge_total, &term->edge_total, factors[i]);
+        sum->had_negatives |= term->had_negatives;
+        cv_profile_add_column(profile, &sum->flat_self, &term->flat_self, factors[i]);
+        cv_profile_add_column(profile, &sum->flat_total, &term->flat_total, factors[i]);
+        cv_profile_add_column(profile, &sum->edge_total, &term->edge_total, factors[i]);
     }
 }
 

@@ -1,1 +1,1 @@
-sources += files('callgrind.c', 'costs.c', 'events.c', 'names.c', 'parts.c')
+sources += files('callgrind.c', 'costs.c', 'events.c', 'names.c', 'namesakes.c', 'parts.c')

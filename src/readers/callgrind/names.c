@@ -79,23 +79,18 @@ bool cv_cg_read_name(cv_cg_reader *reader, cv_cg_name_kind kind, cv_text text, c
     return alias != NULL;
 }
 
-struct cv_cg_function {
-    const char *object, *file, *name;
-    cv_id id;
-};
-
 /* Interned names are compared by address, which spares hashing and demangling long ones again. */
-static cv_id find_function(cv_cg_reader *reader, const char *object, const char *file,
-                           const char *name)
+static cv_cg_function *find_function(cv_cg_reader *reader, const char *object, const char *file,
+                                     const char *name)
 {
     cv_cg_names *names = &reader->names;
     cv_index *index = &names->functions_index;
     cv_index_search search = cv_index_start(
         index, cv_hash_numbers((uintptr_t)name, (uintptr_t)file + 31 * (uintptr_t)object));
     for (cv_id i; (i = cv_index_next(index, &search)) != CV_NONE;) {
-        const struct cv_cg_function *known = &names->functions[i];
+        cv_cg_function *known = &names->functions[i];
         if (known->name == name && known->file == file && known->object == object)
-            return known->id;
+            return known;
     }
     cv_profile *profile = reader->reading->profile;
     cv_id location = cv_locate(profile, &(cv_frame_text){.module = cv_text_of(object),
@@ -103,21 +98,23 @@ static cv_id find_function(cv_cg_reader *reader, const char *object, const char 
                                                          .name = cv_text_of(name)});
     cv_id id = profile->locations[location].function;
     names->functions = cv_array_grow(names->functions, index->count, sizeof *names->functions);
-    names->functions[index->count] = (struct cv_cg_function){object, file, name, id};
+    names->functions[index->count] = (cv_cg_function){object, file, name, .id = id};
     cv_index_insert(index, &search, index->count);
-    return id;
+    return &names->functions[index->count - 1];
 }
 
 cv_id cv_cg_function_at(cv_cg_reader *reader, const cv_cg_place *place)
 {
-    cv_id id = find_function(reader, place->object.text, place->file.text, place->function.text);
+    cv_cg_function *function =
+        find_function(reader, place->object.text, place->file.text, place->function.text);
+    function->has_entry = true;
     if (reader->dialect == CV_CG_XDEBUG) {
         if (!reader->names.last_by_name)
             reader->names.last_by_name = g_hash_table_new(NULL, NULL);
         g_hash_table_insert(reader->names.last_by_name, (gpointer)place->function.text,
-                            GUINT_TO_POINTER(id + 1));
+                            GUINT_TO_POINTER(function->id + 1));
     }
-    return id;
+    return function->id;
 }
 
 cv_id cv_cg_callee(cv_cg_reader *reader)
@@ -130,9 +127,12 @@ cv_id cv_cg_callee(cv_cg_reader *reader)
         if (found)
             return found - 1;
     }
-    return find_function(reader,
-                         call->has_object ? call->target.object.text : reader->place.object.text,
-                         call->has_file ? call->target.file.text : reader->source.text, name);
+    cv_cg_function *callee = find_function(
+        reader, call->has_object ? call->target.object.text : reader->place.object.text,
+        call->has_file ? call->target.file.text : reader->source.text, name);
+    callee->has_stated_object |= call->has_object;
+    callee->has_stated_file |= call->has_file;
+    return callee->id;
 }
 
 void cv_cg_names_finish(cv_cg_names *names)

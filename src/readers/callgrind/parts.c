@@ -124,8 +124,11 @@ bool cv_cg_read_header(cv_cg_reader *reader, cv_text key, cv_text value, GError 
     static const char *const openers[] = {"version", "creator",   "pid",   "part",
                                           "thread",  "positions", "events"};
     for (size_t i = 0; i < G_N_ELEMENTS(openers); i++)
-        if (cv_text_is(key, openers[i]))
+        if (cv_text_is(key, openers[i])) {
             leave_body(reader);
+            reader->has_more_header |= !cv_text_is(key, "events");
+        }
+    reader->has_command |= cv_text_is(key, "cmd") || cv_text_is(key, "desc");
     cv_scan_blanks(&value);
     if (cv_text_is(key, "events"))
         return read_events(reader, value, error);

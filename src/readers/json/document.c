@@ -119,21 +119,14 @@ static const cv_json_shape thread = OBJECT(cv_json_thread, thread_fields);
 static const cv_json_shape threads = LIST(thread, CV_MAX_FUNCTIONS);
 
 static const cv_json_field metric_fields[] = {
-    FIELD(cv_json_metric, name, string),
-    FIELD(cv_json_metric, unit, string),
-    FIELD(cv_json_metric, totals_from, string),
-    FIELD(cv_json_metric, estimated, truth),
-    FIELD(cv_json_metric, sampled, truth),
-    FIELD(cv_json_metric, period, cost),
-    FIELD(cv_json_metric, omitted, cost),
-    FIELD(cv_json_metric, overhead, cost),
-    FIELD(cv_json_metric, row_self, costs),
-    FIELD(cv_json_metric, row_samples, costs),
-    FIELD(cv_json_metric, row_total, costs),
-    FIELD(cv_json_metric, edge_total, costs),
-    FIELD(cv_json_metric, node_self, costs),
-    FIELD(cv_json_metric, node_samples, costs),
-    {0},
+    FIELD(cv_json_metric, name, string),        FIELD(cv_json_metric, unit, string),
+    FIELD(cv_json_metric, totals_from, string), FIELD(cv_json_metric, estimated, truth),
+    FIELD(cv_json_metric, sampled, truth),      FIELD(cv_json_metric, had_negatives, truth),
+    FIELD(cv_json_metric, period, cost),        FIELD(cv_json_metric, omitted, cost),
+    FIELD(cv_json_metric, overhead, cost),      FIELD(cv_json_metric, row_self, costs),
+    FIELD(cv_json_metric, row_samples, costs),  FIELD(cv_json_metric, row_total, costs),
+    FIELD(cv_json_metric, edge_total, costs),   FIELD(cv_json_metric, node_self, costs),
+    FIELD(cv_json_metric, node_samples, costs), {0},
 };
 static const cv_json_shape metric = OBJECT(cv_json_metric, metric_fields);
 static const cv_json_shape metrics = LIST(metric, CV_MAX_METRICS);

@@ -59,7 +59,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *unit, *totals_from;
-    cv_json_truth estimated, sampled;
+    cv_json_truth estimated, sampled, had_negatives;
     double period, omitted, overhead;
     GArray *row_self, *row_samples, *row_total, *edge_total, *node_self, *node_samples;
 } cv_json_metric;

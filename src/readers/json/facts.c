@@ -232,6 +232,7 @@ static void add_metric(cv_profile *profile, const cv_json_metric *given, const t
     cv_json_parse_totals_source(given->totals_from, &metric->totals);
     metric->given_estimates = given->estimated == CV_JSON_TRUE;
     metric->sampled = given->sampled == CV_JSON_TRUE;
+    metric->had_negatives = given->had_negatives == CV_JSON_TRUE;
     metric->period = cv_json_or_zero(given->period);
     metric->omitted = cv_json_or_zero(given->omitted);
     metric->overhead = cv_json_or_zero(given->overhead);
