@@ -20,7 +20,10 @@ typedef struct {
     GString *name;
     GArray *incoming; /* of incoming_call, for the current entry */
     bool sampled;     /* what stand in the place of calls are counts of samples */
-    bool negative_times, shared_by_calls;
+    /* If so, a key has the line that was running. These are the lowest, by file and name. */
+    GHashTable *lowest_lines;
+    double whole, largest_total;
+    bool negative_times, shared_by_calls, threads_mixed;
 } pstats_parser;
 
 /* Only the start of the first key is looked at, since it may go on to hold a whole script. */
@@ -77,7 +80,8 @@ static cv_text module_of(cv_text file)
     return dot && dot > base.start ? cv_text_between(base.start, dot) : base;
 }
 
-static bool locate(pstats_parser *parser, cv_marshal_value key, cv_id *location)
+static bool take_key(pstats_parser *parser, cv_marshal_value key, cv_frame_text *frame,
+                     double *number)
 {
     cv_marshal_value file, line, name;
     if (!take(parser, &key, CV_MARSHAL_STRING, &file) ||
@@ -87,18 +91,47 @@ static bool locate(pstats_parser *parser, cv_marshal_value key, cv_id *location)
         (name.kind != CV_MARSHAL_STRING && name.kind != CV_MARSHAL_CODE))
         return cv_marshal_fail(parser->marshal, key.offset, "a function has no name");
     /* `python -m profile` names its outermost call by the whole compiled script. */
-    if (name.kind == CV_MARSHAL_CODE)
-        name.text = cv_text_of("<code object>");
-    cv_text module = module_of(file.text);
+    *frame = (cv_frame_text){.file = file.text,
+                             .name = name.kind == CV_MARSHAL_CODE ? cv_text_of("<code object>")
+                                                                  : name.text,
+                             .first_line = line.count < UINT32_MAX ? (uint32_t)line.count : 0};
+    *number = line.number;
+    return true;
+}
+
+/* The lowest line that the frame's function has had so far, this one included. */
+static uint32_t note_line(pstats_parser *parser, const cv_frame_text *frame)
+{
+    char *key =
+        g_strdup_printf("%p %p", (const void *)cv_profile_intern(parser->profile, frame->file),
+                        (const void *)cv_profile_intern(parser->profile, frame->name));
+    uint32_t lowest = GPOINTER_TO_UINT(g_hash_table_lookup(parser->lowest_lines, key));
+    if (!lowest || (frame->first_line && frame->first_line < lowest))
+        lowest = frame->first_line;
+    g_hash_table_insert(parser->lowest_lines, key, GUINT_TO_POINTER(lowest));
+    return lowest;
+}
+
+static bool locate(pstats_parser *parser, cv_marshal_value key, cv_id *location)
+{
+    cv_frame_text frame;
+    double line;
+    if (!take_key(parser, key, &frame, &line))
+        return false;
+    if (parser->sampled) {
+        frame.line = frame.first_line;
+        line = frame.first_line = note_line(parser, &frame);
+    }
+    cv_text module = module_of(frame.file);
+    /* It runs before a thread's own profiler can start, so only one for all threads sees it. */
+    parser->threads_mixed |=
+        cv_text_is(frame.name, "_bootstrap_inner") && cv_text_is(module, "threading");
     GString *label = g_string_truncate(parser->name, 0);
     g_string_append_len(label, module.start, (gssize)module.length);
-    g_string_append_printf(label, ":%.0f:", line.number);
-    g_string_append_len(label, name.text.start, (gssize)name.text.length);
-    *location = cv_locate(
-        parser->profile,
-        &(cv_frame_text){.file = file.text,
-                         .name = {label->str, label->len},
-                         .first_line = line.count < UINT32_MAX ? (uint32_t)line.count : 0});
+    g_string_append_printf(label, ":%.0f:", line);
+    g_string_append_len(label, frame.name.start, (gssize)frame.name.length);
+    frame.name = (cv_text){label->str, label->len};
+    *location = cv_locate(parser->profile, &frame);
     return !parser->profile->error;
 }
 
@@ -115,6 +148,8 @@ static bool take_measured_call(pstats_parser *parser, cv_marshal_value figures, 
         call->calls = cv_count_add(call->calls, calls);
         call->total += total;
     } while (figures.left);
+    /* The call was entered from this caller, but another thread's return was taken for its own. */
+    parser->threads_mixed |= call->calls == 0;
     return true;
 }
 
@@ -152,11 +187,30 @@ static void add_edges(pstats_parser *parser, cv_id callee, double callee_total)
             bool counts = call.caller != callee && call.calls != CV_UNKNOWN && call.calls > 0;
             double share = counts ? (double)call.calls / outside_calls : 0;
             call.total = share * callee_total;
-            parser->shared_by_calls |= share > 0 && share < 1 && !parser->sampled;
+            parser->shared_by_calls |= share > 0 && share < 1;
         }
-        cv_id edge = cv_profile_add_edge(parser->profile, CV_NONE, call.caller, callee,
-                                         parser->sampled ? CV_UNKNOWN : call.calls);
+        cv_id edge = cv_profile_add_edge(parser->profile, CV_NONE, call.caller, callee, call.calls);
         cv_profile_add_cost(parser->profile, &parser->metric->edge_total, edge, call.total);
+    }
+}
+
+/* A function's lines may be on the stack together, so their totals cannot be added up. Its callers'
+ * counts are of samples, which gives measured edges. */
+static void add_sampled_line(pstats_parser *parser, cv_id location, uint64_t samples, double own,
+                             double period)
+{
+    cv_profile *profile = parser->profile;
+    cv_id entry = cv_profile_add_flat(profile, CV_NONE, location, CV_UNKNOWN);
+    cv_profile_add_cost(profile, &parser->metric->flat_self, entry, own);
+    if (samples != CV_UNKNOWN)
+        cv_profile_add_cost(profile, &parser->metric->flat_samples, entry, (double)samples);
+    for (guint i = 0; i < parser->incoming->len; i++) {
+        incoming_call call = g_array_index(parser->incoming, incoming_call, i);
+        cv_id edge = cv_profile_add_edge(profile, CV_NONE, call.caller,
+                                         cv_function_at(profile, location)->location, CV_UNKNOWN);
+        if (call.calls != CV_UNKNOWN)
+            cv_profile_add_cost(profile, &parser->metric->edge_total, edge,
+                                (double)call.calls * period);
     }
 }
 
@@ -171,13 +225,18 @@ static bool add_entry(pstats_parser *parser, cv_marshal_value key, cv_marshal_va
         !take_time(parser, &figures, &total) ||
         !take(parser, &figures, CV_MARSHAL_DICTIONARY, &callers) || !take_callers(parser, callers))
         return false;
+    if (parser->sampled) {
+        add_sampled_line(parser, location, outermost, own, calls ? total / (double)calls : 0);
+        return true;
+    }
     cv_profile *profile = parser->profile;
-    cv_id row =
-        cv_profile_add_flat(profile, CV_NONE, location, parser->sampled ? CV_UNKNOWN : calls);
+    parser->whole += own;
+    /* strip_dirs() adds up the nested imports of all files that are called __init__.py. */
+    if (!g_str_has_suffix(cv_function_at(profile, location)->name, ":<module>"))
+        parser->largest_total = MAX(parser->largest_total, total);
+    cv_id row = cv_profile_add_flat(profile, CV_NONE, location, calls);
     cv_profile_add_cost(profile, &parser->metric->flat_self, row, own);
     cv_profile_add_cost(profile, &parser->metric->flat_total, row, total);
-    if (parser->sampled && outermost != CV_UNKNOWN)
-        cv_profile_add_cost(profile, &parser->metric->flat_samples, row, (double)outermost);
     add_edges(parser, location, total);
     return true;
 }
@@ -203,6 +262,22 @@ static bool has_sampling_mark(cv_text bytes)
     return false;
 }
 
+/* Its faults are left for the reading proper to find. */
+static void note_all_lines(pstats_parser parser)
+{
+    g_auto(cv_marshal) marshal;
+    cv_marshal_init(&marshal, parser.marshal->bytes);
+    parser.marshal = &marshal;
+    cv_marshal_value root, key, figures;
+    cv_frame_text frame;
+    double line;
+    if (!cv_marshal_root(&marshal, &root))
+        return;
+    while (cv_marshal_next(&marshal, &root, &key) && cv_marshal_next(&marshal, &root, &figures))
+        if (!is_sampling_mark(&marshal, key) && take_key(&parser, key, &frame, &line))
+            note_line(&parser, &frame);
+}
+
 static void add_entries(pstats_parser *parser)
 {
     cv_marshal *marshal = parser->marshal;
@@ -223,6 +298,12 @@ static void add_entries(pstats_parser *parser)
 
 static void warn(const pstats_parser *parser)
 {
+    bool overruns = !parser->marshal->cut && parser->largest_total > 1.01 * parser->whole + 1e-3;
+    if (!parser->sampled && (parser->threads_mixed || overruns))
+        cv_profile_warn(parser->profile, "inconsistent-input",
+                        "the statistics mix the calls of several threads, as cProfile's do from "
+                        "Python 3.12 on, so callers and times may be wrong; profile one thread "
+                        "alone, or sample with py-spy");
     if (parser->negative_times)
         cv_profile_warn(parser->profile, "negative-times",
                         "some times are negative, and were taken as zero; calibrate the profiler "
@@ -242,6 +323,8 @@ static bool read_pstats(cv_reading *reading, GError **error)
     cv_marshal_init(&marshal, bytes);
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GArray) incoming = g_array_new(false, false, sizeof(incoming_call));
+    g_autoptr(GHashTable) lowest_lines =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     cv_profile *profile = reading->profile;
     pstats_parser parser = {
         .marshal = &marshal,
@@ -250,9 +333,12 @@ static bool read_pstats(cv_reading *reading, GError **error)
         .name = name,
         .incoming = incoming,
         .sampled = has_sampling_mark(bytes),
+        .lowest_lines = lowest_lines,
     };
-    parser.metric->totals = CV_TOTALS_GIVEN;
+    parser.metric->totals = parser.sampled ? CV_TOTALS_FROM_EDGES : CV_TOTALS_GIVEN;
     parser.metric->sampled = parser.sampled;
+    if (parser.sampled)
+        note_all_lines(parser);
     add_entries(&parser);
 
     if (!cv_reading_ok(reading))
@@ -261,11 +347,13 @@ static bool read_pstats(cv_reading *reading, GError **error)
         return cv_input_fail(reading->input, error,
                              "at byte %zu, %s; save the profile again with python -m cProfile -o",
                              marshal.fault_offset, marshal.fault);
+    if (profile->flat_count == 0 && marshal.cut)
+        return cv_input_fail(reading->input, error,
+                             "the input ends inside its first function; copy it again");
     if (profile->flat_count == 0)
-        return cv_input_fail(reading->input, error, "%s",
-                             marshal.cut ? "the input ends inside its first function; copy it again"
-                                         : "the statistics are empty; enable the profiler before "
-                                           "the code runs");
+        return cv_input_fail_as_empty(
+            reading->input, error,
+            "the statistics are empty; enable the profiler before the code runs");
     if (marshal.cut)
         cv_reading_cut_short(reading, "inside the table of functions");
     warn(&parser);
