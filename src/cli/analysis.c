@@ -18,6 +18,7 @@ void cv_analysis_init(cv_analysis *analysis, const cv_options *options)
         analysis->graphs[a] = (cv_graphs){create_list((GDestroyNotify)cv_graph_destroy),
                                           create_list((GDestroyNotify)cv_graph_destroy), NULL};
     cv_loader_init(&analysis->loader, options->reader, options->symbol_paths);
+    analysis->loader.metric = options->selection.metric;
 }
 
 void cv_analysis_finish(cv_analysis *analysis)
@@ -167,6 +168,7 @@ static void align_metrics(const cv_analysis *analysis)
     const cv_profile *after = analysis->after->pdata[0];
     for (unsigned i = 0; i < analysis->before->len; i++) {
         cv_profile *before = analysis->before->pdata[i];
+        cv_perf_add_up_cores(before); /* version 1.0 saved only the parts */
         for (cv_id m = 0; m < before->metric_count; m++)
             if (cv_metric_matches(before->metrics[m], after->metrics[after->default_metric]))
                 before->default_metric = m;

@@ -1,4 +1,5 @@
 #include "cli/load.h"
+#include "callviz/analysis.h"
 #include "callviz/saved.h"
 
 #include <fcntl.h>
@@ -12,6 +13,7 @@ typedef struct {
     const char *executable; /* or NULL */
     file_kind kind;
     bool implied;
+    GError *emptiness; /* if it was passed over */
 } job;
 
 /* Inputs that are being added up. */
@@ -26,7 +28,8 @@ typedef struct {
 void cv_loader_init(cv_loader *loader, const cv_reader *reader, char *const *symbol_paths)
 {
     *loader = (cv_loader){
-        reader, cv_symbol_files_create(symbol_paths),
+        .reader = reader,
+        .files = cv_symbol_files_create(symbol_paths),
         .marks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cv_marks_destroy)};
 }
 
@@ -53,14 +56,20 @@ static file_kind kind_of(const char *path)
     return may_be_perf && cv_is_perf_data(path) ? PERF_DATA : PROFILE;
 }
 
+static void clear_job(void *work)
+{
+    g_clear_error(&((job *)work)->emptiness);
+}
+
 /* Pairs each profile with its executable. */
 static GArray *plan(const char *const *paths, size_t count, GError **error)
 {
     g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(job));
+    g_array_set_clear_func(jobs, clear_job);
     const char *executable = NULL, *unused = NULL;
     size_t executable_count = 0;
     for (size_t i = 0; i < count; i++) {
-        job next = {paths[i], executable, kind_of(paths[i]), false};
+        job next = {paths[i], executable, kind_of(paths[i]), false, NULL};
         if (next.kind != EXECUTABLE)
             g_array_append_val(jobs, next);
         else if (unused)
@@ -80,7 +89,7 @@ static GArray *plan(const char *const *paths, size_t count, GError **error)
         return NULL;
     }
     if (jobs->len == 0)
-        g_array_append_val(jobs, ((job){"gmon.out", executable, PROFILE, true}));
+        g_array_append_val(jobs, ((job){"gmon.out", executable, PROFILE, true, NULL}));
     for (unsigned i = 0; executable_count == 1 && i < jobs->len; i++)
         g_array_index(jobs, job, i).executable = executable;
     return g_steal_pointer(&jobs);
@@ -102,6 +111,23 @@ static bool add_to_sum(running_sum *sum, cv_input *input, const cv_read_options 
     if (!sum->modules)
         sum->modules = cv_modules_create(options->files, sum->profile, sum->symbols, ".");
     return cv_read_more(sum->reader, input, options, sum->profile, sum->modules, error);
+}
+
+static bool check_signs(const cv_loader *loader, const cv_profile *profile, const cv_input *input,
+                        GError **error)
+{
+    const cv_metric *shown = cv_choose_metric(profile, loader->metric, NULL);
+    if (!shown || !shown->had_negatives || !profile->format.refuses_negatives)
+        return true;
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (cv_id i = 0; i < profile->metric_count; i++)
+        if (!profile->metrics[i]->had_negatives)
+            g_string_append_printf(others, "%s%s", others->len ? " or " : ", or choose --metric ",
+                                   profile->metrics[i]->name);
+    return cv_input_fail(input, error,
+                         "a sample is negative in %s, as in the difference of two profiles; give "
+                         "both originals to --compare instead%s",
+                         shown->name, others->str);
 }
 
 /* Returns the sum's own profile if the input went straight into that. */
@@ -126,13 +152,15 @@ static cv_profile *read_input(cv_loader *loader, cv_input *input, const char *ex
         return NULL;
     if (reader->can_add && reader == sum->reader && options.symbols == sum->symbols)
         return add_to_sum(sum, input, &options, error) ? sum->profile : NULL;
+    g_autoptr(cv_marks) marks = NULL;
+    g_autoptr(cv_profile) profile = cv_read_profile(reader, input, &options, &marks, error);
+    if (!profile || !check_signs(loader, profile, input, error))
+        return NULL;
     sum->reader = reader;
     sum->symbols = options.symbols;
-    cv_marks *marks = NULL;
-    cv_profile *profile = cv_read_profile(reader, input, &options, &marks, error);
     if (marks)
-        g_hash_table_insert(loader->marks, profile, marks);
-    return profile;
+        g_hash_table_insert(loader->marks, profile, g_steal_pointer(&marks));
+    return g_steal_pointer(&profile);
 }
 
 /* perf has names of its own, so a damaged executable need not stop it. */
@@ -185,16 +213,63 @@ static bool add_job(cv_loader *loader, const job *work, running_sum *sum, GError
     return false;
 }
 
+/* After a job has failed: whether the others go on without it. */
+static bool pass_over(job *work, GError **failure, GError **error)
+{
+    if (g_error_matches(*failure, CV_ERROR, CV_ERROR_EMPTY))
+        work->emptiness = g_steal_pointer(failure);
+    else
+        g_propagate_error(error, g_steal_pointer(failure));
+    return work->emptiness != NULL;
+}
+
+static void fail_as_empty(GArray *jobs, GError **error)
+{
+    job *work = &g_array_index(jobs, job, 0);
+    while (!work->emptiness)
+        work++;
+    g_propagate_error(error, g_steal_pointer(&work->emptiness));
+}
+
+/* Callgrind's --separate-threads leaves NAME empty, and writes NAME-01 and so on. */
+static bool is_placeholder(const GArray *jobs, const char *path)
+{
+    g_autofree char *start = g_strconcat(path, "-0", NULL);
+    for (unsigned i = 0; i < jobs->len; i++)
+        if (g_str_has_prefix(g_array_index(jobs, job, i).path, start))
+            return true;
+    return false;
+}
+
+/* Any other empty input may be a run that failed, so its code is one that stops the gate. */
+static void warn_of_empty_inputs(const GArray *jobs, bool is_sum, cv_profile *profile)
+{
+    for (unsigned i = 0; i < jobs->len; i++) {
+        const job *work = &g_array_index(jobs, job, i);
+        if (work->emptiness)
+            cv_profile_warn(
+                profile, is_sum && is_placeholder(jobs, work->path) ? "empty-input" : "no-samples",
+                "%s is empty, and was passed over; leave it out, or record it again", work->path);
+    }
+}
+
 cv_profile *cv_load_sum(cv_loader *loader, const char *const *paths, size_t count, GError **error)
 {
     g_autoptr(GArray) jobs = plan(paths, count, error);
     running_sum sum = {0};
     bool is_read = jobs != NULL;
-    for (unsigned i = 0; is_read && i < jobs->len; i++)
-        is_read = add_job(loader, &g_array_index(jobs, job, i), &sum, error);
+    for (unsigned i = 0; is_read && i < jobs->len; i++) {
+        job *work = &g_array_index(jobs, job, i);
+        GError *failure = NULL;
+        is_read = add_job(loader, work, &sum, &failure) || pass_over(work, &failure, error);
+    }
     g_clear_pointer(&sum.modules, cv_modules_destroy);
     if (!is_read)
         g_clear_pointer(&sum.profile, cv_profile_destroy);
+    else if (sum.profile)
+        warn_of_empty_inputs(jobs, true, sum.profile);
+    else
+        fail_as_empty(jobs, error);
     return sum.profile;
 }
 
@@ -206,11 +281,18 @@ GPtrArray *cv_load_each(cv_loader *loader, const char *const *paths, size_t coun
     g_autoptr(GPtrArray) profiles =
         g_ptr_array_new_with_free_func((GDestroyNotify)cv_profile_destroy);
     for (unsigned i = 0; i < jobs->len; i++) {
-        cv_profile *profile =
-            run_job(loader, &g_array_index(jobs, job, i), &(running_sum){0}, error);
-        if (!profile)
+        job *work = &g_array_index(jobs, job, i);
+        GError *failure = NULL;
+        cv_profile *profile = run_job(loader, work, &(running_sum){0}, &failure);
+        if (profile)
+            g_ptr_array_add(profiles, profile);
+        else if (!pass_over(work, &failure, error))
             return NULL;
-        g_ptr_array_add(profiles, profile);
     }
+    if (profiles->len < MIN(jobs->len, 2)) {
+        fail_as_empty(jobs, error);
+        return NULL;
+    }
+    warn_of_empty_inputs(jobs, false, profiles->pdata[0]);
     return g_steal_pointer(&profiles);
 }

@@ -7,6 +7,7 @@
 
 typedef struct {
     const cv_reader *reader; /* from -f; NULL to go by content */
+    const char *metric;      /* from --metric, or NULL */
     cv_symbol_files *files;
     const char *executable; /* the only one that has been used, if there is just one */
     bool has_several;
@@ -16,10 +17,11 @@ typedef struct {
 void cv_loader_init(cv_loader *loader, const cv_reader *reader, char *const *symbol_paths);
 void cv_loader_finish(cv_loader *loader);
 
-/* Reads executables and profiles as the command line lists them, and adds the profiles up. */
+/* Reads executables and profiles as the command line lists them, and adds the profiles up. An
+ * empty one among several is passed over, with a warning. */
 cv_profile *cv_load_sum(cv_loader *loader, const char *const *paths, size_t count, GError **error);
 
-/* The same, but returns each profile apart. */
+/* The same, but returns each profile apart. Of several, two at least must be left. */
 GPtrArray *cv_load_each(cv_loader *loader, const char *const *paths, size_t count, GError **error);
 
 /* Runs a program and reads what it left. `status` is the one to exit with: the program's, as a

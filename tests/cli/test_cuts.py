@@ -15,7 +15,7 @@ DEMO = DATA / "gmon" / "demo.elf"
 BINARY = ["gmon/**/*.gmon", "pprof/*", "pstats/*.pstats", "sleepy/*", "trace/version1/*.trace"]
 TEXT = ["axe/*", "callgrind/*", "callviz/*", "collapse/*", "dtrace/*", "hprof/*", "json/*"]
 TEXT += ["perf/*.perf", "prof/*", "sysprof/*", "trace-log/*", "xperf/*"]
-EMPTY = {"prof/empty-tables.prof"}
+REFUSED = {"prof/empty-tables.prof", "pprof/allocs-delta.pb.gz"}
 # These have lengths or an end mark. In the others, a cut between two records leaves no trace.
 SHOW_EVERY_CUT = {
     "axe",
@@ -38,7 +38,7 @@ def samples(patterns):
     found = [sorted(DATA.glob(pattern)) for pattern in patterns]
     assert all(found)
     names = [str(path.relative_to(DATA)) for paths in found for path in paths]
-    return [name for name in names if name not in EMPTY]
+    return [name for name in names if name not in REFUSED]
 
 
 def format_of(sample):

@@ -166,10 +166,10 @@ static void add_sample(pprof_parser *parser, cv_text message)
                 cv_pprof_frames_push(parser->frames, number);
         } else if (field.number == PPROF_SAMPLE_VALUE) {
             for (; cv_pprof_next_varint(file, &field.bytes, &number); count++) {
-                parser->values[count % CV_MAX_METRICS] = number;
-                if (number > INT64_MAX)
-                    cv_pprof_fail(file, "a sample is negative, as in the difference of two "
-                                        "profiles; give both originals to --compare instead");
+                bool is_negative = number > INT64_MAX;
+                parser->values[count % CV_MAX_METRICS] = is_negative ? 0 : number;
+                if (is_negative && count < parser->type_count)
+                    parser->types[count].metric->had_negatives = true;
             }
         } else if (field.number == PPROF_SAMPLE_LABEL && field.delimited) {
             read_label(file, field.bytes, &labels);
@@ -208,10 +208,8 @@ static void add_samples(pprof_parser *parser)
     }
     describe_metrics(parser);
     for_each(parser, PPROF_SAMPLE, add_sample);
-    if (parser->profile->frame_count == 0)
-        cv_pprof_fail(file, file->cut ? "the input ends before its first sample; copy it again"
-                                      : "the profile holds no samples; record for longer, while "
-                                        "the program is busy");
+    if (parser->profile->frame_count == 0 && file->cut)
+        cv_pprof_fail(file, "the input ends before its first sample; copy it again");
     if (file->mappings.records->len)
         parser->profile->title = cv_profile_intern(parser->profile, cv_pprof_module(file, 0));
 }
@@ -229,6 +227,10 @@ static bool read_pprof(cv_reading *reading, GError **error)
     add_samples(&parser);
     if (file.fault && cv_reading_ok(reading))
         return cv_input_fail(reading->input, error, "%s", file.fault);
+    if (reading->profile->frame_count == 0)
+        return cv_input_fail_as_empty(
+            reading->input, error,
+            "the profile holds no samples; record for longer, while the program is busy");
     if (file.cut)
         cv_reading_cut_short(reading, "inside the profile's tables");
     else if (parser.unnamed > parser.whole / 10)
@@ -239,5 +241,6 @@ static bool read_pprof(cv_reading *reading, GError **error)
     return true;
 }
 
-const cv_reader cv_pprof_reader = {
-    .format.name = "pprof", .probe = cv_pprof_probe, .read = read_pprof};
+const cv_reader cv_pprof_reader = {.format = {.name = "pprof", .refuses_negatives = true},
+                                   .probe = cv_pprof_probe,
+                                   .read = read_pprof};
