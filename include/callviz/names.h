@@ -20,6 +20,10 @@ char *cv_short_name_text(const char *name);
 /* The name without parameters and template arguments, as --strip gives it, for g_free. */
 char *cv_strip_name(const char *name);
 
+/* What the JVM adds to the name of a lambda's class, anew in each run: "/0x0000000800c01000" in
+ * "Job$$Lambda$12/0x0000000800c01000.call". Its `start` is NULL if there is no such class. */
+cv_text cv_find_class_address(cv_text name);
+
 /* " main.c:12", which follows the name of a node that is one line; for g_free. */
 char *cv_line_suffix(const cv_function *function);
 

@@ -1,5 +1,8 @@
 #include "analysis/compare/stems.h"
 
+#include "callviz/names.h"
+#include "callviz/symbols.h"
+
 #define RUST_HASH_LENGTH (sizeof "::h0123456789abcdef" - 1)
 
 /* A '#' stands for a number. Without one, ".part" or ".clone" would be a method's name. */
@@ -67,20 +70,34 @@ static bool is_named_after_module(const cv_function *function)
            strcmp(function->name + 1 + strlen(module), "]") == 0;
 }
 
+/* Python's ":line" in "module:line:function", or what numbers the class of a Java lambda. */
+static cv_text find_changing_part(cv_text name)
+{
+    cv_text address = cv_find_class_address(name);
+    if (address.start) {
+        cv_text before = cv_text_between(name.start, address.start);
+        drop_suffix(&before, "$#");
+        return cv_text_between(before.start + before.length, address.start + address.length);
+    }
+    const char *colon = memchr(name.start, ':', name.length);
+    size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+    return digits && colon[digits + 1] == ':' ? (cv_text){colon, digits + 1} : CV_NO_TEXT;
+}
+
 const char *cv_stem_of(cv_string_pool *strings, const cv_function *function)
 {
     if (is_named_after_module(function))
         return cv_string_pool_intern(strings, cv_text_of("[unknown]"));
-    cv_text text = cv_origin_of(function->name);
+    /* Version 1.0 saved Rust's names as perf had left them. */
+    g_autofree char *demangled = cv_demangle(cv_text_of(function->name));
+    cv_text text = cv_origin_of(demangled ? demangled : function->name);
     while (drop_listed(&text, namesake_suffixes) || drop_listed(&text, copy_suffixes))
         continue;
-    /* Python's "module:line:function". */
-    const char *colon = memchr(text.start, ':', text.length);
-    size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
-    if (!digits || colon[digits + 1] != ':')
+    cv_text changing = find_changing_part(text);
+    if (!changing.length)
         return cv_string_pool_intern(strings, text);
     g_autoptr(GString) stem = g_string_new_len(text.start, (gssize)text.length);
-    g_string_erase(stem, colon - text.start, (gssize)digits + 1);
+    g_string_erase(stem, changing.start - text.start, (gssize)changing.length);
     return cv_string_pool_intern(strings, (cv_text){stem->str, stem->len});
 }
 

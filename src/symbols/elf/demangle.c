@@ -1,4 +1,5 @@
 /* libiberty's demanglers, kept within bounds on stack, output and time. */
+#include "callviz/input.h"
 #include "callviz/symbols.h"
 
 #include <libiberty/demangle.h>
@@ -130,12 +131,77 @@ static bool looks_mangled(const char *name, size_t length)
     return length > 2 && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
+/* Takes "$LT$" or "$u7b$". */
+static bool scan_rust_escape(cv_text *text, gunichar *character)
+{
+    static const char *const codes[] = {"$SP$", "$BP$", "$RF$", "$LT$",
+                                        "$GT$", "$LP$", "$RP$", "$C$"};
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
+        if (cv_scan_literal(text, codes[i])) {
+            *character = (gunichar) "@*&<>(),"[i];
+            return true;
+        }
+    uint64_t code;
+    if (!cv_scan_literal(text, "$u") || !cv_scan_hex(text, &code) || code > UINT32_MAX)
+        return false;
+    *character = (gunichar)code;
+    return cv_scan_literal(text, "$") && code >= ' ' && g_unichar_validate(*character);
+}
+
+/* Cuts "::h" and 16 digits off the end, where LLVM may have put ".llvm.123" after them. */
+static bool take_rust_hash(cv_text *name)
+{
+    const size_t length = sizeof "::h0123456789abcdef" - 1;
+    const char *colon = memrchr(name->start, ':', name->length);
+    if (!colon || colon - name->start < 2)
+        return false;
+    cv_text hash = cv_text_after(*name, (size_t)(colon - 1 - name->start)), rest = hash;
+    uint64_t digits;
+    if (!cv_scan_literal(&rest, "::h") || !cv_scan_hex(&rest, &digits) ||
+        hash.length - rest.length != length ||
+        (rest.length && !cv_text_starts_with(rest, ".llvm.")))
+        return false;
+    name->length -= hash.length;
+    return true;
+}
+
+/* A C++ demangler takes Rust's legacy names apart, but leaves their hashes and escapes. Some
+ * converters then drop the hash. */
+static char *finish_rust_name(cv_text name)
+{
+    if (!take_rust_hash(&name) && !(memchr(name.start, '$', name.length) &&
+                                    (cv_text_find(name, "$LT$") || cv_text_find(name, "$u7b$"))))
+        return NULL;
+    g_autoptr(GString) readable = g_string_new(NULL);
+    while (name.length) {
+        bool starts_part = readable->len == 0 || readable->str[readable->len - 1] == ':';
+        gunichar character;
+        if (starts_part && cv_text_starts_with(name, "_$"))
+            name = cv_text_after(name, 1);
+        if (name.start[0] == '$') {
+            if (!scan_rust_escape(&name, &character))
+                return NULL;
+            g_string_append_unichar(readable, character);
+        } else if (cv_text_starts_with(name, "..")) {
+            g_string_append(readable, "::");
+            name = cv_text_after(name, 2);
+        } else {
+            g_string_append_c(readable, name.start[0]);
+            name = cv_text_after(name, 1);
+        }
+    }
+    return g_string_free(g_steal_pointer(&readable), FALSE);
+}
+
 char *cv_demangle(cv_text name)
 {
     if (name.length && name.start[0] == '_' && looks_mangled(name.start + 1, name.length - 1))
         name = (cv_text){name.start + 1, name.length - 1}; /* Mach-O adds an underscore */
-    if (!looks_mangled(name.start, name.length) || name.length > MAX_MANGLED ||
-        memchr(name.start, '\0', name.length))
+    if (name.length == 0 || name.length > MAX_MANGLED)
+        return NULL;
+    if (!looks_mangled(name.start, name.length))
+        return finish_rust_name(name);
+    if (memchr(name.start, '\0', name.length))
         return NULL;
     const char *version = memchr(name.start, '@', name.length);
     size_t length = version ? (size_t)(version - name.start) : name.length;

@@ -1,9 +1,12 @@
 /* Reads a name that is a path, such as `int a::b<c>::f(d) const` or `a/b.(*c).f`, in one pass. */
+#include "callviz/input.h"
+#include "callviz/names.h"
 #include "parse.h"
 
 typedef struct {
     cv_parsed_name *parsed;
-    const char *at, *end;
+    const char *start, *at, *end;
+    cv_text class_address;
     bool dotted;          /* '.' and '/' separate parts, as in Go and Java */
     bool had_return_type; /* or what looked like one */
     bool returns_pointer; /* the rest of a function-pointer return type follows the parameters */
@@ -354,12 +357,30 @@ static void read_quoted(path_scan *scan)
     cv_name_append(scan->parsed, cv_text_between(start, scan->at));
 }
 
+/* Ruby's `Array#<<`, `Dir.[]` and `Set::<=`, where brackets need not pair up. */
+static bool take_operator_method(path_scan *scan)
+{
+    if (scan->at == scan->start || !strchr("#.:", scan->at[-1]))
+        return false;
+    const char *end = scan->at;
+    while (end < scan->end && end - scan->at < 3 && strchr("+-*/%&|^~!=<>[]@`", *end))
+        end++;
+    if (end == scan->at || (end < scan->end && *end != ' '))
+        return false;
+    cv_name_append(scan->parsed, cv_text_between(scan->at, end));
+    scan->at = end;
+    return true;
+}
+
 static void read_piece(path_scan *scan)
 {
-    if (cv_name_is_word_byte(*scan->at)) {
+    if (scan->at == scan->class_address.start && scan->class_address.length) {
+        scan->at += scan->class_address.length;
+    } else if (cv_name_is_word_byte(*scan->at)) {
         read_word(scan);
-    } else if (take(scan, "(anonymous namespace)::") || take(scan, "`anonymous namespace'::") ||
-               take(scan, "{anonymous}::") || take_separator(scan)) {
+    } else if (take_operator_method(scan) || take(scan, "(anonymous namespace)::") ||
+               take(scan, "`anonymous namespace'::") || take(scan, "{anonymous}::") ||
+               take_separator(scan)) {
         return;
     } else if (take(scan, "'lambda")) {
         append(scan, "{lambda");
@@ -410,10 +431,31 @@ static bool is_dotted(cv_text name)
     return find_outside_brackets(name, ".") || find_outside_brackets(name, ";");
 }
 
+cv_text cv_find_class_address(cv_text name)
+{
+    const char *mark = memchr(name.start, '$', name.length);
+    if (!mark ||
+        !((mark = cv_text_find(name, "$$Lambda")) || (mark = cv_text_find(name, "LambdaForm$"))))
+        return CV_NO_TEXT;
+    path_scan scan = {.at = mark, .end = name.start + name.length};
+    take_word(&scan);
+    const char *start = scan.at;
+    /* Its spelling varies with the JVM and the profiler, but no method starts with a digit. */
+    while (scan.end - scan.at > 1 && strchr("/.+", scan.at[0]) && g_ascii_isdigit(scan.at[1])) {
+        scan.at++;
+        take_word(&scan);
+    }
+    return cv_text_between(start, scan.at);
+}
+
 bool cv_name_read_path(cv_parsed_name *parsed, cv_text name)
 {
-    path_scan scan = {.parsed = parsed, .at = name.start, .end = name.start + name.length};
-    scan.dotted = is_dotted(name);
+    path_scan scan = {parsed,
+                      name.start,
+                      name.start,
+                      name.start + name.length,
+                      .class_address = cv_find_class_address(name),
+                      .dotted = is_dotted(name)};
     if (scan.dotted && holds(name, ";"))
         take(&scan, "L");
     while (scan.at < scan.end && !scan.done)
