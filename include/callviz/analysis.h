@@ -27,8 +27,10 @@ typedef struct {
     bool estimated;
     bool uncertain; /* the estimate may be off by over a tenth of the whole */
     bool calls_itself;
-    bool entry;  /* a program's or a thread's first function */
-    bool pinned; /* the user asked for it by name */
+    bool entry;    /* a program's or a thread's first function */
+    bool pinned;   /* the user asked for it by name */
+    bool library;  /* code that is folded: its self cost holds that of the library beneath it */
+    bool start_up; /* library code that only leads to the user's, from the top of the stack */
 } cv_node;
 
 typedef struct {
@@ -64,8 +66,9 @@ typedef struct {
 
 /* How finely a graph tells a profile's locations apart. */
 typedef struct {
-    bool inlined; /* inlined functions are nodes of their own */
-    bool lines;   /* each source line is a node */
+    bool inlined;      /* inlined functions are nodes of their own */
+    bool lines;        /* each source line is a node */
+    bool folds_system; /* once the graph is filtered, a call into the system's code is one node */
 } cv_grain;
 
 /* Which node each location belongs to. A function that is a node has its id in the profile. */
@@ -94,6 +97,7 @@ typedef struct {
     bool estimated;               /* totals come from call counts */
     bool filtered;                /* it is no longer all that the profile holds for this metric */
     bool trimmed;    /* functions or edges were dropped, so totals cannot be worked out again */
+    bool folded;     /* some library code went into the function by which it was called */
     bool refined;    /* totals were worked out for whole functions, and then shared out */
     bool capped;     /* a total had to be changed to fit the others */
     double unrooted; /* the cost of stacks that broke off before reaching an entry */
@@ -200,6 +204,14 @@ typedef struct {
 cv_source_costs *cv_graph_lines(const cv_graph *graph);
 void cv_source_costs_destroy(cv_source_costs *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_source_costs, cv_source_costs_destroy)
+
+/* The first of a node's lines, which stand together; `count` may be 0. `costs` may be NULL. */
+const cv_source_line *cv_source_lines_of(const cv_source_costs *costs, cv_id function,
+                                         uint32_t *count);
+/* Where to look for a node's cost: its line with the most self cost, or, for library code, the
+ * line of another node that calls it most. NULL if there is none. `costs` may be NULL. */
+const cv_source_line *cv_graph_hottest_line(const cv_graph *graph, const cv_source_costs *costs,
+                                            cv_id function);
 
 /* Lists are NULL or end in NULL. */
 typedef struct {

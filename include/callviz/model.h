@@ -29,6 +29,12 @@ typedef struct {
     cv_id location; /* the one that says no more than "in this function" */
 } cv_function;
 
+/* A picture's "kernel" or "caller unknown", as against a group that the user asked for. */
+static inline bool cv_function_is_placeholder(const cv_function *function)
+{
+    return (function->flags & CV_FUNCTION_GROUP) && function->ordinal == CV_NONE;
+}
+
 /* A function to add. */
 typedef struct {
     cv_text name, file, module, process;

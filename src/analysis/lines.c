@@ -172,6 +172,51 @@ void cv_source_costs_destroy(cv_source_costs *costs)
     g_free(costs);
 }
 
+const cv_source_line *cv_source_lines_of(const cv_source_costs *costs, cv_id function,
+                                         uint32_t *count)
+{
+    *count = 0;
+    if (!costs || !costs->lines)
+        return NULL;
+    uint32_t first = 0;
+    for (uint32_t end = costs->line_count; first < end;) {
+        uint32_t middle = first + (end - first) / 2;
+        if (costs->lines[middle].function < function)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    while (first + *count < costs->line_count && costs->lines[first + *count].function == function)
+        ++*count;
+    return costs->lines + first;
+}
+
+static const cv_source_line *heaviest_calling_line(const cv_graph *graph,
+                                                   const cv_source_costs *costs, cv_id callee)
+{
+    const cv_line_call *best = NULL;
+    for (cv_id c = 0; c < costs->call_count; c++) {
+        const cv_line_call *call = &costs->calls[c];
+        if (call->callee == callee && !graph->nodes[costs->lines[call->line].function].library &&
+            call->total > (best ? best->total : 0))
+            best = call;
+    }
+    return best ? &costs->lines[best->line] : NULL;
+}
+
+const cv_source_line *cv_graph_hottest_line(const cv_graph *graph, const cv_source_costs *costs,
+                                            cv_id function)
+{
+    if (costs && graph->nodes[function].library)
+        return heaviest_calling_line(graph, costs, function);
+    uint32_t count = 0;
+    const cv_source_line *lines = cv_source_lines_of(costs, function, &count), *best = NULL;
+    for (uint32_t i = 0; i < count; i++)
+        if (lines[i].self > (best ? best->self : 0))
+            best = &lines[i];
+    return best;
+}
+
 void cv_graph_set_lines(cv_graph *graph, const cv_source_costs *costs, const cv_id *map,
                         double runs)
 {

@@ -183,8 +183,12 @@ void cv_graph_replace_tree(cv_graph *graph, cv_frame_set *set)
     cv_graph_take_tree(graph, set);
     for (cv_id f = 0; f < graph->node_count; f++) {
         cv_node *node = &graph->nodes[f];
-        *node = (cv_node){
-            .calls = CV_UNKNOWN, .cycle = CV_NONE, .entry = node->entry, .pinned = node->pinned};
+        *node = (cv_node){.calls = CV_UNKNOWN,
+                          .cycle = CV_NONE,
+                          .entry = node->entry,
+                          .pinned = node->pinned,
+                          .library = node->library,
+                          .start_up = node->start_up};
     }
     for (cv_id a = 0; a < graph->edge_count; a++) {
         cv_node *callee = &graph->nodes[graph->edges[a].callee];

@@ -205,8 +205,9 @@ static cv_grain choose_grain(const cv_analysis *analysis, cv_audience audience)
         audience == CV_FOR_PEOPLE || !(counts_by_address(before) || counts_by_address(after));
     bool inlined = options->inlining == CV_BY_DEFAULT ? is_usual : options->inlining == CV_YES;
     bool lines = options->lines || before->saved_by_line || after->saved_by_line;
-    return (cv_grain){inlined && (before == after || cv_both_know_inlining(before, after)),
-                      lines && cv_profile_has_lines(before) && cv_profile_has_lines(after)};
+    return (cv_grain){
+        .inlined = inlined && (before == after || cv_both_know_inlining(before, after)),
+        .lines = lines && cv_profile_has_lines(before) && cv_profile_has_lines(after)};
 }
 
 static void warn_of_grain(const cv_options *options, cv_graph *graph, bool is_compared)

@@ -38,6 +38,8 @@ static void add_node(cv_node *sum, const cv_node *node)
     sum->calls_itself |= node->calls_itself;
     sum->entry |= node->entry;
     sum->pinned |= node->pinned;
+    sum->library |= node->library;
+    sum->start_up |= node->start_up;
 }
 
 static void add_edges(cv_side_costs *measured, const cv_graph *graph, const cv_id *map,

@@ -262,7 +262,7 @@ void cv_view_choose_nodes(cv_view_builder *builder)
         find_roots_in_tree(builder);
     candidate hottest[CV_ALWAYS_SHOWN] = {{0}};
     for (uint32_t i = 0; i < graph->function_count; i++)
-        if (!(cv_graph_function(graph, graph->order[i])->flags & CV_FUNCTION_GROUP))
+        if (!cv_function_is_placeholder(cv_graph_function(graph, graph->order[i])))
             shortlist(builder, hottest,
                       (candidate){graph->order[i], self_weight(builder, graph->order[i])});
 

@@ -154,7 +154,7 @@ static void mark_heaviest_path(const cv_view_builder *builder, edge_lists lists)
     for (cv_id n = 0; n < view->node_count; n++) {
         cv_id f = view->nodes[n].function;
         /* Stacks that broke off have no one path, unless there is little else. */
-        bool is_group = (cv_graph_function(builder->graph, f)->flags & CV_FUNCTION_GROUP) &&
+        bool is_group = cv_function_is_placeholder(cv_graph_function(builder->graph, f)) &&
                         nodes[f].total < 0.9 * builder->whole;
         if (builder->root_of[f] == f && !is_group && lists.first[n] != CV_NONE &&
             (at == CV_NONE || nodes[f].total > nodes[view->nodes[at].function].total))

@@ -17,7 +17,7 @@ static double text_room(const cv_scene_builder *builder)
 
 static bool is_group(const cv_function *function)
 {
-    return function->flags & CV_FUNCTION_GROUP;
+    return cv_function_is_placeholder(function);
 }
 
 /* "libc" for "/usr/lib/libc-2.31.so", and nothing for the program itself. */

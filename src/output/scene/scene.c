@@ -79,7 +79,7 @@ static char *describe_coverage(const cv_scene_builder *builder)
     double self = 0;
     for (cv_id n = 0; n < builder->view->node_count; n++) {
         cv_id f = builder->view->nodes[n].function;
-        shown += !(cv_graph_function(builder->graph, f)->flags & CV_FUNCTION_GROUP);
+        shown += !cv_function_is_placeholder(cv_graph_function(builder->graph, f));
         self += builder->graph->nodes[f].self;
     }
     GString *text = g_string_new(NULL);
