@@ -29,6 +29,7 @@ typedef struct {
     bool shares;
     double tolerance; /* a fraction of the old whole */
     bool only_slower, only_faster;
+    bool skips_slight; /* a change that would print as "<0.1%" of the larger whole is not marked */
 } cv_compare_options;
 
 /* Whether both profiles show inlined functions, so that those can be compared. */

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     unsigned width; /* in columns; 0 where lines may be of any length */
     bool color;
+    bool beside_messages; /* its reader also sees standard error, so it need not repeat that */
 } cv_terminal;
 
 /* The view may be of a simplified copy of the report's graph. */
@@ -30,12 +31,26 @@ void cv_write_top(GString *out, const cv_report *report, const cv_pruning *pruni
 void cv_write_tree(GString *out, const cv_report *report, const cv_pruning *pruning,
                    const cv_terminal *terminal);
 void cv_write_csv(GString *out, const cv_report *report);
-void cv_write_markdown(GString *out, const cv_report *report, const cv_scene *scene);
+
+/* A picture that the same command writes. */
+typedef struct {
+    char *path;    /* relative to the output that links it */
+    bool is_shown; /* browsers show its type inside a page */
+} cv_link;
+
+/* The graph is `pictures`, of cv_link, or else `scene` as a Mermaid flowchart. */
+void cv_write_markdown(GString *out, const cv_report *report, const GArray *pictures,
+                       const cv_scene *scene);
 /* `svg` is the scene as Graphviz draws it. */
 void cv_write_html(GString *out, const cv_report *report, const cv_scene *scene, cv_text svg);
 
 /* The functions, hottest first or by the size of their change, for g_free. */
 cv_id *cv_report_rank(const cv_report *report);
+/* Puts some of those in the order that people read, and returns how many to list, at most `most`.
+ * A comparison has its regressions first, then its improvements, and room for both. */
+uint32_t cv_report_arrange(const cv_report *report, cv_id *ranked, uint32_t count, uint32_t most);
+/* That order in words, for a comparison. */
+#define CV_COMPARISON_ORDER "regressions, then improvements, then the rest"
 /* In a comparison; NAN where either count is unknown. */
 double cv_calls_gained(const cv_report *report, cv_id function);
 
@@ -46,7 +61,7 @@ typedef struct {
 
 /* "0.49 s", "258 ms", "1.5 MiB", "70.5M cycles". */
 cv_words cv_format_cost(double cost, const char *unit);
-/* "258 → 402 ms", in one unit. */
+/* "258 → 402 ms", in one unit unless they are far apart: "54 → 3.07M cycles". */
 cv_words cv_format_costs(double before, double after, const char *unit);
 /* "42", "2,785", "243k", "70.5M". */
 cv_words cv_format_count(uint64_t count);

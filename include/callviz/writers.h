@@ -44,6 +44,7 @@ typedef enum { CV_FOR_PEOPLE, CV_FOR_PROGRAMS, CV_AUDIENCES } cv_audience;
 typedef struct {
     const char *type;
     cv_terminal terminal;
+    const GArray *pictures; /* of cv_link */
 } cv_output_request;
 
 typedef struct {

@@ -276,8 +276,10 @@ bool cv_analysis_build(cv_analysis *analysis, cv_needs needs, GError **error)
         if (!graphs->before->len)
             continue;
         cv_side before = side_of(graphs->before), after = side_of(graphs->after);
-        if (!(graphs->comparison =
-                  cv_comparison_create(&before, &after, &options->comparison.how, error)))
+        cv_compare_options how = options->comparison.how;
+        how.skips_slight =
+            graphs == &analysis->graphs[CV_FOR_PEOPLE] && options->comparison.tolerance_percent < 0;
+        if (!(graphs->comparison = cv_comparison_create(&before, &after, &how, error)))
             return false;
     }
     return true;

@@ -104,7 +104,7 @@ static bool check_comparison(cv_options *options, GError **error)
     if (options->run && comparison->enabled && !comparison->baseline)
         return misuse(error, "callviz run compares against a --baseline; add that");
     comparison->enabled |= comparison->baseline != NULL;
-    comparison->how.tolerance = comparison->tolerance_percent / 100;
+    comparison->how.tolerance = MAX(comparison->tolerance_percent, 0) / 100;
     if (!comparison->enabled && (comparison->fail_above || comparison->repeats || how->shares))
         return misuse(error, "--%s needs two profiles; add --compare OLD NEW, or --baseline OLD",
                       comparison->fail_above ? "fail-above"
@@ -142,6 +142,7 @@ bool cv_options_parse(cv_options *options, int argc, char **argv, GError **error
         .filters.depth = -1,
         .settings = {.pruning = {-1, -1, -1}, .appearance.skew = 1},
         .output = {.theme = "report", .layout_timeout = 60},
+        .comparison.tolerance_percent = -1,
         .comparison.fail_floor_percent = 1,
     };
     if (!read_arguments(options, argc - options->run, argv + options->run, error))

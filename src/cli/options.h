@@ -21,7 +21,7 @@ typedef struct {
     char **baseline_executables;
     char **fail_above;
     double fail_floor_percent;
-    double tolerance_percent;
+    double tolerance_percent; /* negative unless given */
     cv_compare_options how;
 } cv_comparison_options;
 

@@ -20,8 +20,10 @@ static cv_terminal describe_terminal(int descriptor)
     if (g_getenv("COLUMNS") && !size.ws_col)
         g_ascii_string_to_unsigned(g_getenv("COLUMNS"), 10, 1, 10000, &columns, NULL);
     const char *no_color = g_getenv("NO_COLOR");
-    return (cv_terminal){(unsigned)columns, is_terminal && !(no_color && *no_color) &&
-                                                g_strcmp0(g_getenv("TERM"), "dumb") != 0};
+    return (cv_terminal){.width = (unsigned)columns,
+                         .color = is_terminal && !(no_color && *no_color) &&
+                                  g_strcmp0(g_getenv("TERM"), "dumb") != 0,
+                         .beside_messages = true};
 }
 
 static void destroy_string(void *string)
@@ -48,8 +50,9 @@ static GPtrArray *make_outputs(const cv_analysis *analysis, const GArray *target
             const cv_target *target = &g_array_index(targets, cv_target, i);
             if (target->audience != audience)
                 continue;
-            cv_output_request request = {target->type,
-                                         describe_terminal(target->path ? -1 : STDOUT_FILENO)};
+            g_autoptr(GArray) pictures = cv_targets_link_pictures(targets, target);
+            cv_output_request request = {
+                target->type, describe_terminal(target->path ? -1 : STDOUT_FILENO), pictures};
             outputs.report = cv_analysis_report(analysis, audience);
             is_made = target->writer->write(texts->pdata[i], &outputs, &request, error);
         }

@@ -8,6 +8,7 @@
 static const char *const image_types[] = {"png",  "svg",  "svgz", "pdf", "ps",   "ps2",  "eps",
                                           "jpg",  "jpeg", "jpe",  "gif", "webp", "bmp",  "tif",
                                           "tiff", "ico",  "wbmp", "gd",  "gd2",  "vmlz", NULL};
+static const char *const web_types[] = {"png", "svg", "jpg", "jpeg", "gif", "webp", NULL};
 static const char *const layout_types[] = {
     "xdot", "canon", "plain", "dot_json", "xdot_json", "json0", "fig",   "pic", "pov",
     "vml",  "vrml",  "mp",    "cmap",     "cmapx",     "imap",  "ismap", "tk",  NULL};
@@ -111,6 +112,27 @@ GArray *cv_targets_plan(const cv_options *options, GError **error)
             return NULL;
     }
     return g_steal_pointer(&targets);
+}
+
+static void clear_link(void *link)
+{
+    g_free(((cv_link *)link)->path);
+}
+
+GArray *cv_targets_link_pictures(const GArray *targets, const cv_target *from)
+{
+    GArray *links = g_array_new(FALSE, FALSE, sizeof(cv_link));
+    g_array_set_clear_func(links, clear_link);
+    for (unsigned i = 0; i < targets->len; i++) {
+        const cv_target *target = &g_array_index(targets, cv_target, i);
+        if (!g_strv_contains(image_types, target->type))
+            continue;
+        cv_link link = {cv_destination_relative(target->path, from->path),
+                        g_strv_contains(web_types, target->type)};
+        if (link.path)
+            g_array_append_val(links, link);
+    }
+    return links;
 }
 
 bool cv_targets_need_graphviz(const GArray *targets, const cv_options *options)

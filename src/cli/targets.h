@@ -15,6 +15,9 @@ typedef struct {
 /* Returns an array of cv_target, having checked that each can be written. */
 GArray *cv_targets_plan(const cv_options *options, GError **error);
 
+/* Returns an array of cv_link: the pictures that go to files, as seen from one target. */
+GArray *cv_targets_link_pictures(const GArray *targets, const cv_target *from);
+
 bool cv_targets_need_graphviz(const GArray *targets, const cv_options *options);
 
 #endif

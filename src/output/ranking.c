@@ -48,3 +48,42 @@ cv_id *cv_report_rank(const cv_report *report)
     g_free(functions);
     return (void *)g_array_free(ranked, FALSE);
 }
+
+typedef enum { REGRESSION, IMPROVEMENT, PASSED_ON, UNMARKED, CHANGE_KINDS } change_kind;
+
+/* A total that only follows a callee's is no change of the function's own. */
+static change_kind kind_of_change(const cv_report *report, cv_id f)
+{
+    const cv_graph *graph = report->graph;
+    const cv_function_change *changes = report->comparison->functions;
+    if (changes[f].self.verdict != CV_UNCHANGED)
+        return changes[f].self.verdict == CV_SLOWER ? REGRESSION : IMPROVEMENT;
+    cv_verdict verdict = changes[f].total.verdict;
+    if (verdict == CV_UNCHANGED)
+        return UNMARKED;
+    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
+        if (graph->edges[a].callee != f && changes[graph->edges[a].callee].total.verdict == verdict)
+            return PASSED_ON;
+    return verdict == CV_SLOWER ? REGRESSION : IMPROVEMENT;
+}
+
+uint32_t cv_report_arrange(const cv_report *report, cv_id *ranked, uint32_t count, uint32_t most)
+{
+    most = MIN(most, count);
+    if (!report->comparison || !most)
+        return most;
+    g_autofree cv_id *given = g_memdup2(ranked, count * sizeof *ranked);
+    g_autofree change_kind *kinds = g_new(change_kind, count);
+    uint32_t improvements = 0, placed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        kinds[i] = kind_of_change(report, given[i]);
+        improvements += kinds[i] == IMPROVEMENT;
+    }
+    for (change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
+        uint32_t end = kind == REGRESSION ? most - MIN(improvements, most / 2) : most;
+        for (uint32_t i = 0; i < count && placed < end; i++)
+            if (kinds[i] == kind)
+                ranked[placed++] = given[i];
+    }
+    return placed;
+}

@@ -15,8 +15,10 @@ static void describe_whole(GString *line, const cv_report *report)
                         cv_format_change(report->comparison, &report->comparison->whole).text);
     else if (graph->total > 0)
         g_string_append(line, cv_format_cost(graph->total, metric->unit).text);
+    else if (strcmp(metric->unit, "seconds") == 0)
+        g_string_append(line, "No time sampled");
     else
-        g_string_append_printf(line, "No %s sampled", cv_cost_noun(metric));
+        g_string_append_printf(line, "No %s recorded", cv_cost_noun(metric));
 
     /* A change ends in its percentage, which the metric's name cannot follow. */
     bool is_plain = g_str_has_suffix(metric->name, " time") &&
@@ -58,17 +60,43 @@ static void describe_threads(GString *line, const cv_graph *graph)
                                cv_format_share(1 - named / whole).text);
 }
 
-static void describe_run(GString *line, const cv_run_figures *run)
+/* Repeated runs were added up, but for their peak. */
+static cv_run_figures mean_run(const cv_graph *graph, size_t runs)
 {
-    if (!run->known)
+    cv_run_figures run = graph->profile->run;
+    run.wall_seconds /= (double)runs;
+    run.user_seconds /= (double)runs;
+    run.system_seconds /= (double)runs;
+    return run;
+}
+
+static void describe_run(GString *line, const char *label, cv_run_figures run)
+{
+    if (!run.known)
         return;
-    g_string_append_printf(line, "Run: %s wall · %s user · %s system · %s peak memory",
-                           cv_format_cost(run->wall_seconds, "seconds").text,
-                           cv_format_cost(run->user_seconds, "seconds").text,
-                           cv_format_cost(run->system_seconds, "seconds").text,
-                           cv_format_cost((double)run->peak_rss_bytes, "bytes").text);
-    if (run->status)
-        g_string_append_printf(line, " · exit status %d", run->status);
+    g_string_append_printf(line, "%s: %s wall · %s user · %s system · %s peak memory", label,
+                           cv_format_cost(run.wall_seconds, "seconds").text,
+                           cv_format_cost(run.user_seconds, "seconds").text,
+                           cv_format_cost(run.system_seconds, "seconds").text,
+                           cv_format_cost((double)run.peak_rss_bytes, "bytes").text);
+    if (run.status)
+        g_string_append_printf(line, " · exit status %d", run.status);
+}
+
+static void describe_both_runs(GString *line, const cv_comparison *comparison)
+{
+    cv_run_figures old = mean_run(comparison->sides[0].graph, comparison->runs_before);
+    cv_run_figures new = mean_run(comparison->sides[1].graph, comparison->runs_after);
+    if (!old.known || !new.known) {
+        describe_run(line, old.known ? "Old run" : "New run", old.known ? old : new);
+        return;
+    }
+    g_string_append_printf(
+        line, "Run: %s wall · %s peak memory",
+        cv_format_costs(old.wall_seconds, new.wall_seconds, "seconds").text,
+        cv_format_costs((double)old.peak_rss_bytes, (double)new.peak_rss_bytes, "bytes").text);
+    if (old.status || new.status)
+        g_string_append_printf(line, " · exit status %d → %d", old.status, new.status);
 }
 
 static void add_sentence(GString *line, const char *sentence)
@@ -112,7 +140,10 @@ GPtrArray *cv_summary_lines(const cv_report *report)
     take_line(lines, line);
     describe_threads(line, report->newest);
     take_line(lines, line);
-    describe_run(line, &report->newest->profile->run);
+    if (report->comparison)
+        describe_both_runs(line, report->comparison);
+    else
+        describe_run(line, "Run", report->graph->profile->run);
     take_line(lines, line);
     describe_limits(line, report->graph);
     take_line(lines, line);

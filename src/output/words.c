@@ -33,7 +33,7 @@ cv_words cv_format_exact(uint64_t count)
 
 static cv_words three_digits(double value)
 {
-    if (value == 0 || value >= 1e6 || value < 0.01)
+    if (value == 0 || value >= 1e15 || value < 0.01)
         return words("%.3g", value);
     if (value >= 999.5)
         return cv_format_exact((uint64_t)round(value));
@@ -93,9 +93,15 @@ cv_words cv_format_cost(double cost, const char *unit)
 
 cv_words cv_format_costs(double before, double after, const char *unit)
 {
-    scale by = scale_for(MAX(before, after), unit);
-    g_autofree char *name = cv_printable(by.unit, 24);
-    return words("%s → %s %s", scaled(before, by).text, scaled(after, by).text, name);
+    scale both = scale_for(MAX(before, after), unit);
+    bool are_apart = MIN(before, after) > 0 && MIN(before, after) < 0.1 * both.divisor;
+    scale first = are_apart ? scale_for(before, unit) : both;
+    scale second = are_apart ? scale_for(after, unit) : both;
+    bool share_unit = strcmp(first.unit, second.unit) == 0;
+    g_autofree char *name = cv_printable(second.unit, 24);
+    return words("%s → %s %s",
+                 share_unit ? scaled(before, first).text : cv_format_cost(before, unit).text,
+                 scaled(after, second).text, name);
 }
 
 cv_words cv_format_count(uint64_t count)

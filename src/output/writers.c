@@ -30,9 +30,9 @@ WRITER(write_dot)
 
 WRITER(write_markdown)
 {
-    if (!cv_picture_compose(outputs, error))
+    if (!request->pictures->len && !cv_picture_compose(outputs, error))
         return false;
-    cv_write_markdown(out, &outputs->report, outputs->scene);
+    cv_write_markdown(out, &outputs->report, request->pictures, outputs->scene);
     return true;
 }
 

@@ -37,6 +37,7 @@ const commands = {
   async markdown(text) {
     await page.goto("about:blank");
     await page.setContent(new MarkdownIt({ html: true, linkify: true }).render(text));
+    if (!text.includes("```mermaid")) return;
     await page.addScriptTag({ path: fileURLToPath(MERMAID) });
     await page.evaluate(drawMermaid);
   },

@@ -1,6 +1,7 @@
 """-Tmd, as text and as markdown-it and Mermaid draw it."""
 
 import re
+from urllib.parse import unquote
 
 import pytest
 from report_support import HOSTILE, STACKS, UNSAMPLED, browser, comparing, counted_calls, fan
@@ -120,8 +121,8 @@ def test_comparison(page, tmp_path):
     page.markdown(markdown(*comparing(tmp_path), "--fail-above", "hash=10", status=3))
     assert [row[:2] for row in page.rows("tbody tr")] == [
         ["hash", "600 → 1,500 samples ▲ 150%"],
-        ["scan", "300 → 100 samples ▼ 67%"],
         ["load (new)", "0 → 90 samples ▲"],
+        ["scan", "300 → 100 samples ▼ 67%"],
         ["parse (removed)", "60 → 0 samples ▼ 100%"],
         ["main", "40 → 40 samples"],
     ]
@@ -129,3 +130,45 @@ def test_comparison(page, tmp_path):
     assert whole.startswith("1,000 → 1,730 samples ▲ 73%") and "sampling error" in noise
     assert page.texts("blockquote p")[0].startswith("Regression: hash")
     assert ["load", "0 → 190 samples ▲", "self 0 → 90 samples ▲", "new"] in labels(page)
+
+
+def links(page):
+    """The tag and the decoded address of each picture and link."""
+    found = page.evaluate(
+        "[...document.querySelectorAll('img, a')]"
+        ".map((e) => [e.localName, e.getAttribute('src') ?? e.getAttribute('href')])"
+    )
+    assert not any(set(address) & set("#?:") for _, address in found)
+    return [(tag, unquote(address)) for tag, address in found]
+
+
+@pytest.mark.parametrize(
+    ("report", "pictures", "expected"),
+    [
+        ("r.md", ["g.png"], [("img", "g.png")]),
+        ("doc/r.md", ["doc/img/g.svg"], [("img", "img/g.svg")]),
+        ("doc/img/r.md", ["{folder}/doc2/g.svg"], [("img", "../../doc2/g.svg")]),
+        ("link/r.md", ["g.svg"], [("img", "../../g.svg")]),
+        ("r.md", ["g.pdf", "g.svg", "g.png"], [("a", "g.pdf"), ("img", "g.svg"), ("a", "g.png")]),
+        ("r.md", ["a:b (1) #?%41<é>\\.svg"], [("img", "a:b (1) #?%41<é>\\.svg")]),
+        ("r.md", ["](x)`*.pdf"], [("a", "](x)`*.pdf")]),
+    ],
+)
+def test_pictures_take_the_place_of_mermaid(page, tmp_path, report, pictures, expected):
+    (tmp_path / "doc" / "img").mkdir(parents=True)
+    (tmp_path / "doc2").mkdir()
+    (tmp_path / "link").symlink_to("doc/img")
+    outputs = [f"--output={path.format(folder=tmp_path)}" for path in (report, *pictures)]
+    callviz(*outputs, "--title", "a](b) ![", stdin=STACKS, cwd=tmp_path)
+    text = (tmp_path / report).read_text()
+    page.markdown(text)
+    assert links(page) == expected
+    assert all(((tmp_path / report).parent / path).is_file() for _, path in expected)
+    assert "mermaid" not in text
+
+
+def test_what_is_no_picture_file_is_not_linked(tmp_path):
+    (tmp_path / "out.svg").symlink_to("/dev/stdout")
+    callviz("-o", "r.md", "-o", "g.dot", "-o", "out.svg", stdin=STACKS, cwd=tmp_path)
+    text = (tmp_path / "r.md").read_text()
+    assert "```mermaid" in text and "](" not in text

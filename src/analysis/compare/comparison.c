@@ -2,6 +2,8 @@
 #include "analysis/compare/matching.h"
 #include "analysis/compare/side.h"
 
+#define SLIGHT_SHARE 0.0005
+
 typedef struct {
     const cv_graph *graphs[CV_SIDES];
     cv_id *maps[CV_SIDES];
@@ -9,14 +11,22 @@ typedef struct {
     cv_layout layout;
 } join;
 
+/* The largest change that is never marked. */
+static double tolerance_of(const join *j, const cv_compare_options *options)
+{
+    double old_whole = options->shares ? 1 : j->sides[CV_BEFORE].costs[CV_WHOLE_SLOT];
+    double new_whole = options->shares ? 1 : j->sides[CV_AFTER].costs[CV_WHOLE_SLOT];
+    return options->skips_slight ? SLIGHT_SHARE * MAX(old_whole, new_whole)
+                                 : options->tolerance * old_whole;
+}
+
 static cv_change judge(const join *j, size_t slot, const cv_compare_options *options)
 {
     cv_measurement before = cv_side_costs_read(&j->sides[CV_BEFORE], slot, options->shares);
     cv_measurement after = cv_side_costs_read(&j->sides[CV_AFTER], slot, options->shares);
     cv_change change = {before.mean, after.mean, cv_noise_between(&before, &after, options->shares),
                         CV_UNCHANGED};
-    double old_whole = options->shares ? 1 : j->sides[CV_BEFORE].costs[CV_WHOLE_SLOT];
-    double limit = fmax(change.noise, options->tolerance * old_whole);
+    double limit = fmax(change.noise, tolerance_of(j, options));
     /* Given together, the two `only` options ask for both marks. */
     bool both = options->only_slower == options->only_faster;
     if ((both || options->only_slower) && cv_grew_by_over(change.before, change.after, limit))

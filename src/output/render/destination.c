@@ -106,6 +106,40 @@ bool cv_destination_check(const char *path, GError **error)
     return report(&to, code, error);
 }
 
+static bool is_file(const char *path)
+{
+    target to;
+    bool is_usable = target_init(&to, path) == 0;
+    g_free(to.path);
+    return is_usable && is_replaced(&to);
+}
+
+/* The names that lead from the root to the folder of `path`, with links resolved as ".." does. */
+static GStrv split_folder(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real = realpath(folder, NULL);
+    return real ? g_strsplit(real + 1, "/", -1) : NULL;
+}
+
+char *cv_destination_relative(const char *path, const char *from)
+{
+    g_auto(GStrv) start = split_folder(is_file(from) ? from : ".");
+    g_auto(GStrv) end = is_file(path) ? split_folder(path) : NULL;
+    if (!start || !end)
+        return NULL;
+    size_t shared = 0;
+    while (start[shared] && g_strcmp0(start[shared], end[shared]) == 0)
+        shared++;
+    GString *way = g_string_new(NULL);
+    for (size_t i = shared; start[i]; i++)
+        g_string_append(way, "../");
+    for (size_t i = shared; end[i]; i++)
+        g_string_append_printf(way, "%s/", end[i]);
+    g_autofree char *name = g_path_get_basename(path);
+    return g_string_free(g_string_append(way, name), FALSE);
+}
+
 static int write_all(int descriptor, cv_text bytes)
 {
     for (size_t done = 0; done < bytes.length;) {

@@ -1,4 +1,4 @@
-/* -Tmd: a summary, the top of the table and a Mermaid graph. Every part is bounded, so that the
+/* -Tmd: a summary, the top of the table and the graph. Every part is bounded, so that the
  * whole fits the 65,536 characters of a pull-request comment. */
 #include "output/reports/mermaid.h"
 #include "output/terminal/columns.h"
@@ -117,17 +117,17 @@ static void put_row(GString *out, const cv_sheet *sheet, cv_id row, const char *
     g_string_append(out, " |\n");
 }
 
-static void put_caption(GString *out, const cv_sheet *sheet, uint32_t count)
+static void put_caption(GString *out, const cv_sheet *sheet, const cv_id *listed, uint32_t count)
 {
     const cv_graph *graph = sheet->report->graph;
     double self = 0;
-    for (cv_id row = 0; row < count; row++)
-        self += graph->nodes[sheet->functions[row]].self;
+    for (uint32_t i = 0; i < count; i++)
+        self += graph->nodes[listed[i]].self;
     g_string_append_printf(out, "\n%u of %s function%s", count,
                            cv_format_exact(sheet->row_count).text,
                            sheet->row_count == 1 ? "" : "s");
     if (sheet->report->comparison)
-        g_string_append(out, ", by the size of their change");
+        g_string_append(out, ": " CV_COMPARISON_ORDER);
     else if (graph->total > 0)
         g_string_append_printf(out, ", holding %s of self %s",
                                cv_format_share(self / graph->total).text,
@@ -144,11 +144,12 @@ static void put_table(GString *out, const cv_sheet *sheet)
     for (unsigned i = 0; i < sheet->column_count; i++)
         g_string_append(out, "--:|");
     g_string_append_c(out, '\n');
-    uint32_t count = MIN(sheet->row_count, MOST_ROWS);
-    g_auto(GStrv) names = cv_terminal_names(sheet->report, sheet->functions, count);
-    for (cv_id row = 0; row < count; row++)
-        put_row(out, sheet, row, names[row]);
-    put_caption(out, sheet, count);
+    g_autofree cv_id *listed = g_memdup2(sheet->functions, sheet->row_count * sizeof *listed);
+    uint32_t count = cv_report_arrange(sheet->report, listed, sheet->row_count, MOST_ROWS);
+    g_auto(GStrv) names = cv_terminal_names(sheet->report, listed, count);
+    for (uint32_t i = 0; i < count; i++)
+        put_row(out, sheet, sheet->rows[listed[i]], names[i]);
+    put_caption(out, sheet, listed, count);
 }
 
 static void put_graph(GString *out, const cv_sheet *sheet, const cv_scene *scene)
@@ -172,13 +173,31 @@ static void put_graph(GString *out, const cv_sheet *sheet, const cv_scene *scene
     g_string_append_c(out, '\n');
 }
 
-void cv_write_markdown(GString *out, const cv_report *report, const cv_scene *scene)
+/* They are one picture in several types, so one is shown and the others are only linked. */
+static void put_pictures(GString *out, const cv_report *report, const GArray *pictures)
+{
+    bool is_shown = false;
+    for (unsigned i = 0; i < pictures->len; i++) {
+        const cv_link *link = &g_array_index(pictures, cv_link, i);
+        g_autofree char *address = g_uri_escape_string(link->path, "/", FALSE);
+        bool shows = link->is_shown && !is_shown;
+        g_string_append(out, shows ? "\n![" : "\n[");
+        put_prose(out, shows ? report->title : link->path, LONGEST_NAME);
+        g_string_append_printf(out, "](%s)\n", address);
+        is_shown |= shows;
+    }
+}
+
+void cv_write_markdown(GString *out, const cv_report *report, const GArray *pictures,
+                       const cv_scene *scene)
 {
     g_autoptr(cv_sheet) sheet = cv_sheet_create(report);
     put_summary(out, report);
     put_notes(out, report);
     if (sheet->row_count)
         put_table(out, sheet);
-    if (scene->node_count)
+    if (pictures->len)
+        put_pictures(out, report, pictures);
+    else if (scene->node_count)
         put_graph(out, sheet, scene);
 }

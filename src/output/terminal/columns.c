@@ -149,7 +149,8 @@ void cv_write_summary(GString *out, const cv_report *report, const cv_terminal *
     g_autoptr(GPtrArray) lines = cv_summary_lines(report);
     for (unsigned i = 0; i < lines->len; i++)
         cv_write_paragraph(out, lines->pdata[i], terminal);
-    for (unsigned i = 0; report->comparison && i < report->comparison->regressions->len; i++) {
+    bool lists_regressions = report->comparison && !terminal->beside_messages;
+    for (unsigned i = 0; lists_regressions && i < report->comparison->regressions->len; i++) {
         g_autofree char *message = cv_printable(report->comparison->regressions->pdata[i], 400);
         g_autofree char *text = g_strconcat("Regression: ", message, NULL);
         cv_write_paragraph(out, text, terminal);

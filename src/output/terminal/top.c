@@ -65,7 +65,7 @@ static void write_footer(GString *out, const cv_report *report, const cv_id *sho
                     cv_format_exact(graph->function_count).text,
                     graph->function_count == 1 ? "" : "s");
     if (report->comparison)
-        g_string_append(text, ", by the size of their change");
+        g_string_append(text, ": " CV_COMPARISON_ORDER);
     else if (graph->total > 0 && count < graph->function_count)
         g_string_append_printf(text, ", holding %s of self %s",
                                cv_format_share(self / graph->total).text,
@@ -85,12 +85,13 @@ void cv_write_top(GString *out, const cv_report *report, const cv_pruning *pruni
     const cv_graph *graph = report->graph;
     g_autofree cv_id *ranked = cv_report_rank(report);
     uint32_t count = 0, most = pruning->max_nodes ? pruning->max_nodes : UINT32_MAX;
-    for (uint32_t i = 0; i < graph->function_count && count < most; i++) {
+    for (uint32_t i = 0; i < graph->function_count; i++) {
         /* In a flat profile no function may reach the threshold, and the table is still wanted. */
         bool is_leader = i < 5 && pruning->max_nodes && graph->nodes[ranked[i]].self > 0;
         if (is_leader || passes_threshold(report, ranked[i], pruning->node_share))
             ranked[count++] = ranked[i];
     }
+    count = cv_report_arrange(report, ranked, count, most);
 
     const cv_column_plan plans[] = {
         {"self%", 9},    {"error", 5}, {"self", report->comparison ? 9 : 4},
