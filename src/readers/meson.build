@@ -1,4 +1,4 @@
-sources += files('frames.c', 'read.c', 'reading.c', 'table.c', 'text_cache.c', 'weights.c')
+sources += files('call_sites.c', 'frames.c', 'read.c', 'reading.c', 'table.c', 'text_cache.c', 'weights.c')
 sources += files('axe.c', 'collapse.c', 'detect.c', 'dtrace.c', 'hprof.c', 'sysprof.c')
 
 subdir('callgrind')

@@ -1,7 +1,7 @@
 /* From arcs to edges. The C library rounds each return address down, perhaps into the function
  * before the caller, so where more than one function is in reach the call itself is looked for. */
-#include "call_sites.h"
 #include "parser.h"
+#include "readers/call_sites.h"
 
 typedef struct {
     const cv_symbol *symbol;

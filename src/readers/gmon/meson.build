@@ -1,5 +1,4 @@
 sources += files(
-  'call_sites.c',
   'callers.c',
   'diagnosis.c',
   'gmon.c',

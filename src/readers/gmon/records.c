@@ -21,7 +21,7 @@ typedef struct {
 
 static uint64_t take(parser *p, unsigned size)
 {
-    uint64_t value = cv_gmon_number((const uint8_t *)p->rest.start, size, p->file->big_endian);
+    uint64_t value = cv_number_at((const uint8_t *)p->rest.start, size, p->file->big_endian);
     p->rest = cv_text_after(p->rest, size);
     return value;
 }
@@ -223,7 +223,7 @@ static bool check_machine(cv_text bytes, const cv_reading *reading, GError **err
 static bool is_from_sprof(cv_text bytes, bool big_endian)
 {
     return cv_scan_literal(&bytes, "gmon") && bytes.length >= 4 &&
-           cv_gmon_number((const uint8_t *)bytes.start, 4, big_endian) == SPROF_VERSION;
+           cv_number_at((const uint8_t *)bytes.start, 4, big_endian) == SPROF_VERSION;
 }
 
 bool cv_gmon_file_read(cv_gmon_file *file, cv_reading *reading, GError **error)

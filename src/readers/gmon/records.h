@@ -2,6 +2,7 @@
 #ifndef CALLVIZ_READERS_GMON_RECORDS_H
 #define CALLVIZ_READERS_GMON_RECORDS_H
 
+#include "base/bytes.h"
 #include "readers/reader.h"
 
 typedef struct {
@@ -33,20 +34,5 @@ cv_probe_result cv_gmon_probe(cv_text head);
 bool cv_gmon_file_read(cv_gmon_file *file, cv_reading *reading, GError **error);
 void cv_gmon_file_finish(cv_gmon_file *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cv_gmon_file, cv_gmon_file_finish)
-
-/* An unsigned number of 2, 4 or 8 bytes. */
-static inline uint64_t cv_gmon_number(const uint8_t *bytes, unsigned size, bool big_endian)
-{
-    if (size == 2)
-        return (uint64_t)bytes[!big_endian] << 8 | bytes[big_endian];
-    if (size == 4) {
-        uint32_t word;
-        memcpy(&word, bytes, sizeof word);
-        return big_endian ? GUINT32_FROM_BE(word) : GUINT32_FROM_LE(word);
-    }
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return big_endian ? GUINT64_FROM_BE(word) : GUINT64_FROM_LE(word);
-}
 
 #endif

@@ -51,7 +51,7 @@ static void list_bins(const cv_gmon_parser *parser, const cv_gmon_histogram *his
         return;
     uint64_t scale = glibc_scale(file, histogram);
     for (uint64_t i = 0; i < histogram->bins_present; i++) {
-        uint64_t samples = cv_gmon_number(histogram->bins + 2 * i, 2, file->big_endian);
+        uint64_t samples = cv_number_at(histogram->bins + 2 * i, 2, file->big_endian);
         if (!samples)
             continue;
         uint64_t start = bin_start(histogram, scale, i), end = bin_start(histogram, scale, i + 1);

@@ -1,5 +1,5 @@
-#include "call_sites.h"
-#include "records.h"
+#include "readers/call_sites.h"
+#include "base/bytes.h"
 
 #include <elf.h>
 
@@ -21,7 +21,7 @@ static uint32_t bits(const code *c, unsigned back, unsigned size)
     if (back > c->length)
         return 0;
     return size == 1 ? *(c->end - back)
-                     : (uint32_t)cv_gmon_number(c->end - back, size, c->big_endian);
+                     : (uint32_t)cv_number_at(c->end - back, size, c->big_endian);
 }
 
 /* The signed value of the low `width` bits, for adding to an address. */

@@ -1,6 +1,6 @@
 /* Recognising the call instruction that lies before a return address. */
-#ifndef CALLVIZ_READERS_GMON_CALL_SITES_H
-#define CALLVIZ_READERS_GMON_CALL_SITES_H
+#ifndef CALLVIZ_READERS_CALL_SITES_H
+#define CALLVIZ_READERS_CALL_SITES_H
 
 #include "callviz/symbols.h"
 
