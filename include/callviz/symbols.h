@@ -1,4 +1,4 @@
-/* From an address to a function, file and line, by an ELF file's symbols and DWARF. */
+/* From an address to a function, file and line, by an ELF or PE file's symbols and DWARF. */
 #ifndef CALLVIZ_SYMBOLS_H
 #define CALLVIZ_SYMBOLS_H
 
@@ -19,8 +19,12 @@ typedef struct {
     bool big_endian, position_independent, statically_linked;
     bool stripped; /* no symbol table here or in a debug file, so only exported names are known */
     bool has_dwarf;
-    bool has_code; /* a debug file has none */
+    bool has_code;       /* a debug file has none */
+    bool is_for_windows; /* it then counts as statically linked: its imports have symbols */
 } cv_executable;
+
+/* By a file's first four bytes. */
+bool cv_starts_like_executable(cv_text magic);
 
 /* Opens an executable or shared library, and its separate debug file if there is one. That is also
  * looked for in `folders`, which is NULL or ends in NULL. */

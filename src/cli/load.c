@@ -50,7 +50,7 @@ static file_kind kind_of(const char *path)
     ssize_t length = descriptor < 0 ? 0 : pread(descriptor, magic, sizeof magic, 0);
     if (descriptor >= 0)
         close(descriptor);
-    if (length == 4 && memcmp(magic, "\177ELF", 4) == 0)
+    if (length == 4 && cv_starts_like_executable((cv_text){magic, sizeof magic}))
         return EXECUTABLE;
     bool may_be_perf = S_ISDIR(status.st_mode) || memcmp(magic, "PERF", 4) == 0;
     return may_be_perf && cv_is_perf_data(path) ? PERF_DATA : PROFILE;

@@ -25,6 +25,8 @@ static bool starts_threads(const cv_symbols *symbols)
     static const char *const starters[] = {
         "pthread_create",
         "thrd_create",
+        "_beginthread",
+        "_beginthreadex",
         "GOMP_parallel",
         "__kmpc_fork_call",
         "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE",
@@ -51,7 +53,9 @@ static bool ends_elsewhere(const cv_gmon_parser *parser, uint64_t text_end)
     uint64_t high = 0;
     for (size_t i = 0; i < file->histogram_count; i++)
         high = MAX(high, file->histograms[i].high);
-    return file->tagged && high && text_end && high != text_end && profiles_itself(parser->symbols);
+    bool ends_with_code = file->tagged || cv_symbols_executable(parser->symbols)->is_for_windows;
+    return ends_with_code && high && text_end && high != text_end &&
+           profiles_itself(parser->symbols);
 }
 
 /* The strongest sign that another executable wrote the file, for g_free; or NULL. */
@@ -59,8 +63,11 @@ static char *find_mismatch(const cv_gmon_parser *parser, uint64_t text_end)
 {
     bool misplaced = parser->misfit || parser->stray_samples || parser->unnamed_calls ||
                      parser->library_calls || parser->unnamed_samples;
-    if (misplaced && !text_end && cv_symbols_needs_library(parser->symbols, "libc.so") &&
-        !profiles_itself(parser->symbols))
+    bool is_suspect =
+        cv_symbols_executable(parser->symbols)->is_for_windows
+            ? parser->file->arc_count > 0
+            : misplaced && !text_end && cv_symbols_needs_library(parser->symbols, "libc.so");
+    if (is_suspect && !profiles_itself(parser->symbols))
         return g_strdup("it was not linked with -pg");
     if (ends_elsewhere(parser, text_end))
         return g_strdup("its code does not end where the profiled program's did");
@@ -133,9 +140,17 @@ void cv_gmon_diagnose(const cv_gmon_parser *parser, uint64_t text_end)
                         path, mismatch);
     else
         warn_of_gaps(parser, path);
-    if (!mismatch)
+    /* Windows always leaves out its start-up code, and nothing else. */
+    bool is_for_windows = cv_symbols_executable(parser->symbols)->is_for_windows;
+    if (!mismatch && !is_for_windows)
         warn_of_unsampled(parser);
-    if (starts_threads(parser->symbols))
+    bool has_threads = starts_threads(parser->symbols);
+    if (has_threads && is_for_windows)
+        cv_profile_warn(profile, "threads",
+                        "%s can start threads, but -pg on Windows times only the main one, and "
+                        "misses calls made at the same moment; run with one thread",
+                        path);
+    else if (has_threads)
         cv_profile_warn(profile, "threads",
                         "%s can start threads, and -pg misses calls made at the same moment, so "
                         "call counts are lower bounds; for exact ones, run with one thread, or "

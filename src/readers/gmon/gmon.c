@@ -3,22 +3,39 @@
 
 #include <elf.h>
 
-enum { SMALLEST_PAGE = 4096 };
+enum { SMALLEST_PAGE = 4096, WINDOWS_GRANULE = 65536 };
+
+/* Windows may move an image either way. The histogram ends with the code; if it does not, the
+ * build is another one, or a tool chose the range, and it starts in the code's first granule. */
+static uint64_t find_windows_bias(const cv_gmon_histogram *histogram, const cv_symbols *symbols,
+                                  uint64_t text_end)
+{
+    if (text_end && (histogram->high - text_end) % WINDOWS_GRANULE == 0)
+        return histogram->high - text_end;
+    size_t count;
+    uint64_t first = cv_symbols_list(symbols, &count)->start / WINDOWS_GRANULE;
+    return cv_symbols_find(symbols, histogram->low)
+               ? 0
+               : (histogram->low / WINDOWS_GRANULE - first) * WINDOWS_GRANULE;
+}
 
 /* glibc before 2.27 wrote the run-time addresses of a position-independent program. */
-static uint64_t find_load_bias(const cv_gmon_file *file, const cv_executable *executable,
+static uint64_t find_load_bias(const cv_gmon_file *file, const cv_symbols *symbols,
                                uint64_t text_end)
 {
+    const cv_executable *executable = cv_symbols_executable(symbols);
+    if (executable->is_for_windows && file->histogram_count)
+        return find_windows_bias(file->histograms, symbols, text_end);
     if (!executable->position_independent || !text_end || file->histogram_count == 0)
         return 0;
     uint64_t bias = file->histograms[0].high - text_end;
     return bias % SMALLEST_PAGE == 0 && bias <= file->histograms[0].low ? bias : 0;
 }
 
-static void use_link_addresses(cv_gmon_file *file, const cv_executable *executable,
-                               uint64_t text_end)
+static void use_link_addresses(cv_gmon_file *file, const cv_symbols *symbols, uint64_t text_end)
 {
-    uint64_t bias = find_load_bias(file, executable, text_end);
+    const cv_executable *executable = cv_symbols_executable(symbols);
+    uint64_t bias = find_load_bias(file, symbols, text_end);
     uint64_t mask = executable->machine == EM_ARM ? ~(uint64_t)1 : UINT64_MAX; /* the Thumb bit */
     for (size_t i = 0; i < file->histogram_count; i++) {
         file->histograms[i].low -= bias;
@@ -106,7 +123,7 @@ static bool read_gmon(cv_reading *reading, GError **error)
     reading->profile->title = cv_profile_intern(reading->profile, cv_text_of(title));
 
     uint64_t text_end = cv_gmon_text_end(symbols);
-    use_link_addresses(&file, executable, text_end);
+    use_link_addresses(&file, symbols, text_end);
     bool found_any = add_records(reading, &file, text_end);
     if (reading->profile->metric_count > 1)
         return cv_input_fail(reading->input, error,

@@ -17,6 +17,7 @@ typedef struct {
     cv_text rest;
     const char *fault; /* what is wrong with the record that starts at `record` */
     const char *record;
+    bool long_has_32_bits; /* a count of 64 then ends in padding, which is not cleared */
 } parser;
 
 static uint64_t take(parser *p, unsigned size)
@@ -53,6 +54,8 @@ static void take_arc(parser *p, unsigned count_size)
     arc.from = take(p, file->pointer_size);
     arc.self = take(p, file->pointer_size);
     arc.count = take(p, count_size);
+    if (p->long_has_32_bits)
+        arc.count &= UINT32_MAX;
     if (arc.count == 0)
         return;
     arc.count = MIN(arc.count, CV_UNKNOWN - 1);
@@ -165,12 +168,13 @@ static void parse_bsd(parser *p)
         take_arc(p, p->file->pointer_size);
 }
 
-static parser parse(cv_gmon_file *file, cv_text bytes, unsigned pointer_size, bool big_endian)
+static parser parse(cv_gmon_file *file, cv_text bytes, unsigned pointer_size, bool big_endian,
+                    bool long_has_32_bits)
 {
     *file = (cv_gmon_file){.pointer_size = pointer_size,
                            .big_endian = big_endian,
                            .tagged = cv_text_starts_with(bytes, "gmon")};
-    parser p = {.file = file, .rest = bytes, .record = bytes.start};
+    parser p = {file, bytes, .record = bytes.start, .long_has_32_bits = long_has_32_bits};
     (file->tagged ? parse_tagged : parse_bsd)(&p);
     return p;
 }
@@ -208,7 +212,7 @@ static bool check_machine(cv_text bytes, const cv_reading *reading, GError **err
     const cv_executable *executable = cv_symbols_executable(reading->options.symbols);
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
         g_auto(cv_gmon_file) other = {0};
-        parser p = parse(&other, bytes, layouts[i].pointer_size, layouts[i].big_endian);
+        parser p = parse(&other, bytes, layouts[i].pointer_size, layouts[i].big_endian, false);
         if (!p.fault && !other.cut && (other.histogram_count || other.arc_count > 2))
             return cv_input_fail(reading->input, error,
                                  "written by a %u-bit %s program, but %s is %u-bit %s; give the "
@@ -226,6 +230,12 @@ static bool is_from_sprof(cv_text bytes, bool big_endian)
            cv_number_at((const uint8_t *)bytes.start, 4, big_endian) == SPROF_VERSION;
 }
 
+static bool is_from_mingw(const cv_symbols *symbols)
+{
+    return cv_symbols_executable(symbols)->is_for_windows &&
+           !cv_symbols_defines(symbols, "cygwin_crt0") && !cv_symbols_defines(symbols, "msys_crt0");
+}
+
 bool cv_gmon_file_read(cv_gmon_file *file, cv_reading *reading, GError **error)
 {
     const cv_executable *executable = cv_symbols_executable(reading->options.symbols);
@@ -236,7 +246,8 @@ bool cv_gmon_file_read(cv_gmon_file *file, cv_reading *reading, GError **error)
         return cv_input_fail(reading->input, error,
                              "this is an LD_PROFILE file, which callviz does not read; use sprof, "
                              "or profile the library with perf");
-    parser p = parse(file, bytes, executable->pointer_size, executable->big_endian);
+    parser p = parse(file, bytes, executable->pointer_size, executable->big_endian,
+                     is_from_mingw(reading->options.symbols));
     if ((p.fault || file->cut) && !check_machine(bytes, reading, error))
         return false;
     if (p.fault)

@@ -156,6 +156,34 @@ cv_unit *cv_unit_of(cv_dwarf *dwarf, Dwarf_Die *entry)
     return unit ? unit : add_unit(dwarf, root, root);
 }
 
+/* The last "C:/", as libdw puts a folder before any name that does not start with a slash. */
+static const char *find_drive(const char *path)
+{
+    const char *colon = g_strrstr(path, ":/");
+    bool is_drive = colon && colon > path && g_ascii_isalpha(colon[-1]) &&
+                    (colon - 1 == path || colon[-2] == '/');
+    return is_drive ? colon - 1 : NULL;
+}
+
+/* As "C:/folder/file"; NULL if the compiler did not run on Windows. */
+static char *windows_path(const char *folder, const char *name)
+{
+    g_autofree char *joined =
+        g_strdelimit(g_strconcat(folder ? folder : "", "/", name, NULL), "\\", '/');
+    const char *drive = find_drive(joined);
+    g_autofree char *rest = drive ? g_canonicalize_filename(drive + strlen("C:"), "/") : NULL;
+    return drive ? g_strdup_printf("%c:%s", *drive, rest) : NULL;
+}
+
+static char *posix_path(const char *folder, const char *name)
+{
+    if (g_path_is_absolute(name))
+        return g_canonicalize_filename(name, "/");
+    if (folder && g_path_is_absolute(folder))
+        return g_canonicalize_filename(name, folder);
+    return g_strdup(g_str_has_prefix(name, "./") ? name + 2 : name);
+}
+
 const char *cv_unit_path(cv_dwarf *dwarf, cv_unit *unit, const char *name)
 {
     char *path = g_hash_table_lookup(dwarf->paths, name);
@@ -163,12 +191,10 @@ const char *cv_unit_path(cv_dwarf *dwarf, cv_unit *unit, const char *name)
         return path;
     Dwarf_Attribute attribute;
     const char *folder = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
-    if (g_path_is_absolute(name))
-        path = g_canonicalize_filename(name, "/");
-    else if (folder && g_path_is_absolute(folder))
-        path = g_canonicalize_filename(name, folder);
-    else
-        path = g_strdup(g_str_has_prefix(name, "./") ? name + 2 : name);
+    if (dwarf->file->pe && !g_path_is_absolute(name))
+        path = windows_path(folder, name);
+    if (!path)
+        path = posix_path(folder, name);
     g_hash_table_insert(dwarf->paths, (void *)name, path);
     return path;
 }

@@ -51,7 +51,7 @@ static bool belongs_to(const cv_elf_file *debug, const cv_elf_file *file, uint32
 {
     if (file->build_id && debug->build_id)
         return strcmp(file->build_id, debug->build_id) == 0;
-    return crc32_z(0, (const uint8_t *)debug->bytes.start, debug->bytes.length) == checksum;
+    return crc32_z(0, (const uint8_t *)debug->stored.start, debug->stored.length) == checksum;
 }
 
 cv_elf_file *cv_debug_file_open(const cv_elf_file *file, const char *path, char *const *folders)

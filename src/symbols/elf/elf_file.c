@@ -1,16 +1,29 @@
 #include "elf_file.h"
+#include "callviz/input.h"
+#include "symbols/pe/pe_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-static bool fail_damaged(const char *path, const char *cause, GError **error)
+static bool fail_damaged(const cv_elf_file *file, const char *path, const char *cause,
+                         GError **error)
 {
-    g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
-                "%s: the ELF file is damaged or cut short (%s); copy or build it again", path,
-                cause);
-    return false;
+    return cv_fail(error, "%s: the %s is damaged or cut short (%s); copy or build it again", path,
+                   file->pe ? "Windows executable" : "ELF file", cause);
+}
+
+static bool translate_pe(cv_elf_file *file, const char *path, GError **error)
+{
+    const char *fault = NULL;
+    file->pe = g_steal_pointer(&file->elf);
+    file->image = cv_pe_to_elf(file->stored, &file->pointer_size, &fault);
+    if (!file->image)
+        return fail_damaged(file, path, fault, error);
+    file->bytes = (cv_text){file->image->str, file->image->len};
+    file->elf = elf_memory(file->image->str, file->image->len);
+    return true;
 }
 
 static bool map_file(cv_elf_file *file, const char *path, GError **error)
@@ -25,6 +38,11 @@ static bool map_file(cv_elf_file *file, const char *path, GError **error)
     file->bytes.start = elf_rawfile(file->elf, &file->bytes.length);
     elf_cntl(file->elf, ELF_C_FDDONE);
     close(descriptor);
+    file->stored = file->bytes;
+    file->pointer_size = gelf_getclass(file->elf) == ELFCLASS64 ? 8 : 4;
+    if (file->bytes.start && cv_text_starts_with(file->bytes, "MZ") &&
+        !translate_pe(file, path, error))
+        return false;
     if (file->bytes.start && gelf_getehdr(file->elf, &file->header))
         return true;
     g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
@@ -84,19 +102,19 @@ static bool read_sections(cv_elf_file *file, const char *path, GError **error)
     if (elf_getshdrnum(file->elf, &file->section_count) != 0 ||
         (file->section_count == 0 && file->header.e_shoff != 0) ||
         elf_getshdrstrndx(file->elf, &names) != 0)
-        return fail_damaged(path, "its section headers are missing", error);
+        return fail_damaged(file, path, "its section headers are missing", error);
     file->sections = g_new0(cv_section, file->section_count);
     for (size_t i = 0; i < file->section_count; i++) {
         const char *fault = read_section(file, i, names);
         if (fault)
-            return fail_damaged(path, fault, error);
+            return fail_damaged(file, path, fault, error);
     }
     for (size_t i = 0; i < file->section_count; i++) {
         const GElf_Shdr *header = &file->sections[i].header;
         if (header->sh_type == SHT_SYMTAB &&
             (header->sh_link >= file->section_count ||
              file->sections[header->sh_link].header.sh_type != SHT_STRTAB))
-            return fail_damaged(path, "its symbols have no names", error);
+            return fail_damaged(file, path, "its symbols have no names", error);
     }
     return true;
 }
@@ -128,6 +146,9 @@ void cv_elf_destroy(cv_elf_file *file)
     if (!file)
         return;
     elf_end(file->elf);
+    elf_end(file->pe);
+    if (file->image)
+        g_string_free(file->image, true);
     g_free(file->sections);
     g_free(file->build_id);
     g_free(file);

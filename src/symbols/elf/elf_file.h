@@ -19,6 +19,10 @@ typedef struct {
     cv_section *sections;
     size_t section_count;
     char *build_id;
+    unsigned pointer_size;
+    cv_text stored; /* the same as `bytes`, unless this is a Windows executable */
+    Elf *pe;        /* which libelf then only keeps mapped, */
+    GString *image; /* while all else is of its translation; both are NULL otherwise */
 } cv_elf_file;
 
 cv_elf_file *cv_elf_open(const char *path, GError **error);

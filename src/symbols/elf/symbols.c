@@ -54,14 +54,23 @@ static cv_executable describe(const cv_symbols *symbols)
         .path = symbols->path,
         .build_id = symbols->program->build_id,
         .machine = header->e_machine,
-        .pointer_size = header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
+        .pointer_size = symbols->program->pointer_size,
         .big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB,
         .position_independent = header->e_type == ET_DYN,
         .statically_linked =
             !has_interpreter(symbols->program) && !cv_symbols_needs_library(symbols, ""),
         .stripped = !symbols->full_table,
+        .is_for_windows = symbols->program->pe != NULL,
         .has_code = has_code(symbols->program),
     };
+}
+
+bool cv_starts_like_executable(cv_text magic)
+{
+    /* After "MZ" comes a number under 512, which no text has there. */
+    return magic.length >= SELFMAG &&
+           (memcmp(magic.start, ELFMAG, SELFMAG) == 0 ||
+            (memcmp(magic.start, "MZ", 2) == 0 && (uint8_t)magic.start[3] < 2));
 }
 
 cv_symbols *cv_symbols_open(const char *path, char *const *folders, GError **error)
