@@ -46,6 +46,7 @@ typedef enum {
 
 typedef struct {
     cv_format format;
+    const char *alias; /* a second name for -f, or NULL */
     /* `head` is the start of the input, and may end in mid-line. */
     cv_probe_result (*probe)(cv_text head);
     bool (*read)(cv_reading *reading, GError **error);
@@ -64,6 +65,8 @@ extern const cv_reader *const cv_readers[];
 
 /* By the name or alias that -f takes; NULL if there is none. */
 const cv_reader *cv_reader_named(const char *name);
+/* Appends those names, each after a space, in lines that fit a terminal. */
+void cv_readers_list(GString *out);
 /* By content. Fails on an empty or unrecognised input. */
 const cv_reader *cv_reader_detect(cv_input *input, GError **error);
 /* Reads the whole input and validates the result. An input with nothing usable is an error.

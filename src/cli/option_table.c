@@ -119,13 +119,15 @@ static const char introduction[] =
     "  callviz ./prog gmon.out.* -Ttop         add up runs, and list hot functions\n"
     "  callviz --compare old.json new.json --fail-above 5 -o change.md\n"
     "\n"
-    "Formats: prof (gprof) gmon perf callgrind collapse (folded) pstats pprof json\n"
-    "  callviz trace trace-log dtrace hprof sysprof sleepy xperf axe; also gzipped\n"
-    "Types: dot png svg pdf html md csv json top tree, and Graphviz's others\n";
+    "Formats:";
 
 void cv_write_usage(GString *out)
 {
     g_string_append(out, introduction);
+    cv_readers_list(out);
+    g_string_append(out,
+                    "; also gzipped\n"
+                    "Types: dot png svg pdf html md csv json top tree, and Graphviz's others\n");
 }
 
 void cv_write_help(GString *out)

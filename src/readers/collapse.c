@@ -221,5 +221,6 @@ static bool read_folded(cv_reading *reading, GError **error)
 
 const cv_reader cv_collapse_reader = {
     .format = {.name = "collapse", .label = "folded stacks", .file_stands_for_module = true},
+    .alias = "folded",
     .probe = looks_folded,
     .read = read_folded};

@@ -5,10 +5,32 @@
 
 #include "callviz/readers.h"
 
-extern const cv_reader cv_axe_reader, cv_callgrind_reader, cv_collapse_reader, cv_dtrace_reader,
-    cv_gmon_reader, cv_gprof_reader, cv_hprof_reader, cv_json_reader, cv_perf_reader,
-    cv_pprof_reader, cv_pstats_reader, cv_saved_reader, cv_sleepy_reader, cv_sysprof_reader,
-    cv_trace_reader, cv_trace_log_reader, cv_xperf_reader;
+/* The table of formats: each is `cv_NAME_reader`. Those with a magic number are probed first, and
+ * those with the loosest syntax last. */
+#define CV_READERS(ROW)                                                                            \
+    ROW(gmon)                                                                                      \
+    ROW(trace)                                                                                     \
+    ROW(sleepy)                                                                                    \
+    ROW(saved)                                                                                     \
+    ROW(json)                                                                                      \
+    ROW(pstats)                                                                                    \
+    ROW(pprof)                                                                                     \
+    ROW(sysprof)                                                                                   \
+    ROW(hprof)                                                                                     \
+    ROW(callgrind)                                                                                 \
+    ROW(axe)                                                                                       \
+    ROW(gprof)                                                                                     \
+    ROW(xperf)                                                                                     \
+    ROW(perf)                                                                                      \
+    ROW(dtrace)                                                                                    \
+    ROW(trace_log)                                                                                 \
+    ROW(collapse)
+
+#define CV_DECLARE_READER(name) extern const cv_reader cv_##name##_reader;
+CV_READERS(CV_DECLARE_READER)
+
+/* For the start of a file that callviz does not read: what it is, and the cure; or NULL. */
+const char *cv_advice_on_lookalike(cv_text head);
 
 /* For gprof's reports and for gmon.out. */
 #define CV_GPROF_IF_NO_SAMPLES                                                                     \

@@ -1,24 +1,35 @@
 /* The table of formats. */
 #include "readers/reader.h"
 
-/* Those with a magic number come first, and those with the loosest syntax last. */
-const cv_reader *const cv_readers[] = {
-    &cv_gmon_reader,      &cv_trace_reader,    &cv_sleepy_reader,
-    &cv_saved_reader,     &cv_json_reader,     &cv_pstats_reader,
-    &cv_pprof_reader,     &cv_sysprof_reader,  &cv_hprof_reader,
-    &cv_callgrind_reader, &cv_axe_reader,      &cv_gprof_reader,
-    &cv_xperf_reader,     &cv_perf_reader,     &cv_dtrace_reader,
-    &cv_trace_log_reader, &cv_collapse_reader, NULL,
-};
+#define ADDRESS_OF(name) &cv_##name##_reader,
+const cv_reader *const cv_readers[] = {CV_READERS(ADDRESS_OF) NULL};
 
 const cv_reader *cv_reader_named(const char *name)
 {
-    if (strcmp(name, "gprof") == 0)
-        return &cv_gprof_reader;
-    if (strcmp(name, "folded") == 0)
-        return &cv_collapse_reader;
     for (const cv_reader *const *reader = cv_readers; *reader; reader++)
-        if (strcmp((*reader)->format.name, name) == 0)
+        if (strcmp((*reader)->format.name, name) == 0 || g_strcmp0((*reader)->alias, name) == 0)
             return *reader;
     return NULL;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const cv_reader *const *a = left, *const *b = right;
+    return strcmp((*a)->format.name, (*b)->format.name);
+}
+
+void cv_readers_list(GString *out)
+{
+    enum { COUNT = G_N_ELEMENTS(cv_readers) - 1, WIDTH = 79 };
+    const cv_reader *sorted[COUNT];
+    memcpy(sorted, cv_readers, sizeof sorted);
+    qsort(sorted, COUNT, sizeof(void *), compare_names);
+    for (size_t i = 0; i < COUNT; i++) {
+        const char *alias = sorted[i]->alias, *line = strrchr(out->str, '\n');
+        g_autofree char *entry = alias ? g_strdup_printf(" %s (%s)", sorted[i]->format.name, alias)
+                                       : g_strconcat(" ", sorted[i]->format.name, NULL);
+        if (strlen(line ? line + 1 : out->str) + strlen(entry) > WIDTH)
+            g_string_append(out, "\n ");
+        g_string_append(out, entry);
+    }
 }

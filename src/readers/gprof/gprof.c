@@ -368,5 +368,6 @@ const cv_reader cv_gprof_reader = {
                    "give callviz the whole report, with its call graph (gprof without -p)",
                .calls_enter_first_line = true,
                .run_measures_totals = true},
+    .alias = "gprof",
     .probe = probe_gprof,
     .read = read_gprof};
