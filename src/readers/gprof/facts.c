@@ -148,8 +148,8 @@ static double percent_step(const cv_gprof_report *report)
 
 static bool are_whole_samples(const cv_gprof_report *report, double count, double step)
 {
-    for (cv_id i = 0; i < report->flat_count; i++) {
-        double samples = count * report->flat_rows[i].percent / 100;
+    for (cv_id id = 0; id < report->symbol_count; id++) {
+        double samples = count * report->symbols[id].percent / 100;
         if (fabs(samples - round(samples)) > count * step * 0.501)
             return false;
     }
@@ -164,7 +164,7 @@ static double whole_of_flat_profile(const cv_gprof_report *report, double period
     if (report->unlisted_flat_cost > 0)
         return stated * (1 + report->unlisted_flat_cost / report->flat_cost);
     double middle = round(stated / period), reach = MIN(ROUNDING / period, 1 / step);
-    for (int away = 0; away <= reach && report->flat_count <= 1 / step; away++)
+    for (int away = 0; away <= reach && report->symbol_count <= 1 / step; away++)
         for (int side = -1; side <= 1; side += 2) {
             double count = middle + side * away;
             if (count > 0 && are_whole_samples(report, count, step))
