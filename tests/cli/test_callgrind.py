@@ -239,3 +239,61 @@ def test_runs_that_xdebug_appended():
     result = profile(stdin=f"\n==== NEW PROFILING FILE {'=' * 46}\n{path.read_text()}" * 2)
     assert result["total"] == 2 * profile(path)["total"]
     assert "skipped-lines" not in result.codes()
+
+
+def test_negative_costs_matter_only_in_the_metric_shown():
+    path = FOLDER / "freed-memory.callgrind"
+    assert "negative-costs" not in profile(path).codes()
+    assert "negative-costs" in profile("--metric", "Memory", path).codes()
+    saved = callviz("-Tjson", path).stdout
+    assert "negative-costs" in profile("--metric", "Memory", stdin=saved).codes()
+
+
+def test_the_main_that_xdebug_repeats_at_exit_is_left_out():
+    result = profile(FOLDER / "xdebug-main-twice.callgrind")
+    assert {name: pytest.approx(pair) for name, pair in costs(result).items()} == {
+        "{main}": (0.1, 1),
+        "build_menu": (0.6, 0.6),
+        "save_page": (0.3, 0.3),
+    }
+    assert result.codes() == {"inconsistent-input"}
+
+
+def test_cachegrinds_inlined_headers_belong_to_their_function():
+    path = FOLDER / "inlined-header.cachegrind"
+    result = profile(path)
+    assert costs(result) == {"main": (200, 200), "work": (800, 800)}
+    assert result.function("work")["file"] == "a.c"
+    statics = profile(stdin=path.read_text().replace("a.h", "b.c"))
+    assert {f["file"]: f["self"] for f in statics.named("work")} == {"a.c": 300, "b.c": 500}
+
+
+@pytest.mark.parametrize("lost", ["", "cfl=(1)\n"])
+def test_a_call_that_does_not_name_its_callees_object(lost):
+    result = profile(stdin=(FOLDER / "no-callee-object.callgrind").read_text().replace(lost, ""))
+    assert costs(result) == {"main": (0.03, pytest.approx(0.1)), "memcpy": (0.07, 0.07)}
+    assert result.function("memcpy")["module"] == "libc.so.6"
+
+
+def test_no_cut_inside_a_call_is_silent():
+    start = "events: Ir\nfl=a.c\nfn=solve\n15 1200\nfn=main\n3 20\n"
+    call = "cfn=solve\ncalls=3 15\n14 1200"
+    for length in range(1, len(call)):
+        assert "truncated-input" in profile(stdin=start + call[:length]).codes(), call[:length]
+    assert profile(stdin=start + call).codes() == set()
+
+
+@pytest.mark.parametrize(
+    ("header", "unit", "total"),
+    [
+        ("events: inuse_space(kB)", "bytes", 5 * 1024),
+        ("events: alloc_space(MB)", "bytes", 5 * 2**20),
+        ("event: T : Wall time in microseconds\nevents: T", "seconds", 5e-6),
+        ("event: T : Time (100 ns)\nevents: T", "seconds", 5e-7),
+        ("event: C : CPU cycles\nevents: C", "cycles", 5),
+        ("event: R : Bytes per call\nevents: R", "events", 5),
+    ],
+)
+def test_units_from_names_and_descriptions(header, unit, total):
+    result = profile(stdin=f"{header}\nfl=a.c\nfn=main\n3 5\n")
+    assert (result["unit"], result["total"]) == (unit, pytest.approx(total))

@@ -108,3 +108,46 @@ def test_corpus():
     for path in corpus("collapse").iterdir():
         weights = [int(line.split()[-1]) for line in path.read_text().splitlines()]
         assert profile(path)["total"] == sum(weights)
+
+
+def test_decimal_offsets_do_not_split_a_function():
+    result = profile(FOLDER / "decimal-offsets.folded")
+    assert costs(result) == {"main": (0, 10), "render": (1, 7), "shade": (6, 6), "load": (3, 3)}
+
+
+@pytest.mark.parametrize(
+    ("frame", "name"),
+    [
+        ("vfs_read+0x9b/0x190", "vfs_read"),
+        ("401136 shade+9 (/opt/app)", "shade"),
+        ("It::operator++17", "It::operator+"),
+        ("c++17", "c++17"),
+    ],
+)
+def test_offsets_in_every_spelling(frame, name):
+    assert costs(profile(stdin=f"main;{frame} 2\n")) == {"main": (0, 2), name: (2, 2)}
+
+
+@pytest.mark.parametrize(
+    ("weights", "are_counts"),
+    [
+        ([120_000_000, 20_000_000, 60_000_000], False),
+        ([250_000, 750_000], False),
+        ([4096 * n for n in range(1, 21)], False),
+        ([1000, 3000], True),
+        (range(5000, 5030), True),
+    ],
+)
+def test_periods_are_not_counts_of_samples(weights, are_counts):
+    text = "".join(f"main;f{i} {weight}\n" for i, weight in enumerate(weights))
+    result = profile(stdin=text)
+    assert (result["total"], result["samples"]) == (sum(weights), sum(weights) * are_counts or None)
+    assert ("samples" in callviz("-Ttop", stdin=text).out) == are_counts
+
+
+def test_files_either_side_of_that_line_still_add_up(tmp_path):
+    (tmp_path / "short").write_text("a;b 7\n")
+    (tmp_path / "long").write_text("a;b 700000000\n")
+    for names in ("short", "long"), ("long", "short"):
+        result = profile(*names, cwd=tmp_path)
+        assert (result["total"], result["samples"]) == (700_000_007, None)

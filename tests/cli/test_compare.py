@@ -119,6 +119,10 @@ BUILDS = {
         [("f.constprop.3", 10), ("g(int)", 20), ("h.lto_priv.0.cold", 30)],
     ),
     "Rust hashes": ([("a::f::h0123456789abcdef", 1)], [("a::f::hfedcba9876543210", 10)]),
+    "Java lambdas": (
+        [("A$$Lambda$12/0x0800c01000.call", 1), ("B$$Lambda/0x0800c01200.call", 2)],
+        [("B$$Lambda/0x7f00001000.call", 20), ("A$$Lambda$47/0x7f0000a400.call", 10)],
+    ),
     "Python lines": (
         [("m:10:__init__", 1, at("/a/m.py", 10)), ("m:20:__init__", 2, at("/a/m.py", 20))],
         [("m:20:__init__", 10, at("/b/m.py", 20)), ("m:30:__init__", 20, at("/b/m.py", 30))],

@@ -81,3 +81,35 @@ def test_a_number_before_the_stack_is_a_key(width):
 def test_an_empty_first_stack_is_no_key():
     result = profile(stdin=f"\n{2:17}\n\n{frames('read', 'main')}{5:17}\n")
     assert (result["total"], result.function("[no stack]")["self"]) == (7, 2)
+
+
+@pytest.mark.parametrize("name", ["pid-execname", "stack-execname"])
+def test_other_keys_name_threads(name):
+    path = DATA / "dtrace" / f"{name}.dtrace"
+    result = profile(path)
+    assert {f["name"]: f["self"] for f in result["functions"]} == {"read": 3, "main": 5}
+    assert [profile("--thread", key, path)["total"] for key in ("app", "db")] == [3, 5]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "  {name:50}{pid:9}\n{stack}{count:17}\n",
+        "{pid:9}{pid:9}  {name:50}\n{stack}{count:17}\n",
+        "\n{stack}{pid:9}{count:17}\n",
+        "\n{stack}{pid:9}  {name:50}{count:17}\n",
+        "  {name:50}\n{stack}{pid:9}{count:17}\n",
+    ],
+)
+def test_keys_in_any_order(record):
+    text = record.format(name="app", pid=41, stack=frames("read", "main"), count=3)
+    text += record.format(name="db", pid=42, stack=frames("main"), count=5)
+    result = profile(stdin=text)
+    assert {f["name"]: f["self"] for f in result["functions"]} == {"read": 3, "main": 5}
+    assert result.codes() == {"few-samples"}
+    assert profile("--thread", "^42$", stdin=text)["total"] == 5
+
+
+def test_sums_of_nanoseconds_are_not_samples():
+    result = profile(stdin=f"\n{frames('read', 'main')}{7_340_000_123:17}\n")
+    assert (result["total"], result["samples"]) == (7_340_000_123, None)

@@ -262,3 +262,64 @@ def test_the_title_is_the_one_command(second, title):
         for name, tid in [("solver", 7), (second, 8)]
     ]
     assert f"<B>{title}</B>" in callviz(stdin="".join(samples)).out
+
+
+INDENTS = {
+    "eight spaces": lambda t: t.expandtabs(8),
+    "four spaces": lambda t: t.replace("\t", "    "),
+    "one space": lambda t: re.sub(r"(?m)^[ \t]+", " ", t),
+    "none": lambda t: re.sub(r"(?m)^[ \t]+", "", t),
+    "no-break spaces": lambda t: re.sub(r"(?m)^[ \t]+", "\u00a0" * 4, t),
+    "a block of code": lambda t: re.sub(r"(?m)^(?=.)", "    ", t.expandtabs(4)),
+}
+
+
+@pytest.mark.parametrize("indent", INDENTS)
+@pytest.mark.parametrize("opening", ["demo 812 cpu-clock: ", "demo 812 5.000100: cpu-clock: "])
+def test_frames_under_a_heading_are_its_stack_whatever_the_indent(opening, indent):
+    text = f"{opening}\n{STACK}" * 3 + f"{opening}\n" + STACK.split("\n", 1)[1]
+    result = profile(stdin=INDENTS[indent](text))
+    assert (result["samples"], result.codes()) == (4, {"few-samples"})
+    assert shares(result) == {"main": (25, 100), "crunch": (75, 75)}
+
+
+def test_text_indented_by_spaces():
+    result = profile(FOLDER / "space-indent.perf")
+    assert {name: total for name, (_, total) in shares(result).items()} == {
+        **{"main": 100, "serve": 87.5, "reply": 62.5},
+        **{"send_all": 62.5, "parse": 25, "tick": 12.5},
+    }
+
+
+@pytest.mark.parametrize(
+    ("big", "little", "both"),
+    [
+        ("cpu_core/cycles/P", "cpu_atom/cycles/P", "cycles:P"),
+        ("cpu_core/cycles:u/", "cpu_atom/cycles:u/", "cycles:u"),
+        ("armv8_cortex_a76/cycles/", "armv8_cortex_a55/cycles/", "cycles"),
+    ],
+)
+def test_one_event_on_two_kinds_of_core_is_added_up(big, little, both):
+    text = (FOLDER / "hybrid.perf").read_text()
+    text = text.replace("cpu_core/cycles/P", big).replace("cpu_atom/cycles/P", little)
+    result = profile(stdin=text)
+    assert (result["metric"], result["unit"], result["total"]) == (both, "cycles", 10_000_000)
+    assert shares(result) == {"main": (0, 100), "solve": (60, 60), "compress": (40, 40)}
+    assert result["samples"] == 10
+    assert profile("--metric", little, stdin=text)["total"] == 4_000_000
+
+
+def test_rust_names_that_perf_left_half_mangled():
+    assert shares(profile(FOLDER / "rust-half.perf")) == {
+        "main": (0, 100),
+        "demo::run": (0, 100),
+        "demo::run::{{closure}}": (70, 70),
+        "<demo::Grid as core::clone::Clone>::clone": (30, 30),
+    }
+
+
+@pytest.mark.parametrize("name", ["1.5:", "job 12.000345:", "12:30:45.123:"])
+def test_a_thread_named_like_a_timestamp(name):
+    text = f"{name} 812 5.000100:     250000 cpu-clock: \n{STACK}" * 2
+    result = profile("--thread", f"^{name}$", stdin=text)
+    assert (result["metric"], result["total"]) == ("cpu-clock", 0.0005)

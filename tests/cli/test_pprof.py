@@ -200,3 +200,12 @@ def test_corpus_against_pprof_top(name, scale, rows):
         function = result.function(shown.removesuffix(" (inline)"))
         assert round(function["self"] / scale, 2) == float(flat)
         assert round(function["total"] / scale, 2) == float(cumulative)
+
+
+def test_negative_values_matter_only_in_the_metric_shown():
+    path = DATA / "pprof" / "allocs-delta.pb.gz"
+    result = profile("--metric", "alloc_space", path)
+    assert round(result["total"] / 2**20, 2) == 62.71  # by go tool pprof
+    assert round(result.percent(result.function("main.churn")["self"]), 2) == 97.75
+    assert "negative-costs" not in result.codes()
+    assert "--metric alloc_objects or alloc_space" in callviz(path, status=1).err

@@ -178,3 +178,20 @@ KEY = marshal.dumps(MAIN, 2)
 )
 def test_bad_input(data, cause):
     assert cause in callviz("-f", "pstats", stdin=data, status=1).err
+
+
+def test_the_samplers_lines_are_one_function():
+    path = FOLDER / "sampled-lines.pstats"
+    result = profile(path)
+    work, main = result.function("q:3:work"), result.function("q:9:main")
+    assert (len(result["functions"]), result["samples"], work["samples"]) == (5, 1164, 1162)
+    assert (work["self"], main["self"], main["total"]) == pytest.approx((1.162, 0, 1.162))
+    lines = {
+        line["line"]: line["self"] for line in result["lines"] if line["function"] == work["id"]
+    }
+    assert lines == pytest.approx({3: 0.07, 4: 0.469, 5: 0.296, 6: 0.327})
+
+
+def test_threads_that_cprofile_mixed_are_reported():
+    assert "inconsistent-input" in profile(FOLDER / "python-threads.pstats").codes()
+    assert "inconsistent-input" not in profile(FOLDER / "python3.13-cprofile.pstats").codes()

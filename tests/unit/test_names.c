@@ -128,6 +128,15 @@ static const char *const shortened[][2] = {
     {"Ljava/util/HashMap;put(II)Ljava/lang/Object;", "java/util/HashMap.|put"},
     {"io/netty/Recycler$Stack:.pop", "io/netty/Recycler$Stack.|pop"},
     {"int java.lang.String.indexOf(java.lang.String)", "java.lang.String.|indexOf"},
+    {"Job$$Lambda$12/0x0000000800c01000.call", "Job$$Lambda$12.|call"},
+    {"app/Job$$Lambda.0x00007f3c5c001a00.call", "app/Job$$Lambda.|call"},
+    {"app.Job$$Lambda$3/1831932724.run", "app.Job$$Lambda$3.|run"},
+
+    /* Ruby */
+    {"Version#<=>", "|Version#<=>"},
+    {"Array#<<", "|Array#<<"},
+    {"Gem::Version#>", "Gem::|Version#>"},
+    {"Hash#[]=", "|Hash#[]="},
 
     /* Python, PHP and Objective-C */
     {"decoder:332:decode", "decoder:|decode"},
