@@ -1,5 +1,6 @@
 /* The steps of a command, in order, and its exit status. */
 #include "callviz/destination.h"
+#include "callviz/memory.h"
 #include "cli/messages.h"
 #include "cli/present.h"
 
@@ -190,6 +191,8 @@ static int execute(cv_options *options, int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!cv_options_parse(options, argc, argv, &error))
         return status_of(options, error);
+    if (options->run)
+        cv_set_out_of_memory_status(CV_STATUS_OWN_FAILURE);
     if (options->help || options->version || options->print_theme) {
         print_information(options, &error);
         return status_of(options, error);

@@ -11,3 +11,8 @@ cli_sources += files(
   'present.c',
   'targets.c',
 )
+
+# The sanitizers bring their own.
+if get_option('b_sanitize') == 'none'
+  cli_sources += files('allocators.c')
+endif

@@ -52,10 +52,15 @@ static void restore_actions(const cv_folder *folder)
         sigaction(guarded[i], &folder->earlier[i], NULL);
 }
 
+static void remove_current(void)
+{
+    if (current && current->owner == getpid())
+        remove_folder(current->path);
+}
+
 static void remove_and_die(int number)
 {
-    if (current->owner == getpid())
-        remove_folder(current->path);
+    remove_current();
     restore_actions(current);
     raise(number);
 }
@@ -65,6 +70,7 @@ static void guard(cv_folder *folder)
     struct sigaction action = {.sa_handler = remove_and_die};
     sigfillset(&action.sa_mask);
     current = folder;
+    at_quick_exit(remove_current); /* for cv_out_of_memory */
     for (size_t i = 0; i < G_N_ELEMENTS(guarded); i++) {
         sigaction(guarded[i], NULL, &folder->earlier[i]);
         if (folder->earlier[i].sa_handler != SIG_IGN)

@@ -114,6 +114,11 @@ static void explain_lost_worker(cv_renderer *renderer, int code, const char *act
                     "Graphviz could not %s in %g s; draw fewer functions with --max-nodes, "
                     "or allow longer with --layout-timeout",
                     action, renderer->timeout);
+    else if (WIFEXITED(status) && WEXITSTATUS(status) == CV_WORKER_OUT_OF_MEMORY)
+        cv_fail(error,
+                "Graphviz ran out of memory and could not %s; allow it more (see "
+                "`ulimit -v`), or write the graph with -Tdot",
+                action);
     else if (WIFSIGNALED(status))
         g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
                     "Graphviz crashed (%s) and could not %s%s; " FEWER_NODES,

@@ -1,4 +1,5 @@
 #include "worker.h"
+#include "callviz/memory.h"
 #include "callviz/model.h"
 #include "graphviz.h"
 
@@ -12,7 +13,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { CHANNEL = STDERR_FILENO + 1 };
+enum { CHANNEL = STDERR_FILENO + 1, ROOM_FOR_PLUGINS = 48 << 20 };
 
 /* Sends (POLLOUT) or receives (POLLIN) exactly `size` bytes. */
 static int transfer(int channel, short direction, char *bytes, size_t size, gint64 deadline)
@@ -118,7 +119,10 @@ void cv_worker_run(pid_t parent, int channel, int log)
     tie_to(parent);
     drop_handlers();
     replace_descriptors(channel, log);
+    cv_set_out_of_memory_status(CV_WORKER_OUT_OF_MEMORY);
     cv_prepare_heap();
+    /* Graphviz takes a plug-in that it cannot map for a missing one, and does without. */
+    cv_require_memory(ROOM_FOR_PLUGINS);
     cv_graphviz *graphviz = cv_graphviz_create();
     while (answer_request(graphviz))
         continue;

@@ -21,6 +21,9 @@ typedef struct {
     size_t size;
 } cv_worker_message;
 
+/* Its exit status when an allocation failed. */
+enum { CV_WORKER_OUT_OF_MEMORY = 12 };
+
 #define CV_NO_DEADLINE G_MAXINT64
 
 /* These return 0 or an errno value: ETIMEDOUT once g_get_monotonic_time passes `deadline`.
