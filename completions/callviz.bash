@@ -23,7 +23,7 @@ _callviz_value() {
     local themes='report dark color pink gray bw print' words=
     case $1 in
     -f | --format)
-        words='prof gprof gmon perf callgrind collapse folded pstats pprof json callviz trace
+        words='prof gprof gmon perf callgrind collapse folded pstats pprof json callviz sample trace
             trace-log dtrace hprof sysprof sleepy xperf axe'
         ;;
     --total) words='callratios callstacks' ;;
@@ -33,7 +33,7 @@ _callviz_value() {
     --color-by) words='self total calls' ;;
     --direction) words='TB LR' ;;
     --node-label) words='self-time self-time-percentage total-time total-time-percentage' ;;
-    --with) words='gmon trace perf callgrind' ;;
+    --with) words='sample gmon trace perf callgrind' ;;
     -c | --colormap | --theme)
         words=$themes
         _callviz_offer "$2" -f

@@ -221,6 +221,8 @@ bool cv_profile_counts_calls(const cv_profile *profile);
  */
 void cv_profile_settle_calls(cv_profile *profile);
 
+/* Whether this is one of the profilers' names for CPU time. */
+bool cv_is_cpu_time(const char *name);
 /* Whether two metrics measure the same thing, as perf's cpu-clock and gprof's cpu time do. */
 bool cv_metric_matches(const cv_metric *a, const cv_metric *b);
 
@@ -233,6 +235,8 @@ cv_profile *cv_profile_copy_sorted_facts(const cv_profile *profile);
 
 /* Adds `from` to `into`. Only metrics that both have are kept; fails if there is none. */
 bool cv_profile_merge(cv_profile *into, const cv_profile *from, GError **error);
+/* Adds the call counts of a profile without stacks, and none of its costs. */
+void cv_profile_add_calls(cv_profile *into, const cv_profile *from);
 
 /* A list of warnings that frees its own entries. */
 GArray *cv_warnings_create(void);

@@ -52,6 +52,7 @@ typedef struct {
     bool (*read)(cv_reading *reading, GError **error);
     bool needs_executable; /* `options.symbols` is then never NULL */
     bool can_add;          /* to what it has read before with the same executable */
+    bool may_be_empty;     /* as after a brief run */
 } cv_reader;
 
 /* Warns `lost-samples`, unless that is done already or the share is negligible. */

@@ -6,6 +6,7 @@
 
 typedef enum {
     CV_COLLECTOR_AUTO,
+    CV_COLLECTOR_SAMPLE,
     CV_COLLECTOR_GMON,
     CV_COLLECTOR_TRACE,
     CV_COLLECTOR_PERF,
@@ -39,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_run, cv_run_destroy)
 /* The paths to read and add up, as a command line would list them: executables before their
  * profiles. There are none if perf ran, but the program was too brief or idle to be sampled. */
 const GPtrArray *cv_run_inputs(const cv_run *run);
+/* Likewise, the files of -pg programs that add only their call counts to that sum. */
+const GPtrArray *cv_run_counts(const cv_run *run);
 /* Gives the profile that was read from them its title, run figures and warnings. */
 void cv_run_annotate(const cv_run *run, cv_profile *profile);
 

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     const char *path;
     const char *build_id; /* in hexadecimal, or NULL */
+    const char *loader;   /* the path of the dynamic loader that it names, or NULL */
     unsigned machine;     /* EM_X86_64 and the like, from <elf.h> */
     unsigned pointer_size;
     bool big_endian, position_independent, statically_linked;

@@ -10,7 +10,7 @@ const cv_metric *cv_choose_metric(const cv_profile *profile, const char *name, G
 {
     if (!name)
         return profile->metrics[profile->default_metric];
-    const cv_metric *loose = NULL;
+    const cv_metric *loose = NULL, *synonym = NULL;
     unsigned loose_count = 0;
     g_autoptr(GString) names = g_string_new(NULL);
     for (cv_id i = 0; i < profile->metric_count; i++) {
@@ -24,10 +24,14 @@ const cv_metric *cv_choose_metric(const cv_profile *profile, const char *name, G
             loose = metric;
             loose_count++;
         }
+        if (!synonym && cv_is_cpu_time(name) && cv_is_cpu_time(metric->name))
+            synonym = metric;
         g_string_append_printf(names, "%s%s", i ? ", " : "", metric->name);
     }
     if (loose_count == 1)
         return loose;
+    if (loose_count == 0 && synonym)
+        return synonym;
     g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
                 "--metric %s: the profile has no such metric; choose from %s", name, names->str);
     return NULL;
@@ -192,8 +196,9 @@ static void add_costs(cv_graph *graph, const bool *threads, bool call_ratios)
     if (flat_has_cost || !graph->profile->frame_count) {
         total_the_flat(graph);
     } else {
+        /* A tracer's folded call has its cost elsewhere; one that no sample met has none. */
         for (cv_id a = 0; a < graph->edge_count; a++)
-            graph->edges[a].total = NAN;
+            graph->edges[a].total = graph->metric->sampled ? 0 : NAN;
     }
     cv_graph_refine(graph, threads);
     if (graph->profile->frame_count)

@@ -93,7 +93,7 @@ const cv_option cv_option_table[] = {
 
     {.help = "callviz run"},
     {0, "with", "COLLECTOR", cv_parse_collector, IN(request.collector),
-     "gmon, trace, perf or callgrind"},
+     "sample, gmon, trace, perf or callgrind"},
     {0, "duration", "SEC", cv_parse_positive, IN(request.duration), "stop the program after this long"},
 
     {.help = "About"},

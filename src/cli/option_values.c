@@ -132,9 +132,9 @@ const char *cv_parse_direction(const char *value, void *field)
 
 const char *cv_parse_collector(const char *value, void *field)
 {
-    int choice = choose(value, "gmon trace perf callgrind");
-    *(cv_collector *)field = (cv_collector)(CV_COLLECTOR_GMON + choice);
-    return choice < 0 ? "gmon, trace, perf or callgrind" : NULL;
+    int choice = choose(value, "sample gmon trace perf callgrind");
+    *(cv_collector *)field = (cv_collector)(CV_COLLECTOR_SAMPLE + choice);
+    return choice < 0 ? "sample, gmon, trace, perf or callgrind" : NULL;
 }
 
 const char *cv_parse_node_label(const char *value, void *field)

@@ -1,7 +1,7 @@
 /* Adding one profile to another. */
 #include "model/lookup.h"
 
-static bool is_cpu_time(const char *name)
+bool cv_is_cpu_time(const char *name)
 {
     static const char *const names[] = {"cpu time", "cpu", "cpu-clock", "task-clock"};
     size_t length = strcspn(name, ":"); /* perf appends modifiers */
@@ -23,7 +23,7 @@ bool cv_metric_matches(const cv_metric *a, const cv_metric *b)
     if (is_bare_weight(a) && is_bare_weight(b))
         return true;
     return strcmp(a->unit, b->unit) == 0 &&
-           (strcmp(a->name, b->name) == 0 || (is_cpu_time(a->name) && is_cpu_time(b->name)));
+           (strcmp(a->name, b->name) == 0 || (cv_is_cpu_time(a->name) && cv_is_cpu_time(b->name)));
 }
 
 static const cv_metric *counterpart(const cv_metric *metric, const cv_profile *other)
@@ -162,6 +162,17 @@ bool cv_profile_merge(cv_profile *into, const cv_profile *from, GError **error)
         return true;
     g_propagate_error(error, g_error_copy(into->error));
     return false;
+}
+
+void cv_profile_add_calls(cv_profile *into, const cv_profile *from)
+{
+    g_auto(cv_id_map) map = cv_id_map_create(from);
+    cv_copy_places(into, from, &map);
+    for (cv_id i = 0; i < from->thread_count; i++)
+        cv_copy_thread(into, from, &map, i);
+    for (cv_id i = 0; i < from->edge_count; i++)
+        cv_copy_edge(into, from, &map, i);
+    into->knows_inlining |= from->knows_inlining;
 }
 
 void cv_profile_map_locations(cv_profile *profile, const cv_id *locations)

@@ -1,5 +1,6 @@
 sources += files('call_sites.c', 'frames.c', 'read.c', 'reading.c', 'table.c', 'text_cache.c', 'weights.c')
 sources += files('axe.c', 'collapse.c', 'detect.c', 'dtrace.c', 'hprof.c', 'sysprof.c')
+sources += files('records.c', 'sample.c')
 
 subdir('callgrind')
 subdir('gmon')

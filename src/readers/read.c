@@ -12,7 +12,7 @@ static bool has_facts(const cv_profile *profile)
 
 static bool validate(const cv_reader *reader, const cv_reading *reading, GError **error)
 {
-    if (has_facts(reading->profile))
+    if (reader->may_be_empty || has_facts(reading->profile))
         return true;
     if (reading->skipped_lines)
         return cv_fail(error,

@@ -10,6 +10,7 @@
 #define CV_READERS(ROW)                                                                            \
     ROW(gmon)                                                                                      \
     ROW(trace)                                                                                     \
+    ROW(sample)                                                                                    \
     ROW(sleepy)                                                                                    \
     ROW(saved)                                                                                     \
     ROW(json)                                                                                      \

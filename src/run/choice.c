@@ -2,6 +2,10 @@
 #include "callviz/symbols.h"
 #include "collector.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
 #define ENTRY_HOOK "__cyg_profile_func_enter"
 #define LINK_TRACER "link it with `pkg-config --libs callviz-trace`"
 
@@ -16,13 +20,68 @@ static bool mentions_counter(const cv_symbols *symbols)
            mentions(symbols, "__fentry__") || mentions(symbols, "__gnu_mcount_nc");
 }
 
+/* The loader then ignores LD_PRELOAD. */
+static bool gains_privileges(const char *path)
+{
+    struct stat status;
+    return (stat(path, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID))) ||
+           getxattr(path, "security.capability", NULL, 0) > 0;
+}
+
+/* With another C library, or an older one, the sampler could keep the program from starting. */
+static bool has_our_loader(const cv_executable *executable)
+{
+    g_autoptr(cv_symbols) self = cv_symbols_open("/proc/self/exe", NULL, NULL);
+    const char *loader = self ? cv_symbols_executable(self)->loader : NULL;
+    if (!loader || !executable->loader)
+        return !loader;
+    g_autofree char *ours = realpath(loader, NULL), *theirs = realpath(executable->loader, NULL);
+    return g_strcmp0(ours, theirs) == 0;
+}
+
+static bool has_sanitizer(const cv_symbols *symbols)
+{
+    static const char *const marks[] = {"__asan_init", "__hwasan_init", "__lsan_init",
+                                        "__msan_init", "__tsan_init",   "__interceptor_sigaction"};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (mentions(symbols, marks[i]))
+            return true;
+    return cv_symbols_needs_library(symbols, "liblsan.");
+}
+
+/* `symbols` is NULL for a script. The sampler checks again in each process, but by then it is too
+ * late to choose another collector. */
+static const char *find_sampling_obstacle(const cv_symbols *symbols)
+{
+    if (!CALLVIZ_CAN_SAMPLE)
+        return "this callviz has no sampler, which needs x86-64 or AArch64, libgcc and glibc 2.35";
+    if (!symbols)
+        return NULL;
+    const cv_executable *executable = cv_symbols_executable(symbols);
+    if (mentions(symbols, "runtime.goexit") || mentions(symbols, "runtime.main") ||
+        mentions(symbols, "_cgo_topofstack"))
+        return "it holds Go code, which handles its threads and signals by itself";
+    if (executable->statically_linked)
+        return "it is statically linked";
+    if (executable->pointer_size != sizeof(void *))
+        return "its word size is not callviz's";
+    if (!has_our_loader(executable) || !cv_symbols_needs_library(symbols, "libc.so"))
+        return "it does not use the same C library as callviz";
+    if (gains_privileges(executable->path))
+        return "it is set-user-ID, or gains privileges in another way";
+    if (has_sanitizer(symbols))
+        return "it was built with a sanitizer, which takes over signals and threads";
+    return NULL;
+}
+
 static cv_build inspect(const char *path)
 {
     g_autoptr(cv_symbols) symbols = cv_symbols_open(path, NULL, NULL);
     if (!symbols)
-        return (cv_build){0};
+        return (cv_build){.is_script = true, .sampling_obstacle = find_sampling_obstacle(NULL)};
     const cv_executable *executable = cv_symbols_executable(symbols);
     return (cv_build){
+        .sampling_obstacle = find_sampling_obstacle(symbols),
         .statically_linked = executable->statically_linked,
         .stripped = executable->stripped,
         .other_word_size = executable->pointer_size != sizeof(void *),
@@ -54,6 +113,15 @@ static const char *tracing_obstacle(const cv_build *build)
            "hooks, or read the log that they write with `callviz PROGRAM LOG`";
 }
 
+static cv_collector sample_or(const cv_run *run, cv_collector other, const char *other_name)
+{
+    if (!run->build.sampling_obstacle)
+        return CV_COLLECTOR_SAMPLE;
+    cv_run_note(run, "%s is profiled with %s, not with callviz's sampler: %s", run->name,
+                other_name, run->build.sampling_obstacle);
+    return other;
+}
+
 static cv_collector choose(cv_run *run)
 {
     const cv_build *build = &run->build;
@@ -61,14 +129,22 @@ static cv_collector choose(cv_run *run)
     if (!obstacle && (build->calls_hooks || build->holds_tracer))
         return CV_COLLECTOR_TRACE;
     if (build->writes_gmon)
-        return CV_COLLECTOR_GMON;
+        return build->own_gmon || build->stripped ? CV_COLLECTOR_GMON
+                                                  : sample_or(run, CV_COLLECTOR_GMON, "gmon");
     if (!obstacle && build->counts_calls)
         obstacle = "it was compiled with -pg, but not linked with it; add -pg to the link as well";
     if (obstacle) {
         run->obstacle = obstacle;
-        cv_run_warn(run, "not-preloaded", "%s is sampled with perf, without call counts: %s",
-                    run->name, obstacle);
+        cv_run_warn(run, "not-preloaded", "%s is sampled, without call counts: %s", run->name,
+                    obstacle);
     }
+    const char *perf_options = g_getenv("CALLVIZ_PERF_OPTIONS");
+    if (perf_options && *perf_options)
+        return CV_COLLECTOR_PERF;
+    if (!build->is_script)
+        return sample_or(run, CV_COLLECTOR_PERF, "perf");
+    /* A script may start any kind of program, and perf sees them all. */
+    run->fallback = build->sampling_obstacle ? NULL : &cv_sample_steps;
     return CV_COLLECTOR_PERF;
 }
 
@@ -110,6 +186,11 @@ bool cv_run_choose_collector(cv_run *run, GError **error)
                     run->name);
     cv_collector wanted = run->request->collector;
     switch (wanted == CV_COLLECTOR_AUTO ? choose(run) : wanted) {
+    case CV_COLLECTOR_SAMPLE:
+        run->steps = &cv_sample_steps;
+        return !run->build.sampling_obstacle ||
+               cv_fail(error, "%s: cannot sample it, as %s; use --with perf", run->name,
+                       run->build.sampling_obstacle);
     case CV_COLLECTOR_GMON:
         run->steps = &cv_gmon_steps;
         return check_gmon(run, error);

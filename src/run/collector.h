@@ -7,13 +7,13 @@
 
 #include <signal.h>
 
-/* Makes both runtimes save. By default it is ignored, so it can go to any process. */
+/* Makes the runtimes save. By default it is ignored, so it can go to any process. */
 #define CV_SAVE_SIGNAL SIGURG
 
 /* The start of the names of the files that glibc writes by itself. */
 #define CV_PLAIN_GMON "plain"
 
-/* What an executable was built with. All false for a script. */
+/* What an executable was built with. */
 typedef struct {
     bool statically_linked, stripped, address_sanitizer;
     bool other_word_size; /* as with -m32, so callviz's libraries do not fit */
@@ -23,6 +23,8 @@ typedef struct {
     bool calls_hooks;   /* compiled with -finstrument-functions, and takes the hooks from outside */
     bool defines_hooks; /* its own, or in a static link the C library's empty ones */
     bool holds_tracer;  /* linked with libcallviz-trace */
+    bool is_script;
+    const char *sampling_obstacle; /* why the sampler cannot work in it, or NULL */
 } cv_build;
 
 typedef struct {
@@ -43,7 +45,8 @@ typedef struct {
     void (*review)(const cv_run *run, cv_profile *profile);
 } cv_collector_steps;
 
-extern const cv_collector_steps cv_gmon_steps, cv_trace_steps, cv_perf_steps, cv_callgrind_steps;
+extern const cv_collector_steps cv_sample_steps, cv_gmon_steps, cv_trace_steps, cv_perf_steps,
+    cv_callgrind_steps;
 
 struct cv_run {
     const cv_run_request *request;
@@ -52,6 +55,7 @@ struct cv_run {
     cv_build build;
     const cv_collector_steps *steps;
     const char *obstacle; /* why the collector that the build suggests is not used, or NULL */
+    const cv_collector_steps *fallback; /* for when `steps` cannot start, or NULL */
     cv_folder *folder;
 
     char *file; /* what to execute: the program, or a tool that runs it */
@@ -63,7 +67,7 @@ struct cv_run {
     int fatal_signal; /* the one that ended the program, or 0 */
     cv_run_figures figures;
     double queued_seconds; /* the program's first thread was ready to run, but had no processor */
-    GPtrArray *inputs;
+    GPtrArray *inputs, *counts;
     GArray *warnings;
 };
 
@@ -90,7 +94,7 @@ bool cv_run_choose_collector(cv_run *run, GError **error);
 /* Has one of callviz's libraries loaded into the program. `built` is its place beside the callviz
  * of a build folder, and `installed` its place under libdir. */
 bool cv_run_preload(cv_run *run, const char *built, const char *installed, GError **error);
-/* The `save` step of both runtimes. */
+/* The `save` step of the runtimes. */
 bool cv_run_signal_save(cv_run *run, const GArray *descendants);
 /* An `awaits` step: whether the process runs the program's own executable. */
 bool cv_run_is_same_program(const cv_run *run, pid_t process);
@@ -98,6 +102,13 @@ bool cv_run_is_same_program(const cv_run *run, pid_t process);
 /* Starts the program and waits for it. Sets `process`, `fatal_signal` and the figures. Sets
  * `status` only if the program could not start. */
 bool cv_run_supervise(cv_run *run, int *status, GError **error);
+
+/* For the sampler, which holds the -pg runtime too. */
+void cv_gmon_set_variables(cv_run *run);
+bool cv_gmon_awaits(const cv_run *run, pid_t process);
+/* Lists executables and their files, as `inputs` has them. Returns the number of processes that
+ * started a profile and never saved it. */
+guint cv_gmon_list_saved(cv_run *run, GPtrArray *list, bool skip_stripped);
 
 /* Ends `perf record`, if it is running. */
 void cv_recorder_stop(cv_run *run);

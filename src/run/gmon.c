@@ -1,4 +1,4 @@
-/* Collecting from programs built with -pg. src/runtime/gmon/preload.h describes the files. */
+/* Collecting from programs built with -pg. src/runtime/gmon/lifecycle.c describes the files. */
 #include "collector.h"
 #include "process.h"
 
@@ -28,18 +28,24 @@ static const char *obstacle(const cv_run *run)
     return NULL;
 }
 
-static bool prepare(cv_run *run, GError **error)
+void cv_gmon_set_variables(cv_run *run)
 {
     const char *tunables = g_environ_getenv(run->environment, "GLIBC_TUNABLES");
     if (!tunables || !strstr(tunables, "glibc.gmon."))
         cv_run_extend_variable(run, "GLIBC_TUNABLES", ROOMY_ARC_TABLE);
+    if (!obstacle(run))
+        cv_run_set_variable(run, "CALLVIZ_GMON_FOLDER", cv_folder_path(run->folder));
+}
+
+static bool prepare(cv_run *run, GError **error)
+{
+    cv_gmon_set_variables(run);
     if (obstacle(run)) {
         if (run->request->duration > 0)
             cv_run_note(run, "%s: --duration may give no profile: %s", run->name, obstacle(run));
         cv_run_warn(run, "not-preloaded", "%s: %s", run->name, obstacle(run));
         return true;
     }
-    cv_run_set_variable(run, "CALLVIZ_GMON_FOLDER", cv_folder_path(run->folder));
     return cv_run_preload(run, "runtime/gmon/libcallviz-gmon.so", "callviz/libcallviz-gmon.so",
                           error);
 }
@@ -49,7 +55,7 @@ static bool save(cv_run *run, const GArray *descendants)
     return !obstacle(run) && cv_run_signal_save(run, descendants);
 }
 
-static bool awaits(const cv_run *run, pid_t process)
+bool cv_gmon_awaits(const cv_run *run, pid_t process)
 {
     if (cv_run_is_same_program(run, process))
         return true;
@@ -86,27 +92,32 @@ static bool gather_plain(cv_run *run, GError **error)
     return true;
 }
 
-/* Lists each executable once, followed by the files of the processes that ran it. */
-static void list_by_executable(cv_run *run, GPtrArray *executables, GHashTable *files)
+static bool is_stripped(const char *path)
 {
-    for (guint i = 0; i < executables->len; i++) {
-        const char *executable = executables->pdata[i];
-        if (!g_file_test(executable, G_FILE_TEST_IS_REGULAR)) {
-            cv_run_warn(run, "missed-processes",
-                        "%s was removed during the run, so its profile is left out; keep the "
-                        "file until callviz has finished",
-                        executable);
-            continue;
-        }
-        g_ptr_array_add(run->inputs, g_strdup(executable));
-        const GPtrArray *own = g_hash_table_lookup(files, executable);
-        for (guint k = 0; k < own->len; k++)
-            g_ptr_array_add(run->inputs, g_strdup(own->pdata[k]));
+    g_autoptr(cv_symbols) symbols = cv_symbols_open(path, NULL, NULL);
+    return !symbols || cv_symbols_executable(symbols)->stripped;
+}
+
+static void list_executable(cv_run *run, GPtrArray *list, const char *executable, GPtrArray *files,
+                            bool skip_stripped)
+{
+    if (!g_file_test(executable, G_FILE_TEST_IS_REGULAR)) {
+        cv_run_warn(run, "missed-processes",
+                    "%s was removed during the run, so its profile is left out; keep the file "
+                    "until callviz has finished",
+                    executable);
+    } else if (skip_stripped && is_stripped(executable)) {
+        cv_run_warn(run, "stripped",
+                    "%s is stripped, so its call counts are left out; link it without -s",
+                    executable);
+    } else {
+        g_ptr_array_add(list, g_strdup(executable));
+        for (guint i = 0; i < files->len; i++)
+            g_ptr_array_add(list, g_strdup(files->pdata[i]));
     }
 }
 
-/* Returns the number of processes that started a profile and never saved it. */
-static guint gather_saved(cv_run *run)
+guint cv_gmon_list_saved(cv_run *run, GPtrArray *list, bool skip_stripped)
 {
     g_autoptr(GPtrArray) links = cv_folder_list(run->folder, LINK_PREFIX);
     g_autoptr(GPtrArray) executables = g_ptr_array_new_with_free_func(g_free);
@@ -130,7 +141,9 @@ static guint gather_saved(cv_run *run)
         }
         g_ptr_array_add(own, g_steal_pointer(&file));
     }
-    list_by_executable(run, executables, files);
+    for (guint i = 0; i < executables->len; i++)
+        list_executable(run, list, executables->pdata[i],
+                        g_hash_table_lookup(files, executables->pdata[i]), skip_stripped);
     return unsaved;
 }
 
@@ -141,7 +154,7 @@ static bool gather(cv_run *run, GError **error)
         "signals, or when the disk or glibc's table of calls is full; use --with perf";
     if (obstacle(run))
         return gather_plain(run, error);
-    guint unsaved = gather_saved(run);
+    guint unsaved = cv_gmon_list_saved(run, run->inputs, false);
     g_autoptr(GPtrArray) plain = cv_folder_list(run->folder, CV_PLAIN_GMON ".");
     if (run->inputs->len == 0) {
         if (unsaved)
@@ -165,8 +178,8 @@ static void review(const cv_run *run, cv_profile *profile)
 {
     g_autofree char *why = g_strdup_printf(
         "-pg does not see shared libraries, its own call counting, other programs or the kernel "
-        "(%.2f s); to see those, use --with perf",
-        run->figures.system_seconds);
+        "(%.2f s); to see those, use --with %s",
+        run->figures.system_seconds, run->build.sampling_obstacle ? "perf" : "sample");
     cv_run_warn_missed(run, profile, cv_run_unseen_seconds(run, profile), why);
 }
 
@@ -174,7 +187,7 @@ const cv_collector_steps cv_gmon_steps = {
     .prepare = prepare,
     .save = save,
     .saved_prefix = SAVED_PREFIX,
-    .awaits = awaits,
+    .awaits = cv_gmon_awaits,
     .gather = gather,
     .review = review,
 };

@@ -10,8 +10,6 @@ static const struct timespec patience = {.tv_nsec = 50000000};
 G_GNUC_NORETURN static void report_signals(int socket)
 {
     sigset_t signals;
-    sigfillset(&signals);
-    sigprocmask(SIG_SETMASK, &signals, NULL);
     /* `killall callviz` must not look like a signal to the group. */
     prctl(PR_SET_NAME, "group-watcher");
 
@@ -26,11 +24,15 @@ G_GNUC_NORETURN static void report_signals(int socket)
 
 bool cv_group_watcher_start(cv_child *group_watcher, GError **error)
 {
-    if (!cv_process_fork(group_watcher, error))
-        return false;
-    if (group_watcher->id == 0)
+    /* Blocked before the fork, as a signal may come before the child first runs. */
+    sigset_t all, earlier;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &earlier);
+    bool started = cv_process_fork(group_watcher, error);
+    if (started && group_watcher->id == 0)
         report_signals(group_watcher->socket);
-    return true;
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
+    return started;
 }
 
 bool cv_group_watcher_saw(const cv_child *group_watcher, int signal_number)

@@ -12,6 +12,7 @@ sources += files(
   'preload.c',
   'process.c',
   'run.c',
+  'sample.c',
   'supervise.c',
   'tool.c',
   'trace.c',
@@ -21,3 +22,4 @@ layer_arguments += [
   '-DCALLVIZ_BINDIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
   '-DCALLVIZ_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
 ]
+layer_arguments += '-DCALLVIZ_CAN_SAMPLE=@0@'.format(sampler_is_supported.to_int())

@@ -27,13 +27,18 @@ struct cv_recorder {
     int control; /* ends when perf does */
 };
 
+static const char *other_ways(const cv_run *run)
+{
+    return run->build.sampling_obstacle ? OTHER_WAYS : "or use --with sample";
+}
+
 static bool prepare(cv_run *run, GError **error)
 {
     g_autofree char *perf = g_find_program_in_path("perf");
     if (perf)
         return true;
     return cv_fail(error, "%s: cannot sample it, as perf is missing; " CV_INSTALL_PERF ", %s",
-                   run->name, OTHER_WAYS);
+                   run->name, other_ways(run));
 }
 
 static char **make_command(const cv_run *run, GError **error)
@@ -76,12 +81,12 @@ static bool fail_to_record(const cv_run *run, GError **error)
         return cv_fail(error,
                        "%s: perf is not permitted to sample it; allow that with `sudo sysctl "
                        "kernel.perf_event_paranoid=2` (a container also needs --cap-add "
-                       "PERFMON), " OTHER_WAYS,
-                       run->name);
+                       "PERFMON), %s",
+                       run->name, other_ways(run));
     return cv_fail(error,
                    "%s: perf record failed (%s); check that `perf record true` works with "
-                   "perf 5.10 or later, " OTHER_WAYS,
-                   run->name, said);
+                   "perf 5.10 or later, %s",
+                   run->name, said, other_ways(run));
 }
 
 static bool attach(cv_run *run, GError **error)

@@ -16,7 +16,24 @@ static bool prepare(cv_run *run, GError **error)
     g_autofree char *prefix = cv_folder_file(run->folder, CV_PLAIN_GMON);
     cv_run_set_variable(run, "GMON_OUT_PREFIX", prefix);
     cv_run_set_variable(run, "CALLVIZ_SAVE_SIGNAL", G_STRINGIFY(CV_SAVE_SIGNAL));
-    return run->steps->prepare(run, error);
+    return true;
+}
+
+static bool start_and_follow(cv_run *run, int *status, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (run->steps->prepare(run, &failure) && cv_run_supervise(run, status, &failure))
+        return true;
+    /* Any other status says that it was the program that could not start. */
+    if (!run->fallback || *status != CV_STATUS_OWN_FAILURE) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    cv_recorder_stop(run);
+    cv_run_note(run, "%.*s; using callviz's own sampler", (int)strcspn(failure->message, ";"),
+                failure->message);
+    run->steps = run->fallback;
+    return run->steps->prepare(run, error) && cv_run_supervise(run, status, error);
 }
 
 cv_run *cv_run_program(const cv_run_request *request, int *status, GError **error)
@@ -27,13 +44,14 @@ cv_run *cv_run_program(const cv_run_request *request, int *status, GError **erro
         .name = request->argv[0],
         .library = -1,
         .inputs = g_ptr_array_new_with_free_func(g_free),
+        .counts = g_ptr_array_new_with_free_func(g_free),
         .warnings = cv_warnings_create(),
     };
     *status = CV_STATUS_OWN_FAILURE;
     run->path = cv_program_find(run->name, status, error);
     if (!run->path || !cv_run_choose_collector(run, error) || !prepare(run, error) ||
-        !cv_run_supervise(run, status, error) || !run->steps->gather(run, error)) {
-        /* perf was only the second choice, so the user should hear why. */
+        !start_and_follow(run, status, error) || !run->steps->gather(run, error)) {
+        /* Sampling was only the second choice, so the user should hear why. */
         if (run->obstacle)
             cv_run_note(run, "%s: %s", run->name, run->obstacle);
         return NULL;
@@ -55,6 +73,7 @@ void cv_run_destroy(cv_run *run)
     g_strfreev(run->argv);
     g_strfreev(run->environment);
     g_ptr_array_unref(run->inputs);
+    g_ptr_array_unref(run->counts);
     g_array_unref(run->warnings);
     g_free(run);
 }
@@ -62,6 +81,11 @@ void cv_run_destroy(cv_run *run)
 const GPtrArray *cv_run_inputs(const cv_run *run)
 {
     return run->inputs;
+}
+
+const GPtrArray *cv_run_counts(const cv_run *run)
+{
+    return run->counts;
 }
 
 void cv_run_annotate(const cv_run *run, cv_profile *profile)

@@ -16,7 +16,7 @@ COMPLETIONS = ROOT / "completions"
 SAMPLE = ROOT / "samples" / "raytracer.prof"
 OPTION = re.compile(r"^ +(?:(-\w), )?(--[a-z-]+)(?: ([A-Z\[]\S*))?(?: |$)", re.MULTILINE)
 # Set by callviz for its own runtimes, or only extended and passed on to the program.
-INTERNAL_VARIABLES = {"CALLVIZ_GMON_FOLDER", "GLIBC_TUNABLES"}
+INTERNAL_VARIABLES = {"CALLVIZ_GMON_FOLDER", "GLIBC_TUNABLES", "LD_PRELOAD"}
 
 
 @cache

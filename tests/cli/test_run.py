@@ -37,8 +37,12 @@ def test_the_program_inherits_nothing_of_callvizs(bench):
     alone = subprocess.run(
         [prog, "system", look], cwd=bench.work, capture_output=True, check=True, text=True
     )
-    bench.run(prog, "system", look)
+    bench.run(prog, "system", look, options=["--with", "gmon"])
     assert bench.done.out == alone.stdout
+    # The sampler handles signal 32, which glibc keeps from programs.
+    bench.run(prog, "system", look)
+    rest, ignored = alone.stdout.rsplit("\t", 1)
+    assert bench.done.out == f"{rest}\t{int(ignored, 16) & ~(1 << 31):016x}\n"
 
 
 def test_run_figures(bench):
@@ -136,8 +140,9 @@ def test_a_daemon_is_waited_for_until_ctrl_c(bench):
     assert calls(bench.result()) == (100, 10, 0)
 
 
-@pytest.mark.parametrize("flag", ["-pg", "-finstrument-functions"])
-def test_a_moved_installation_finds_its_libraries(bench, flag):
+@pytest.mark.parametrize("collector", ["sample", "gmon", "trace"])
+def test_a_moved_installation_finds_its_libraries(bench, collector):
+    flag = "-finstrument-functions" if collector == "trace" else "-pg"
     build = Path(CALLVIZ).parents[1]
     stage = bench.work / "stage"
     if not (build / "meson-info").exists():
@@ -146,7 +151,7 @@ def test_a_moved_installation_finds_its_libraries(bench, flag):
     subprocess.run(install, check=True, capture_output=True)
     moved = shutil.move(stage, bench.work / "moved: here")
     [program] = Path(moved).rglob("bin/callviz")
-    command = [program, *bench.arguments([bench.build(flag), "fork"], [])]
+    command = [program, *bench.arguments([bench.build(flag), "fork"], ["--with", collector])]
     subprocess.run(command, cwd=bench.work, env=bench.env, check=True)
     assert calls(bench.result()) == (100, 30, 20)
 

@@ -9,6 +9,7 @@ from support import DATA, callviz, need, profile
 from test_run_support import calls, make_bench, need_perf, warning  # noqa: F401
 
 TRACED = "-finstrument-functions"
+PERF = ["--with", "perf"]
 CALLGRIND = ["--with", "callgrind"]
 
 
@@ -75,7 +76,7 @@ def test_what_cannot_be_traced_is_sampled_with_the_cure(bench, extra, cure):
     assert cure in bench.fail(prog, "serve", options=["--with", "trace"])
     need_perf()
     result = bench.run(prog, "busy-child")
-    assert result["format"] == "perf"
+    assert result["format"] == ("perf" if extra == "-static" else "sample")
     assert cure in warning(result, "not-preloaded")
 
 
@@ -85,8 +86,9 @@ def test_tracing_without_the_flag_says_to_add_it(bench):
     )
 
 
-def test_perf_is_the_default_and_needs_no_frame_pointers(bench):
+def test_perf_needs_no_frame_pointers(bench):
     need_perf()
+    bench.options = PERF
     result = bench.run(bench.build("-O1", "-fno-inline", "-fomit-frame-pointer"), "ratio")
     assert (result["format"], result["unit"]) == ("perf", "seconds")
     assert result.percent(result.function("heavy")["total"]) == pytest.approx(75, abs=10)
@@ -122,15 +124,17 @@ def test_kernel_time_that_perf_did_not_see_is_reported(bench):
 
 def test_perf_with_duration_and_ctrl_c(bench):
     need_perf()
+    bench.options = PERF
     assert bench.run(bench.build(), "threads", options=["--duration", "0.5"]).named("churn")
     script = bench.script("job", '#!/bin/sh\n"$1" busy-child\n"$1" serve\n')
     assert bench.interrupt(script, bench.build(), status=130).named("heavy")
 
 
 def test_missing_tools_say_how_to_get_them(bench):
-    prog = bench.build()
+    prog, static = bench.build(), bench.build("-static")
     bench.env["PATH"] = str(bench.work)
-    message = bench.fail(prog, "serve")
+    assert "--with sample" in bench.fail(prog, "serve", options=PERF)
+    message = bench.fail(static, "serve")
     assert all(cure in message for cure in ["linux-perf", "-pg", TRACED])
     assert "apt install valgrind" in bench.fail(prog, "serve", options=CALLGRIND)
 
@@ -141,7 +145,7 @@ def test_missing_tools_say_how_to_get_them(bench):
 )
 def test_the_program_is_not_run_if_perf_fails(bench, said, shown):
     replace_perf(bench, f"echo '{said}' >&2; exit 255")
-    assert shown in bench.fail("touch", "ran")
+    assert shown in bench.fail("touch", "ran", options=PERF)
     assert not (bench.work / "ran").exists()
 
 
@@ -149,7 +153,7 @@ def test_a_signal_while_reading_removes_the_folder(bench):
     need_perf()
     stall = 'if [ "$1" = script ]; then kill -TERM $PPID; exec sleep 600 >&- 2>&-; fi'
     replace_perf(bench, f'{stall}\nexec "{need("perf")}" "$@"')
-    command = bench.arguments([bench.build(), "busy-child"], [])
+    command = bench.arguments([bench.build(), "busy-child"], PERF)
     callviz(*command, cwd=bench.work, env=bench.env, status=-signal.SIGTERM)
     assert list(bench.temporary.iterdir()) == []
 

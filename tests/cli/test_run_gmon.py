@@ -10,14 +10,15 @@ from test_run_support import calls, make_bench, warning  # noqa: F401
 EXEC_FORMS = ["execl", "execlp", "execle", "execv", "execvp", "execve", "execvpe", "fexecve"]
 
 
-@pytest.fixture
-def prog(bench):
+@pytest.fixture(params=["sample", "gmon"])
+def prog(bench, request):
+    bench.options = ["--with", "gmon"] if request.param == "gmon" else []
     return bench.build("-pg")
 
 
 def test_times_are_in_their_true_ratio(bench, prog):
     result = bench.run(prog, "ratio")
-    assert result["format"] == "gmon"
+    assert result["format"] == ("gmon" if bench.options else "sample")
     assert calls(result) == (100, 0, 20)
     assert result.percent(result.function("heavy")["self"]) == pytest.approx(75, abs=15)
     assert result["run"]["user_seconds"] + result["run"]["system_seconds"] >= 0.6
@@ -165,10 +166,11 @@ def test_a_program_that_ends_before_its_duration_keeps_its_status(bench, prog):
     bench.run(prog, "exit", "4", options=["--duration", "1000"], status=4)
 
 
-def test_time_in_a_shared_library_is_reported_as_missed(bench, prog):
-    message = warning(bench.run(prog, "library"), "missed-time")
+def test_time_in_a_shared_library_is_reported_as_missed(bench):
+    result = bench.run(bench.build("-pg"), "library", options=["--with", "gmon"])
+    message = warning(result, "missed-time")
     assert int(message.split("misses ")[1].split("%")[0]) > 80
-    assert "--with perf" in message
+    assert "--with sample" in message
 
 
 def test_a_static_program_gives_its_first_process_and_the_cure(bench):
@@ -225,4 +227,6 @@ def test_a_full_table_of_arcs_is_named_as_a_cause(bench):
         + f"void (*all[])(int) = {{{', '.join(names)}}};\n"
         + "int main(void) { for (int i = 0; i < 40; i++) all[i](1); }\n"
     )
-    assert "table of calls is full" in bench.fail(compile_program(bench.work, [source], "-pg"))
+    program = compile_program(bench.work, [source], "-pg")
+    assert "table of calls is full" in bench.fail(program, options=["--with", "gmon"])
+    assert "table of calls is full" in warning(bench.run(program), "missed-processes")

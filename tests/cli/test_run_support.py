@@ -29,6 +29,7 @@ class Bench:
         self.work.mkdir()
         self.temporary.mkdir()
         self.output = folder / "out.json"
+        self.options = []
         self.env = {**os.environ, "TMPDIR": str(self.temporary)}
 
     def build(self, *flags, compiler="gcc"):
@@ -56,7 +57,7 @@ class Bench:
         assert list(self.temporary.iterdir()) == []
 
     def arguments(self, command, options):
-        return ["run", "-o", str(self.output), *options, "--", *map(str, command)]
+        return ["run", "-o", str(self.output), *self.options, *options, "--", *map(str, command)]
 
     def result(self):
         self.check_tidy()

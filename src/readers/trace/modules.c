@@ -20,9 +20,9 @@ cv_id cv_trace_locate_unnamed(cv_profile *profile, const char *module, uint64_t 
                      &(cv_frame_text){.module = cv_text_of(module), .name = cv_text_of(name)});
 }
 
-static cv_trace_module module_at(const cv_trace_modules *modules, cv_trace_address address)
+static cv_loaded_module module_at(const cv_trace_modules *modules, cv_trace_address address)
 {
-    return g_array_index(modules->list, cv_trace_module, address.module - 1);
+    return g_array_index(modules->list, cv_loaded_module, address.module - 1);
 }
 
 cv_id cv_trace_locate(cv_trace_modules *modules, cv_trace_address entry, cv_trace_address site)
@@ -33,7 +33,7 @@ cv_id cv_trace_locate(cv_trace_modules *modules, cv_trace_address entry, cv_trac
         return CV_NONE;
     if (entry.module == 0)
         return cv_trace_locate_unnamed(profile, NULL, entry.address);
-    cv_trace_module module = module_at(modules, entry);
+    cv_loaded_module module = module_at(modules, entry);
     uint64_t address = entry.address - module.bias;
     const cv_symbols *symbols = cv_modules_symbols(table, module.id);
     const cv_symbol *symbol = symbols ? cv_trace_function_at(symbols, address) : NULL;
@@ -46,7 +46,7 @@ cv_id cv_trace_locate(cv_trace_modules *modules, cv_trace_address entry, cv_trac
     /* A fixed-address executable that takes a library function's address makes its own stub that
      * function's address everywhere. */
     if (site.module && site.module != entry.module && g_str_has_suffix(symbol->name, "@plt")) {
-        cv_trace_module library = module_at(modules, site);
+        cv_loaded_module library = module_at(modules, site);
         const cv_symbols *theirs = cv_modules_symbols(table, library.id);
         const cv_symbol *own = theirs ? cv_symbols_find(theirs, site.address - library.bias) : NULL;
         if (own && g_str_has_prefix(symbol->name, own->name) &&

@@ -2,12 +2,7 @@
 #ifndef CALLVIZ_READERS_TRACE_MODULES_H
 #define CALLVIZ_READERS_TRACE_MODULES_H
 
-#include "readers/reader.h"
-
-typedef struct {
-    cv_id id; /* in the module table */
-    uint64_t bias;
-} cv_trace_module;
+#include "readers/records.h"
 
 /* An address in the traced process. Modules count from 1, with 0 for none. */
 typedef struct {
@@ -16,7 +11,7 @@ typedef struct {
 
 typedef struct {
     cv_reading *reading;
-    GArray *list; /* of cv_trace_module */
+    GArray *list; /* of cv_loaded_module */
     bool any_named;
     cv_id missing; /* the first module that was needed and has no file, or CV_NONE */
 } cv_trace_modules;

@@ -4,14 +4,6 @@
 
 #include <inttypes.h>
 
-enum { MAX_NUMBER_BYTES = 10 };
-
-/* Reading past the end sets `overrun` and gives zeros, so a record is checked once. */
-typedef struct {
-    cv_text rest;
-    bool overrun;
-} fields;
-
 /* Self times are held back until a thread ends, as only their sums may be kept from going below
  * zero. */
 typedef struct {
@@ -35,57 +27,23 @@ typedef struct {
     uint64_t mismatches, lost_calls;
 } trace_reader;
 
-static uint64_t take_number(fields *record)
+static uint64_t take_count(cv_fields *record)
 {
-    uint64_t number = 0;
-    for (size_t i = 0; i < MIN(record->rest.length, MAX_NUMBER_BYTES); i++) {
-        unsigned char byte = (unsigned char)record->rest.start[i];
-        number |= (uint64_t)(byte & 0x7F) << (7 * i);
-        if (byte < 0x80) {
-            record->rest = cv_text_after(record->rest, i + 1);
-            return number;
-        }
-    }
-    record->overrun = true;
-    return 0;
-}
-
-static uint64_t take_count(fields *record)
-{
-    uint64_t count = take_number(record);
+    uint64_t count = cv_take_number(record);
     return MIN(count, CV_UNKNOWN - 1);
 }
 
-static double take_seconds(const trace_reader *reader, fields *record)
+static double take_seconds(const trace_reader *reader, cv_fields *record)
 {
-    uint64_t coded = take_number(record);
+    uint64_t coded = cv_take_number(record);
     double ticks = (double)(coded >> 1);
     return (coded & 1 ? -ticks - 1 : ticks) * reader->seconds_per_tick;
 }
 
-static cv_text take_text(fields *record)
+static cv_trace_address take_address(cv_fields *record)
 {
-    uint64_t length = take_number(record);
-    record->overrun |= length > record->rest.length;
-    cv_text text = {record->rest.start, record->overrun ? 0 : (size_t)length};
-    record->rest = cv_text_after(record->rest, text.length);
-    return text;
-}
-
-/* The element that the next field refers to, or NULL for none. */
-static void *take_reference(fields *record, GArray *array)
-{
-    uint64_t number = take_number(record);
-    record->overrun |= number > array->len;
-    if (number == 0 || record->overrun)
-        return NULL;
-    return array->data + (size_t)(number - 1) * g_array_get_element_size(array);
-}
-
-static cv_trace_address take_address(fields *record)
-{
-    uint64_t module = take_number(record);
-    return (cv_trace_address){module, take_number(record)};
+    uint64_t module = cv_take_number(record);
+    return (cv_trace_address){module, cv_take_number(record)};
 }
 
 /* Where more was taken out for the tracer than there was, the estimate was too high. */
@@ -116,46 +74,35 @@ static void finish_thread(trace_reader *reader)
     g_array_set_size(reader->functions, 0);
 }
 
-static bool read_process(trace_reader *reader, fields *record)
+static bool read_process(trace_reader *reader, cv_fields *record)
 {
-    take_number(record); /* the process id */
-    uint64_t ticks = take_number(record), nanoseconds = take_number(record);
+    cv_take_number(record); /* the process id */
+    uint64_t ticks = cv_take_number(record), nanoseconds = cv_take_number(record);
     reader->seconds_per_tick = ticks ? (double)nanoseconds / 1e9 / (double)ticks : 0;
     return ticks > 0;
 }
 
-static bool read_module(trace_reader *reader, fields *record)
+static bool read_module(trace_reader *reader, cv_fields *record)
 {
     cv_modules *table = reader->reading->modules;
-    cv_module_text text;
-    cv_trace_module module;
-    text.path = take_text(record);
-    text.build_id = take_text(record);
-    text.has_no_build_id = text.build_id.length == 0;
-    module.bias = take_number(record);
-    text.as_of = take_number(record);
-    text.is_executable = take_number(record) != 0;
-    module.id = cv_modules_add(table, &text);
+    cv_loaded_module module = cv_take_module(record, table);
     g_array_append_val(reader->modules.list, module);
-    if (text.is_executable)
+    if (module.is_executable)
         reader->profile->title = cv_modules_name(table, module.id);
     return true;
 }
 
-static bool read_thread(trace_reader *reader, fields *record)
+static bool read_thread(trace_reader *reader, cv_fields *record)
 {
     finish_thread(reader);
-    uint64_t id = take_number(record);
-    cv_text name = take_text(record);
-    reader->thread =
-        cv_profile_add_thread(reader->profile, name, id > 0 && id <= INT64_MAX ? (int64_t)id : -1);
+    reader->thread = cv_take_thread(record, reader->profile);
     reader->metric->overhead += take_seconds(reader, record);
     reader->mismatches = cv_count_add(reader->mismatches, take_count(record));
     reader->lost_calls = cv_count_add(reader->lost_calls, take_count(record));
     return reader->seconds_per_tick > 0;
 }
 
-static bool read_function(trace_reader *reader, fields *record)
+static bool read_function(trace_reader *reader, cv_fields *record)
 {
     cv_trace_address start = take_address(record), site = take_address(record);
     traced_function function = {.entry = CV_NONE, .total = take_seconds(reader, record)};
@@ -176,13 +123,13 @@ static void count_folded_calls(trace_reader *reader, cv_id parent, cv_id target,
         cv_profile_add_edge(profile, reader->thread, caller, stack.location, calls);
 }
 
-static bool read_path(trace_reader *reader, fields *record)
+static bool read_path(trace_reader *reader, cv_fields *record)
 {
-    const traced_path *parent = take_reference(record, reader->paths);
-    const traced_function *function = take_reference(record, reader->functions);
+    const traced_path *parent = cv_take_reference(record, reader->paths);
+    const traced_function *function = cv_take_reference(record, reader->functions);
     uint64_t calls = take_count(record);
     traced_path path = {CV_NONE, take_seconds(reader, record)};
-    traced_path *target = take_reference(record, reader->paths);
+    traced_path *target = cv_take_reference(record, reader->paths);
     if (!function || record->overrun || (parent && parent->stack == CV_NONE))
         return false;
     if (!target) {
@@ -199,10 +146,10 @@ static bool read_path(trace_reader *reader, fields *record)
     return true;
 }
 
-static bool read_edge(trace_reader *reader, fields *record)
+static bool read_edge(trace_reader *reader, cv_fields *record)
 {
-    const traced_function *caller = take_reference(record, reader->functions);
-    traced_function *callee = take_reference(record, reader->functions);
+    const traced_function *caller = cv_take_reference(record, reader->functions);
+    traced_function *callee = cv_take_reference(record, reader->functions);
     if (!callee)
         return false;
     uint64_t calls = take_count(record);
@@ -219,9 +166,9 @@ static bool read_edge(trace_reader *reader, fields *record)
 }
 
 /* False if the record makes no sense. */
-static bool read_record(trace_reader *reader, uint64_t kind, fields record)
+static bool read_record(trace_reader *reader, uint64_t kind, cv_fields record)
 {
-    static bool (*const readers[])(trace_reader *, fields *) = {
+    static bool (*const readers[])(trace_reader *, cv_fields *) = {
         [CV_TRACE_PROCESS] = read_process, [CV_TRACE_MODULE] = read_module,
         [CV_TRACE_THREAD] = read_thread,   [CV_TRACE_FUNCTION] = read_function,
         [CV_TRACE_PATH] = read_path,       [CV_TRACE_EDGE] = read_edge,
@@ -241,23 +188,18 @@ static bool read_records(trace_reader *reader, uint64_t offset, GError **error)
 {
     cv_input *input = reader->reading->input;
     while (cv_reading_ok(reader->reading)) {
-        cv_text window = cv_input_window(input, 2 * MAX_NUMBER_BYTES);
-        fields header = {window, false};
-        uint64_t kind = take_number(&header), length = take_number(&header);
-        if (header.overrun ? window.length >= 2 * MAX_NUMBER_BYTES : length > CV_MAX_LINE)
-            return fail_damaged(reader, offset, error);
-        size_t header_size = window.length - header.rest.length, size = header_size + length;
-        window = cv_input_window(input, size);
-        if (header.overrun || window.length < size) {
+        cv_record record;
+        cv_record_state state = cv_peek_record(input, &record);
+        if (state == CV_RECORD_CUT) {
             cv_reading_cut_short(reader->reading, "before the trace's last record");
             break;
         }
-        if (kind != CV_TRACE_END &&
-            !read_record(reader, kind, (fields){{window.start + header_size, length}, false}))
+        if (state == CV_RECORD_DAMAGED ||
+            (record.kind != CV_TRACE_END && !read_record(reader, record.kind, record.fields)))
             return fail_damaged(reader, offset, error);
-        cv_input_skip(input, size);
-        offset += size;
-        if (kind == CV_TRACE_END)
+        cv_input_skip(input, record.size);
+        offset += record.size;
+        if (record.kind == CV_TRACE_END)
             return cv_input_window(input, 1).length == 0 ||
                    cv_input_fail(input, error,
                                  "more follows the end of the trace, at byte %" PRIu64
@@ -295,7 +237,7 @@ static bool read_body(cv_reading *reading, uint64_t offset, GError **error)
         .reading = reading,
         .profile = profile,
         .metric = cv_profile_add_metric(profile, cv_text_of("wall time"), cv_text_of("seconds")),
-        .modules = {reading, g_array_new(false, false, sizeof(cv_trace_module)), false, CV_NONE},
+        .modules = {reading, g_array_new(false, false, sizeof(cv_loaded_module)), false, CV_NONE},
         .thread = CV_NONE,
         .functions = g_array_new(false, false, sizeof(traced_function)),
         .paths = g_array_new(false, false, sizeof(traced_path)),
@@ -323,8 +265,8 @@ static cv_probe_result looks_like_trace(cv_text head)
 
 static bool read_trace(cv_reading *reading, GError **error)
 {
-    cv_text window = cv_input_window(reading->input, sizeof CV_TRACE_MAGIC + MAX_NUMBER_BYTES);
-    fields header = {window, false};
+    cv_text window = cv_input_window(reading->input, sizeof CV_TRACE_MAGIC + CV_MAX_NUMBER_BYTES);
+    cv_fields header = {window, false};
     if (!cv_scan_literal(&header.rest, CV_TRACE_MAGIC)) {
         if (reading->options.symbols)
             return cv_trace_log_reader.read(reading, error);
@@ -332,7 +274,7 @@ static bool read_trace(cv_reading *reading, GError **error)
                              "this is not a file from callviz's tracer; if it is a log of "
                              "addresses, name its executable before it");
     }
-    uint64_t version = take_number(&header);
+    uint64_t version = cv_take_number(&header);
     if (version > CV_TRACE_VERSION)
         return cv_input_fail(reading->input, error,
                              "the trace is in format version %" PRIu64

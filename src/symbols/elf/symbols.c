@@ -38,6 +38,14 @@ static bool has_interpreter(const cv_elf_file *file)
     return false;
 }
 
+static const char *find_loader(const cv_elf_file *file)
+{
+    const cv_section *section = cv_elf_section_named(file, ".interp");
+    size_t size = section ? section->header.sh_size : 0;
+    const uint8_t *path = size ? cv_elf_bytes(file, section, section->header.sh_addr, size) : NULL;
+    return path && path[size - 1] == '\0' ? (const char *)path : NULL;
+}
+
 static bool has_code(const cv_elf_file *file)
 {
     for (size_t i = 0; i < file->section_count; i++)
@@ -53,6 +61,7 @@ static cv_executable describe(const cv_symbols *symbols)
     return (cv_executable){
         .path = symbols->path,
         .build_id = symbols->program->build_id,
+        .loader = find_loader(symbols->program),
         .machine = header->e_machine,
         .pointer_size = symbols->program->pointer_size,
         .big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB,
