@@ -27,7 +27,7 @@ _callviz_value() {
             trace-log dtrace hprof sysprof sleepy xperf axe'
         ;;
     --total) words='callratios callstacks' ;;
-    -T | --type) words='dot png svg pdf html md csv json top tree' ;;
+    -T | --type) words='dot png svg pdf html md csv json folded pprof top tree' ;;
     --fit) words='a4 letter slide' ;;
     --print-theme) words=$themes ;;
     --color-by) words='self total calls' ;;

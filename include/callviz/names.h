@@ -24,6 +24,9 @@ char *cv_strip_name(const char *name);
  * "Job$$Lambda$12/0x0000000800c01000.call". Its `start` is NULL if there is no such class. */
 cv_text cv_find_class_address(cv_text name);
 
+/* A semicolon parts the frames of folded stacks, so a name has the fullwidth one in its place. */
+#define CV_FOLDED_SEMICOLON "\uFF1B"
+
 /* " main.c:12", which follows the name of a node that is one line; for g_free. */
 char *cv_line_suffix(const cv_function *function);
 

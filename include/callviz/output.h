@@ -11,6 +11,7 @@ typedef struct {
     const cv_graph *newest;          /* `graph`, or a comparison's new side, which has its tree */
     const char *title;
     bool full_names;
+    const GPtrArray *other_metrics; /* a graph like `graph` for each, where an output needs them */
 } cv_report;
 
 typedef struct {
@@ -39,6 +40,10 @@ typedef struct {
 } cv_link;
 
 /* The graph is `pictures`, of cv_link, or else `scene` as a Mermaid flowchart. */
+bool cv_write_folded(GString *out, const cv_graph *graph, GError **error);
+/* There is a graph for each metric, the default first. `title` may be NULL. */
+bool cv_write_pprof(GString *out, const cv_graph *const *graphs, size_t count, const char *title,
+                    GError **error);
 void cv_write_markdown(GString *out, const cv_report *report, const GArray *pictures,
                        const cv_scene *scene);
 /* `svg` is the scene as Graphviz draws it. */

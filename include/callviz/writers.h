@@ -53,7 +53,9 @@ typedef struct {
     bool is_picture; /* so a classic theme makes it one for programs, and --fit applies */
     bool needs_graphviz;
     bool needs_sorted_profile; /* see cv_profile_copy_sorted */
-    bool holds_profile;        /* whole, so that it may replace its own input */
+    bool needs_all_metrics;
+    bool cannot_compare;
+    bool holds_profile; /* whole, so that it may replace its own input */
     bool (*write)(GString *out, cv_outputs *outputs, const cv_output_request *request,
                   GError **error);
 } cv_writer;

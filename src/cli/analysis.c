@@ -17,6 +17,7 @@ void cv_analysis_init(cv_analysis *analysis, const cv_options *options)
     for (cv_audience a = 0; a < CV_AUDIENCES; a++)
         analysis->graphs[a] = (cv_graphs){create_list((GDestroyNotify)cv_graph_destroy),
                                           create_list((GDestroyNotify)cv_graph_destroy), NULL};
+    analysis->other_metrics = create_list((GDestroyNotify)cv_graph_destroy);
     cv_loader_init(&analysis->loader, options->reader, options->symbol_paths);
     analysis->loader.metric = options->selection.metric;
 }
@@ -28,6 +29,7 @@ void cv_analysis_finish(cv_analysis *analysis)
         g_ptr_array_unref(analysis->graphs[a].before);
         g_ptr_array_unref(analysis->graphs[a].after);
     }
+    g_ptr_array_unref(analysis->other_metrics);
     g_ptr_array_unref(analysis->before);
     g_ptr_array_unref(analysis->after);
     cv_loader_finish(&analysis->loader);
@@ -249,6 +251,27 @@ static bool build_side(cv_analysis *analysis, GPtrArray *profiles, cv_grain grai
     return true;
 }
 
+/* --metric keeps one alone. Nor is one kept that lost its negative costs. */
+static bool build_other_metrics(cv_analysis *analysis, GPtrArray *all, GError **error)
+{
+    const cv_graph *shown = analysis->graphs[CV_FOR_PROGRAMS].after->pdata[0];
+    cv_selection selection = analysis->options->selection;
+    selection.grain = shown->grain;
+    for (cv_id m = 0; !analysis->options->selection.metric && m < shown->profile->metric_count;
+         m++) {
+        const cv_metric *metric = shown->profile->metrics[m];
+        if (metric == shown->metric || metric->had_negatives)
+            continue;
+        selection.metric = metric->name;
+        cv_graph *graph = cv_graph_create(shown->profile, &selection, error);
+        if (!graph)
+            return false;
+        g_ptr_array_add(analysis->other_metrics, graph);
+        g_ptr_array_insert(all, 0, graph);
+    }
+    return true;
+}
+
 static cv_side side_of(const GPtrArray *graphs)
 {
     return (cv_side){graphs->pdata[0], (const cv_graph *const *)graphs->pdata + 1, graphs->len - 1};
@@ -270,6 +293,8 @@ bool cv_analysis_build(cv_analysis *analysis, cv_needs needs, GError **error)
             !build_side(analysis, analysis->before, grain, analysis->graphs[a].before, all, error))
             return false;
     }
+    if (needs.all_metrics && !build_other_metrics(analysis, all, error))
+        return false;
     if (!cv_graphs_filter((cv_graph *const *)all->pdata, all->len, &options->filters, error))
         return false;
     for (cv_graphs *graphs = analysis->graphs; graphs < analysis->graphs + CV_AUDIENCES; graphs++) {
@@ -300,5 +325,6 @@ cv_report cv_analysis_report(const cv_analysis *analysis, cv_audience audience)
         .newest = newest,
         .title = title,
         .full_names = analysis->options->settings.appearance.full_names,
+        .other_metrics = analysis->other_metrics,
     };
 }

@@ -18,12 +18,14 @@ typedef struct {
      */
     GPtrArray *before, *after;
     cv_graphs graphs[CV_AUDIENCES]; /* empty for one that is not wanted */
+    GPtrArray *other_metrics;       /* a graph for each, as programs get it, if they are needed */
     int program_status;             /* from callviz run */
 } cv_analysis;
 
 typedef struct {
     bool audiences[CV_AUDIENCES];
     bool sorted; /* see cv_profile_copy_sorted */
+    bool all_metrics;
 } cv_needs;
 
 void cv_analysis_init(cv_analysis *analysis, const cv_options *options);

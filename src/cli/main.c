@@ -71,6 +71,7 @@ static cv_needs list_needs(const cv_options *options, const GArray *targets)
         const cv_target *target = &g_array_index(targets, cv_target, i);
         needs.audiences[target->audience] = true;
         needs.sorted |= target->writer->needs_sorted_profile;
+        needs.all_metrics |= target->writer->needs_all_metrics;
     }
     return needs;
 }

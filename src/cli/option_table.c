@@ -125,9 +125,10 @@ void cv_write_usage(GString *out)
 {
     g_string_append(out, introduction);
     cv_readers_list(out);
-    g_string_append(out,
-                    "; also gzipped\n"
-                    "Types: dot png svg pdf html md csv json top tree, and Graphviz's others\n");
+    g_string_append(
+        out,
+        "; also gzipped\n"
+        "Types: dot png svg pdf html md csv json folded pprof top tree, and Graphviz's others\n");
 }
 
 void cv_write_help(GString *out)

@@ -25,6 +25,8 @@ static const char *find_extension(const char *path)
 static char *type_from_path(const char *path)
 {
     const char *extension = find_extension(path);
+    if (extension - path >= 3 && g_ascii_strcasecmp(extension - 3, ".pb.gz") == 0)
+        return g_strdup("pprof");
     char *type = g_ascii_strdown(*extension ? extension + 1 : "", -1);
     if (cv_writer_for(type) != &cv_graphviz_writer || g_strv_contains(image_types, type) ||
         g_strv_contains(layout_types, type))
@@ -67,11 +69,12 @@ static cv_target target_for(const cv_options *options, const char *path)
     bool is_classic = target.writer->is_picture && options->settings.appearance.theme->classic;
     target.audience = is_classic ? CV_FOR_PROGRAMS : target.writer->audience;
     g_autofree char *extension = g_strndup(target.type, strcspn(target.type, ":"));
-    bool is_for_eyes =
-        target.writer == cv_writer_for("html") || g_strv_contains(image_types, extension);
+    bool needs_file = target.writer == cv_writer_for("html") ||
+                      target.writer == cv_writer_for("pprof") ||
+                      g_strv_contains(image_types, extension);
     if (path && strcmp(path, "-") != 0) {
         target.path = g_strdup(path);
-    } else if (is_for_eyes && (isatty(STDOUT_FILENO) || (options->run && !path))) {
+    } else if (needs_file && (isatty(STDOUT_FILENO) || (options->run && !path))) {
         target.path = name_after_input(options, extension);
         target.announced = true;
     }
@@ -107,6 +110,12 @@ GArray *cv_targets_plan(const cv_options *options, GError **error)
     for (size_t i = 0; !options->list_functions && i < MAX(count, 1); i++) {
         cv_target target = target_for(options, count ? options->output.paths[i] : NULL);
         g_array_append_val(targets, target);
+        if (target.writer->cannot_compare && options->comparison.enabled) {
+            g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+                        "-T%s holds one profile, not a comparison; write each side on its own",
+                        target.type);
+            return NULL;
+        }
         if (target.path &&
             !(spares_inputs(&target, options, error) && cv_destination_check(target.path, error)))
             return NULL;

@@ -1,5 +1,7 @@
 /* The table of writers. */
+#include "callviz/stacks.h"
 #include "output/picture.h"
+#include "readers/pprof/fields.h"
 
 enum { TREE_ROWS_PER_NODE = 3 };
 
@@ -99,6 +101,47 @@ WRITER(write_csv)
     return true;
 }
 
+/* The shown metric's graph, then the others'; each without the functions that a given -n drops. */
+static GPtrArray *list_graphs(const cv_outputs *outputs, const GPtrArray *others, GError **error)
+{
+    const cv_pruning_options *given = &outputs->settings->pruning;
+    g_autoptr(GPtrArray) graphs = g_ptr_array_new_with_free_func((GDestroyNotify)cv_graph_destroy);
+    bool has_cost = false;
+    for (guint i = 0; i <= (others ? others->len : 0); i++) {
+        cv_graph *graph = cv_graph_copy(i ? others->pdata[i - 1] : outputs->report.graph);
+        cv_graph_apply_thresholds(graph, MAX(given->node_percent, 0) / 100,
+                                  MAX(given->edge_percent, 0) / 100);
+        g_ptr_array_add(graphs, graph);
+        for (uint32_t place = 0; place < graph->function_count; place++)
+            has_cost |= graph->nodes[graph->order[place]].self > 0;
+    }
+    if (has_cost)
+        return g_steal_pointer(&graphs);
+    cv_fail(error, "there is no cost to write as stacks; %s",
+            outputs->report.graph->total > 0 || outputs->report.graph->filtered
+                ? "widen the filters"
+                : "give the program more work, or write JSON, which keeps call counts");
+    return NULL;
+}
+
+WRITER(write_folded)
+{
+    g_autoptr(GPtrArray) graphs = list_graphs(outputs, NULL, error);
+    return graphs && cv_write_folded(out, graphs->pdata[0], error);
+}
+
+WRITER(write_pprof)
+{
+    const cv_report *report = &outputs->report;
+    g_autoptr(GPtrArray) graphs = list_graphs(outputs, report->other_metrics, error);
+    if (graphs && cv_stacks_are_synthetic(graphs->pdata[0]))
+        g_ptr_array_add(outputs->warnings, g_strdup(PPROF_SYNTHETIC_STACKS " [synthetic-stacks]"));
+    const char *title =
+        outputs->settings->has_title ? report->title : report->graph->profile->title;
+    return graphs &&
+           cv_write_pprof(out, (const cv_graph *const *)graphs->pdata, graphs->len, title, error);
+}
+
 const cv_writer cv_graphviz_writer = {"", CV_FOR_PEOPLE, .is_picture = true, .needs_graphviz = true,
                                       .write = write_picture};
 
@@ -111,6 +154,9 @@ static const cv_writer writers[] = {
     {"json", CV_FOR_PROGRAMS, .needs_sorted_profile = true, .holds_profile = true,
      .write = write_json},
     {"csv", CV_FOR_PROGRAMS, .write = write_csv},
+    {"folded", CV_FOR_PROGRAMS, .cannot_compare = true, .write = write_folded},
+    {"pprof", CV_FOR_PROGRAMS, .needs_all_metrics = true, .cannot_compare = true,
+     .write = write_pprof},
 };
 
 const cv_writer *cv_writer_for(const char *type)

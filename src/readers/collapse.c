@@ -1,4 +1,5 @@
 /* Folded stacks: "root;caller;leaf weight", a line for each stack. */
+#include "callviz/names.h"
 #include "readers/frames.h"
 #include "readers/text_cache.h"
 #include "readers/weights.h"
@@ -107,6 +108,12 @@ static cv_id location_of(folded_reader *reader, cv_text text)
     if (location != CV_NONE)
         return location;
     cv_text name = cv_text_trim(text);
+    g_autoptr(GString) restored = NULL;
+    if (cv_text_find(name, CV_FOLDED_SEMICOLON)) {
+        restored = g_string_new_len(name.start, (gssize)name.length);
+        g_string_replace(restored, CV_FOLDED_SEMICOLON, ";", 0);
+        name = (cv_text){restored->str, restored->len};
+    }
     bool kernel = take_annotation(&name) == 'k';
     cv_frame_text frame;
     if (!split_source_frame(name, &frame) && !split_object_frame(name, &frame))

@@ -48,6 +48,8 @@ static cv_text unit_to_show(cv_text name, cv_text unit)
 {
     if (units_in_a_second(unit) > 0)
         return cv_text_of("seconds");
+    if (cv_text_is(unit, "microunits"))
+        return cv_text_of("units");
     if (unit.length && !cv_text_is(unit, "count"))
         return unit;
     if (counts_samples(name))
@@ -82,8 +84,9 @@ static void add_sample_type(pprof_parser *parser, cv_text message)
     cv_metric *metric = add_distinct_metric(parser->profile, name, unit_to_show(name, unit));
     if (parser->counter == CV_NONE && counts_samples(name) && strcmp(metric->unit, "samples") == 0)
         parser->counter = (cv_id)parser->type_count;
+    double per_unit = cv_text_is(unit, "microunits") ? PPROF_MICROUNITS : units_in_a_second(unit);
     parser->types[parser->type_count++] =
-        (sample_type){.metric = metric, .per_unit = MAX(units_in_a_second(unit), 1)};
+        (sample_type){.metric = metric, .per_unit = MAX(per_unit, 1)};
 }
 
 /* The count of samples stands behind times, and behind whatever the period is given in. */
@@ -214,6 +217,14 @@ static void add_samples(pprof_parser *parser)
         parser->profile->title = cv_profile_intern(parser->profile, cv_pprof_module(file, 0));
 }
 
+static bool has_synthetic_stacks(const cv_pprof_file *file)
+{
+    for (guint i = 0; i < file->strings->len; i++)
+        if (cv_text_is(g_array_index(file->strings, cv_text, i), PPROF_SYNTHETIC_STACKS))
+            return true;
+    return false;
+}
+
 static bool read_pprof(cv_reading *reading, GError **error)
 {
     cv_text bytes;
@@ -231,6 +242,8 @@ static bool read_pprof(cv_reading *reading, GError **error)
         return cv_input_fail_as_empty(
             reading->input, error,
             "the profile holds no samples; record for longer, while the program is busy");
+    if (has_synthetic_stacks(&file))
+        cv_profile_warn(reading->profile, "synthetic-stacks", PPROF_SYNTHETIC_STACKS);
     if (file.cut)
         cv_reading_cut_short(reading, "inside the profile's tables");
     else if (parser.unnamed > parser.whole / 10)

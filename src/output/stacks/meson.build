@@ -1,0 +1,1 @@
+sources += files('amounts.c', 'folded.c', 'pprof.c')
