@@ -65,5 +65,6 @@ install_subdir(
 
 check = dependency('check', required: get_option('tests'), include_type: 'system')
 if check.found()
+  subdir('samples')
   subdir('tests')
 endif

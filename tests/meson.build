@@ -15,9 +15,6 @@ add_test_setup('default', env: test_environment, is_default: true)
 subdir('unit')
 subdir('fuzz')
 
-# Built only so that it is linted and cannot rot.
-executable('raytracer', '../samples/raytracer.c', dependencies: cc.find_library('m'))
-
 # A Python of the user's own may come first on PATH, and lack the distribution's modules.
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
 if pytest.found()
