@@ -111,6 +111,13 @@ static const char introduction[] =
     "       callviz run [OPTION...] -- PROGRAM [ARG...]\n"
     "Turn a profile into a call graph that fits in a report.\n"
     "\n"
+    "The options that most people need:\n"
+    "  -o FILE       write a picture or a report: .svg .png .pdf .html .md .json\n"
+    "  -Ttop         list the hot functions in the terminal\n"
+    "  --focus RE    only the cost that passes through matching functions\n"
+    "  --fit a4      as much as fits a page; also letter and slide\n"
+    "  --compare     show what changed between two profiles\n"
+    "\n"
     "Examples:\n"
     "  callviz run -o hot.svg -- ./prog ARG    run, collect and draw\n"
     "  callviz ./prog -o hot.svg               read gmon.out, without gprof\n"
@@ -125,10 +132,9 @@ void cv_write_usage(GString *out)
 {
     g_string_append(out, introduction);
     cv_readers_list(out);
-    g_string_append(
-        out,
-        "; also gzipped\n"
-        "Types: dot png svg pdf html md csv json folded pprof top tree, and Graphviz's others\n");
+    g_string_append(out, ";\n  any may be gzipped\n"
+                         "Types: dot png svg pdf html md csv json folded pprof top tree,\n"
+                         "  and Graphviz's others\n");
 }
 
 void cv_write_help(GString *out)

@@ -26,7 +26,7 @@ def help_text():
 
 def options():
     """(letter, name, argument) for each option."""
-    return OPTION.findall(help_text())
+    return OPTION.findall(help_text().split("\nInput:\n")[1])
 
 
 def spellings():
@@ -132,6 +132,12 @@ def test_help_has_examples_on_its_first_screen():
     assert max(map(len, screen)) <= 80
 
 
+def test_help_opens_with_a_few_real_options():
+    opening = help_text().split("\n\n")[1]
+    named = re.findall(r"^  (--[a-z-]+|-\w)", opening, re.MULTILINE)
+    assert 3 <= len(named) <= 8 and set(named) <= spellings()
+
+
 def test_the_parser_knows_each_option_as_help_describes_it():
     assert len(options()) > 50
     for letter, name, argument in options():
@@ -144,7 +150,9 @@ def test_the_parser_knows_each_option_as_help_describes_it():
 
 def test_help_lists_every_reader():
     sources = "".join(path.read_text() for path in (ROOT / "src" / "readers").rglob("*.c"))
-    readers = set(re.findall(r'cv_reader \w+ = \{\s*\.format(?: = \{\s*)?\.name = "([^"]+)"', sources))
+    readers = set(
+        re.findall(r'cv_reader \w+ = \{\s*\.format(?: = \{\s*)?\.name = "([^"]+)"', sources)
+    )
     assert len(readers) > 10
     assert readers <= listed("Formats")
     for name in listed("Formats"):
