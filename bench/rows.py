@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 @dataclass
 class Race:
+    titles: tuple[str, str]  # of the job and of the peer, in docs/speed.md
     ours: str
     peer: str
     ratio: float  # the least that meets the target
@@ -15,39 +16,66 @@ class Race:
 
 @dataclass
 class Growth:
+    """Neither time nor memory should grow by more than the input does."""
+
     small: str
     large: str
 
 
 RACES = {
-    "report": Race("callviz @wide/report.txt", "gprof2dot @wide/report.txt", 50, megabytes=40),
+    "report": Race(
+        ("gprof report", "gprof2dot"),
+        "callviz @wide/report.txt",
+        "gprof2dot @wide/report.txt",
+        50,
+        megabytes=40,
+    ),
     "gmon": Race(
-        "callviz @wide/prog @wide/gmon.out", "gprof -b @wide/prog @wide/gmon.out | gprof2dot", 100
+        ("gmon.out", "gprof, gprof2dot"),
+        "callviz @wide/prog @wide/gmon.out",
+        "gprof -b @wide/prog @wide/gmon.out | gprof2dot",
+        100,
     ),
     "perf": Race(
-        "callviz @perf/script.txt", "gprof2dot -f perf @perf/script.txt", 40, megabytes=30
+        ("perf text", "gprof2dot"),
+        "callviz @perf/script.txt",
+        "gprof2dot -f perf @perf/script.txt",
+        40,
+        megabytes=30,
     ),
     "perf-data": Race(
+        ("perf.data", "perf, gprof2dot"),
         "callviz @templates/perf.data",
         "perf script -i @templates/perf.data | gprof2dot -f perf",
         5,
     ),
     "callgrind": Race(
-        "callviz @callgrind/callgrind.out", "gprof2dot -f callgrind @callgrind/callgrind.out", 40
+        ("callgrind", "gprof2dot"),
+        "callviz @callgrind/callgrind.out",
+        "gprof2dot -f callgrind @callgrind/callgrind.out",
+        40,
     ),
-    "gnu1": Race("callviz @corpus/gnu1.prof", "gprof2dot @corpus/gnu1.prof", 15),
+    "gnu1": Race(
+        ("gprof report", "gprof2dot"),
+        "callviz @corpus/gnu1.prof",
+        "gprof2dot @corpus/gnu1.prof",
+        15,
+    ),
     "gnu1-png": Race(
+        ("Report to PNG", "gprof2dot, dot"),
         "callviz -Tpng -c color --dpi 96 @corpus/gnu1.prof",
         "gprof2dot @corpus/gnu1.prof | dot -Tpng",
         4,
         no_larger=True,
     ),
     "gmon-png": Race(
+        ("gmon.out to PNG", "gprof, gprof2dot, dot"),
         "callviz -Tpng @interpreter/prog @interpreter/gmon.out",
         "gprof @interpreter/prog @interpreter/gmon.out | gprof2dot | dot -Tpng",
         4,
     ),
     "trace": Race(
+        ("`run`, tracing", "uftrace"),
         "callviz run -o trace.svg -- @traced/prog 10",
         "uftrace record --no-libcall @traced/prog 10",
         3,

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Measure callviz beside its peers, and on inputs ten times as large. See docs/speed.md."""
+"""Measure callviz beside its peers, and print the table of docs/speed.md. Standard error gets the
+spread of the times, and whether the targets in rows.py are met."""
 
 import argparse
 import json
@@ -12,15 +13,11 @@ from pathlib import Path
 
 import inputs
 from measure import Pipeline, Result, in_turn, peak_megabytes
-from rows import GROWTH, RACES, Growth, Race
+from rows import GROWTH, RACES, Race
 
 ROOT = Path(__file__).resolve().parents[1]
-RACE_HEADER = """
-| Row | Input | `wc -l` | callviz | Peer | Ratio | Memory | Peer's memory | Target |
-|---|---|---|---|---|---|---|---|---|"""
-GROWTH_HEADER = """
-| Row | Work | Time | Memory | Target |
-|---|---|---|---|---|"""
+RACE_HEADER = ["Job", "Peer", "callviz", "Ratio", "Memory"]
+GROWTH_HEADER = ["Row", "Work", "Time", "Memory", "Target"]
 
 
 def prepare_tools() -> None:
@@ -62,41 +59,47 @@ def size(line: str) -> int:
     return sum(os.path.getsize(path) for path in profiles(line))
 
 
-def duration(result: Result) -> str:
-    seconds = result.seconds
-    text = f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
-    return f"{text} ±{result.spread / 2:.0%}"
+def rounded(number: float) -> str:
+    return f"{number:.0f}" if number >= 9.95 else f"{number:#.2g}"
+
+
+def duration(seconds: float) -> str:
+    return f"{rounded(seconds)} s" if seconds >= 1 else f"{rounded(1000 * seconds)} ms"
+
+
+def with_spread(result: Result) -> str:
+    return f"{duration(result.seconds)} ±{result.spread / 2:.0%}"
 
 
 def verdict(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**missed**'}"
+    return f"{target}: {'met' if met else 'MISSED'}"
 
 
-def race_cells(race: Race, rounds: int, folder: Path) -> list[str]:
-    files = profiles(race.ours)
-    limit = [[["wc", "-l", *files]]] if files else []
-    ours, peer, *wc = in_turn([pipeline(race.ours), pipeline(race.peer), *limit], rounds, folder)
-    ratio = peer.seconds / ours.seconds
-    verdicts = [verdict(f"{race.ratio}x", ratio >= race.ratio)]
+def verdicts(race: Race, ours: Result, peer: Result, folder: Path) -> list[str]:
+    found = [verdict(f"{race.ratio:.3g}x", peer.seconds / ours.seconds >= race.ratio)]
     if race.megabytes and race.alone:
         added = added_megabytes(race.ours, race.alone, folder)
-        target = f"adds {added:.1f} MB, under {race.megabytes}"
-        verdicts.append(verdict(target, added < race.megabytes))
+        found.append(
+            verdict(f"adds {added:.1f} MB, under {race.megabytes}", added < race.megabytes)
+        )
     elif race.megabytes:
-        verdicts.append(verdict(f"under {race.megabytes} MB", ours.megabytes < race.megabytes))
+        found.append(verdict(f"under {race.megabytes} MB", ours.megabytes < race.megabytes))
     if race.no_larger:
         target = f"{ours.output_bytes // 1000} kB, at most {peer.output_bytes // 1000} kB"
-        verdicts.append(verdict(target, ours.output_bytes <= peer.output_bytes))
-    return [
-        f"{size(race.ours) / 1e6:.2f} MB" if files else "",
-        duration(wc[0]) if files else "",
-        duration(ours),
-        duration(peer),
-        f"{ratio:.1f}x",
-        f"{ours.megabytes:.1f} MB",
-        f"{peer.megabytes:.1f} MB",
-        "; ".join(verdicts),
-    ]
+        found.append(verdict(target, ours.output_bytes <= peer.output_bytes))
+    return found
+
+
+def race_cells(row: str, rounds: int, folder: Path) -> list[str]:
+    race = RACES[row]
+    ours, peer = in_turn([pipeline(race.ours), pipeline(race.peer)], rounds, folder)
+    times = f"{with_spread(ours)} against {with_spread(peer)} in {peer.megabytes:.0f} MB"
+    print(f"{row}: {'; '.join([times, *verdicts(race, ours, peer, folder)])}", file=sys.stderr)
+    job, peer_title = race.titles
+    if megabytes := size(race.ours) / 1e6:
+        job += f", {rounded(megabytes)} MB" if megabytes >= 1 else f", {1000 * megabytes:.0f} kB"
+    ratio = rounded(peer.seconds / ours.seconds)
+    return [job, peer_title, duration(ours.seconds), f"{ratio}x", f"{ours.megabytes:.0f} MB"]
 
 
 def added_megabytes(traced: str, alone: str, folder: Path) -> float:
@@ -109,13 +112,15 @@ def added_megabytes(traced: str, alone: str, folder: Path) -> float:
     return peak / 1e6 - peak_megabytes(pipeline(alone), folder)
 
 
-def growth_cells(growth: Growth, rounds: int, folder: Path) -> list[str]:
+def growth_cells(row: str, rounds: int, folder: Path) -> list[str]:
+    growth = GROWTH[row]
     small, large = in_turn([pipeline(growth.small), pipeline(growth.large)], rounds, folder)
     work = size(growth.large) / size(growth.small) if size(growth.small) else inputs.COPIES
     time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
     return [
+        row,
         f"{work:.1f}x",
-        f"{duration(small)} to {duration(large)} ({time:.1f}x)",
+        f"{with_spread(small)} to {with_spread(large)} ({time:.1f}x)",
         f"{small.megabytes:.1f} to {large.megabytes:.1f} MB ({memory:.1f}x)",
         f"{verdict('time', time <= work)}; {verdict('memory', memory <= work)}",
     ]
@@ -124,40 +129,36 @@ def growth_cells(growth: Growth, rounds: int, folder: Path) -> list[str]:
 def choose_rows() -> tuple[list[str], int]:
     known = [*RACES, *GROWTH]
     parser = argparse.ArgumentParser(description=__doc__, epilog="rows: " + " ".join(known))
-    parser.add_argument("rows", nargs="*", metavar="ROW", help="the rows to run (default: all)")
-    parser.add_argument("--rounds", type=int, default=5, metavar="N", help="timed runs (5)")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="only these rows")
+    parser.add_argument("--growth", action="store_true", help="time ten times the input instead")
+    parser.add_argument("--rounds", type=int, default=7, metavar="N", help="timed runs (7)")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(known):
         parser.error(f"no row is called {min(unknown)}; the rows are {' '.join(known)}")
     if options.rounds < 1:
         parser.error("--rounds must be 1 or more")
-    rows = options.rows or known
+    if options.rows and options.growth:
+        parser.error("give rows or --growth, not both")
+    rows = options.rows or list(GROWTH if options.growth else RACES)
     skipped = [row for row in rows if "gnu1" in row and not os.environ.get("CALLVIZ_CORPUS")]
     if skipped:
         print(f"CALLVIZ_CORPUS is not set; skipping {' '.join(skipped)}", file=sys.stderr)
     return [row for row in rows if row not in skipped], options.rounds
 
 
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    if rows:
+        lines = [f"| {' | '.join(cells)} |" for cells in [header, *rows]]
+        print(lines[0], "|---" * len(header) + "|", *lines[1:], "", sep="\n", flush=True)
+
+
 def main() -> None:
     rows, rounds = choose_rows()
     prepare_tools()
-    races = {row: RACES[row] for row in rows if row in RACES}
-    growths = {row: GROWTH[row] for row in rows if row in GROWTH}
-    # Making the inputs first keeps the tables in one piece.
-    for race in races.values():
-        pipeline(race.ours)
-    for growth in growths.values():
-        pipeline(f"{growth.small} | {growth.large}")
-    with tempfile.TemporaryDirectory() as folder:
-        if races:
-            print(RACE_HEADER)
-        for row, race in races.items():
-            print("|", " | ".join([row, *race_cells(race, rounds, Path(folder))]), "|", flush=True)
-        if growths:
-            print(GROWTH_HEADER)
-        for row, growth in growths.items():
-            cells = growth_cells(growth, rounds, Path(folder))
-            print("|", " | ".join([row, *cells]), "|", flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        print_table(RACE_HEADER, [race_cells(r, rounds, folder) for r in rows if r in RACES])
+        print_table(GROWTH_HEADER, [growth_cells(r, rounds, folder) for r in rows if r in GROWTH])
 
 
 if __name__ == "__main__":
