@@ -21,7 +21,7 @@ if pytest.found()
   test(
     'command line',
     pytest,
-    args: ['--quiet', '-rfEs', '--numprocesses=auto', '--maxprocesses=4', 'tests/cli'],
+    args: ['--quiet', '-rfE', '--numprocesses=auto', '--maxprocesses=4', 'tests/cli'],
     workdir: meson.project_source_root(),
     depends: callviz,
     is_parallel: false,

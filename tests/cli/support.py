@@ -17,7 +17,9 @@ SANITIZED = "CALLVIZ_SANITIZED" in os.environ
 def corpus(relative):
     """A file or folder of other people's profiles, which is optional: see docs/development.md."""
     if not os.environ.get("CALLVIZ_CORPUS"):
-        pytest.skip("CALLVIZ_CORPUS is not set")
+        pytest.skip(
+            "these read other people's profiles, and CALLVIZ_CORPUS names no folder of them"
+        )
     path = Path(os.environ["CALLVIZ_CORPUS"]) / relative
     assert path.exists(), f"the corpus lacks {relative}"
     return path
