@@ -110,15 +110,15 @@ GArray *cv_targets_plan(const cv_options *options, GError **error)
     for (size_t i = 0; !options->list_functions && i < MAX(count, 1); i++) {
         cv_target target = target_for(options, count ? options->output.paths[i] : NULL);
         g_array_append_val(targets, target);
+        if (target.path &&
+            !(spares_inputs(&target, options, error) && cv_destination_check(target.path, error)))
+            return NULL;
         if (target.writer->cannot_compare && options->comparison.enabled) {
             g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
                         "-T%s holds one profile, not a comparison; write each side on its own",
                         target.type);
             return NULL;
         }
-        if (target.path &&
-            !(spares_inputs(&target, options, error) && cv_destination_check(target.path, error)))
-            return NULL;
     }
     return g_steal_pointer(&targets);
 }

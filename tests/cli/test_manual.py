@@ -161,7 +161,7 @@ def test_help_lists_every_reader():
 
 def test_every_listed_type_is_written():
     for name in listed("Types"):
-        assert callviz("-T", name, SAMPLE).stdout
+        assert callviz("-T", name, stdin="main;work 1\n").stdout
 
 
 def test_the_man_page_has_the_same_options_in_the_same_order():
@@ -218,7 +218,7 @@ def test_completion_leaves_the_options_of_a_program_alone(offers):
 
 
 def test_bash_completes_joined_values(tmp_path):
-    assert bash_offers(tmp_path, "-Tp") == {"-Tpng", "-Tpdf"}
+    assert bash_offers(tmp_path, "-Tp") == {"-Tpng", "-Tpdf", "-Tpprof"}
     assert bash_offers(tmp_path, "--direction", "=") == {"TB", "LR"}
     assert bash_offers(tmp_path, "run", "--with", "=", "p") == {"perf"}
     assert bash_offers(tmp_path, "run", "--with", "=", "perf", "--du") == {"--duration"}
