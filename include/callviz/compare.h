@@ -35,6 +35,10 @@ typedef struct {
 /* Whether both profiles show inlined functions, so that those can be compared. */
 bool cv_both_know_inlining(const cv_profile *a, const cv_profile *b);
 
+/* If `other` is from gmon.out or gprof, and `profile` has both call counts and sampled stacks: what
+ * gmon.out would have shown of `profile`. Otherwise NULL. */
+cv_profile *cv_profile_narrow_to(const cv_profile *profile, const cv_profile *other);
+
 /* One side: its graph, which is the sum of `runs` if there are any. */
 typedef struct {
     const cv_graph *graph;
@@ -80,7 +84,8 @@ void cv_gate_destroy(cv_gate *gate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_gate, cv_gate_destroy)
 
 /* Fills `comparison->regressions`, and warns of growth within noise. It fails where it cannot
- * judge: on an empty profile, or on a rule that matches nothing. */
+ * judge: on an empty profile or a failed run, or on a rule that matches nothing or meets broken
+ * stacks. */
 bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error);
 
 #endif

@@ -127,9 +127,10 @@ typedef struct {
     const char *verb;  /* what was done to the program, if not "profiled" */
     /* Cures, or NULL for the general ones. */
     const char *if_no_samples, *if_no_calls, *if_only_counts, *if_stacks_break;
-    bool counts_by_address;      /* its functions are those of the symbol table */
-    bool calls_enter_first_line; /* rather than the function as a whole */
-    bool run_measures_totals;    /* which this format leaves to be estimated */
+    const char *if_run_stacks_break; /* or are missing, where `callviz run` did the recording */
+    bool counts_by_address;          /* its functions are those of the symbol table */
+    bool calls_enter_first_line;     /* rather than the function as a whole */
+    bool run_measures_totals;        /* which this format leaves to be estimated */
     bool has_one_module;
     bool file_stands_for_module;
     bool refuses_negatives; /* a metric that had some is a difference, and cannot be shown */
@@ -213,6 +214,9 @@ void cv_profile_check_size(cv_profile *profile);
 /* Moves the facts of each location l to `locations[l]`. */
 void cv_profile_map_locations(cv_profile *profile, const cv_id *locations);
 
+/* The CPU time of the run that the default metric lacks; NAN if either is unknown. */
+double cv_profile_unseen_seconds(const cv_profile *profile, const cv_run_figures *run);
+
 bool cv_profile_has_lines(const cv_profile *profile);
 bool cv_profile_counts_calls(const cv_profile *profile);
 
@@ -235,8 +239,8 @@ cv_profile *cv_profile_copy_sorted_facts(const cv_profile *profile);
 
 /* Adds `from` to `into`. Only metrics that both have are kept; fails if there is none. */
 bool cv_profile_merge(cv_profile *into, const cv_profile *from, GError **error);
-/* Adds the call counts of a profile without stacks, and none of its costs. */
-void cv_profile_add_calls(cv_profile *into, const cv_profile *from);
+/* Adds the counts of `from`'s edges, and no costs. Returns where its locations went, for g_free. */
+cv_id *cv_profile_add_calls(cv_profile *into, const cv_profile *from);
 
 /* A list of warnings that frees its own entries. */
 GArray *cv_warnings_create(void);

@@ -20,8 +20,9 @@ typedef struct {
     bool big_endian, position_independent, statically_linked;
     bool stripped; /* no symbol table here or in a debug file, so only exported names are known */
     bool has_dwarf;
-    bool has_code;       /* a debug file has none */
-    bool is_for_windows; /* it then counts as statically linked: its imports have symbols */
+    bool has_unwind_index; /* .eh_frame_hdr */
+    bool has_code;         /* a debug file has none */
+    bool is_for_windows;   /* it then counts as statically linked: its imports have symbols */
 } cv_executable;
 
 /* By a file's first four bytes. */

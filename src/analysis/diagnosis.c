@@ -1,8 +1,8 @@
 /* What is wrong with a profile, and the cure. */
 #include "analysis/graph.h"
 
-#define ENOUGH_SAMPLES 100
 #define MANY_UNROOTED 0.1
+#define ENOUGH_SAMPLES 100
 #define MANY_UNCALLED 0.2
 
 G_GNUC_PRINTF(3, 4)
@@ -32,6 +32,13 @@ static void check_samples(cv_graph *graph)
              MIN(100, 98 / sqrt(graph->samples)));
 }
 
+/* Advice on how to record is no use to someone for whom `callviz run` did that. */
+static const char *cure_for_stacks(const cv_profile *profile, const char *usual)
+{
+    const char *after_run = profile->format.if_run_stacks_break;
+    return profile->run.known && after_run ? after_run : usual;
+}
+
 static void check_calls(cv_graph *graph, const cv_selection *selection)
 {
     /* A graph that is filtered already was saved so, and may have lost its calls that way. */
@@ -44,8 +51,9 @@ static void check_calls(cv_graph *graph, const cv_selection *selection)
         has_counts |= calls != CV_UNKNOWN && calls > 0;
     }
     const cv_format *format = &graph->profile->format;
-    const char *cure =
-        has_counts && format->if_only_counts ? format->if_only_counts : format->if_no_calls;
+    const char *cure = has_counts && format->if_only_counts
+                           ? format->if_only_counts
+                           : cure_for_stacks(graph->profile, format->if_no_calls);
     warn(graph, "no-calls", "the profile does not say who calls whom, so totals are unknown; %s",
          cure ? cure : "record it with call stacks");
 }
@@ -53,7 +61,7 @@ static void check_calls(cv_graph *graph, const cv_selection *selection)
 static void check_stacks(cv_graph *graph)
 {
     double share = cv_graph_share(graph, graph->unrooted);
-    const char *cure = graph->profile->format.if_stacks_break;
+    const char *cure = cure_for_stacks(graph->profile, graph->profile->format.if_stacks_break);
     if (share >= MANY_UNROOTED)
         warn(graph, "truncated-stacks",
              "%.0f%% of stacks reach neither main nor a thread's start, so totals are too low; %s",

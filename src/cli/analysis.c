@@ -177,6 +177,19 @@ static void align_metrics(const cv_analysis *analysis)
     }
 }
 
+static void narrow_side(const cv_analysis *analysis, GPtrArray *side, const GPtrArray *other)
+{
+    for (unsigned i = 0; other->len && i < side->len; i++) {
+        cv_profile *narrow = g_hash_table_contains(analysis->loader.marks, side->pdata[i])
+                                 ? NULL
+                                 : cv_profile_narrow_to(side->pdata[i], other->pdata[0]);
+        if (narrow) {
+            cv_profile_destroy(side->pdata[i]);
+            side->pdata[i] = narrow;
+        }
+    }
+}
+
 /* A saved profile keeps only the metric that --metric names. */
 static bool sort_profile(cv_analysis *analysis, GError **error)
 {
@@ -218,8 +231,10 @@ static void warn_of_grain(const cv_options *options, cv_graph *graph, bool is_co
     if (options->lines && !cv_profile_has_lines(profile))
         cv_warnings_add(
             graph->warnings, "no-lines",
-            "the profile has no line numbers, so whole functions are shown; compile with "
-            "-g, and give callviz gmon.out or perf.data itself, or use callviz run",
+            profile->run.known
+                ? "the profile has no line numbers, so whole functions are shown; compile with -g"
+                : "the profile has no line numbers, so whole functions are shown; compile with "
+                  "-g, and give callviz gmon.out or perf.data itself, or use callviz run",
             true);
     else if (options->inlining == CV_YES && !profile->knows_inlining &&
              (!is_compared || !graph->grain.inlined))
@@ -283,6 +298,8 @@ bool cv_analysis_build(cv_analysis *analysis, cv_needs needs, GError **error)
     if (!check_files(options->symbol_paths, error) || !load_inputs(analysis, error) ||
         (needs.sorted && !sort_profile(analysis, error)))
         return false;
+    narrow_side(analysis, analysis->after, analysis->before);
+    narrow_side(analysis, analysis->before, analysis->after);
     align_metrics(analysis);
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (cv_audience a = 0; a < CV_AUDIENCES; a++) {

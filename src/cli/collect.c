@@ -20,7 +20,7 @@ static bool add_counts(cv_profile *profile, cv_loader *loader, const GPtrArray *
     g_autoptr(cv_profile) counted = load_all(loader, paths, error);
     if (!counted)
         return false;
-    cv_profile_add_calls(profile, counted);
+    g_free(cv_profile_add_calls(profile, counted));
     for (unsigned i = 0; i < counted->warnings->len; i++) {
         const cv_warning *warning = &g_array_index(counted->warnings, cv_warning, i);
         if (g_str_equal(warning->code, "shared-libraries"))

@@ -99,9 +99,12 @@ static void print_warnings(const cv_analysis *analysis)
         const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
         cv_say("warning: %s [%s]", warning->message, warning->code);
     }
-    if (has_guesses && !analysis->options->quiet)
-        cv_say("some totals are guesses from call counts; `callviz run -- PROGRAM` measures them%s",
-               analysis->options->request.collector ? ", without --with" : "");
+    const cv_options *options = analysis->options;
+    if (has_guesses && !options->quiet && !(options->run && options->comparison.enabled))
+        cv_say(
+            "some totals are guesses from call counts; `callviz run %s-- PROGRAM` measures them%s",
+            options->run && !options->request.collector ? "--with perf " : "",
+            options->request.collector ? ", without --with" : "");
 }
 
 /* The gate has one verdict, which reports for people repeat. */
@@ -142,10 +145,10 @@ static bool carry_out(cv_analysis *analysis, GError **error)
                                   options->list_functions, error);
     }
 
-    /* The outputs are written whatever the gate says. */
+    /* The outputs are written whatever the gate says, and a program's failure comes first. */
     g_autoptr(GError) gate_failure = NULL;
     if (gate)
-        judge(gate, analysis, &gate_failure);
+        judge(gate, analysis, analysis->program_status ? NULL : &gate_failure);
     if (options->run && !options->quiet)
         cv_present_digest(analysis);
     print_warnings(analysis);

@@ -164,7 +164,7 @@ bool cv_profile_merge(cv_profile *into, const cv_profile *from, GError **error)
     return false;
 }
 
-void cv_profile_add_calls(cv_profile *into, const cv_profile *from)
+cv_id *cv_profile_add_calls(cv_profile *into, const cv_profile *from)
 {
     g_auto(cv_id_map) map = cv_id_map_create(from);
     cv_copy_places(into, from, &map);
@@ -173,6 +173,7 @@ void cv_profile_add_calls(cv_profile *into, const cv_profile *from)
     for (cv_id i = 0; i < from->edge_count; i++)
         cv_copy_edge(into, from, &map, i);
     into->knows_inlining |= from->knows_inlining;
+    return g_steal_pointer(&map.locations);
 }
 
 void cv_profile_map_locations(cv_profile *profile, const cv_id *locations)

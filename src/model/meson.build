@@ -1,1 +1,1 @@
-sources += files('calls.c', 'copy.c', 'merge.c', 'profile.c', 'sorted.c', 'warnings.c')
+sources += files('calls.c', 'copy.c', 'merge.c', 'profile.c', 'runs.c', 'sorted.c', 'warnings.c')

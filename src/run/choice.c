@@ -83,6 +83,7 @@ static cv_build inspect(const char *path)
     return (cv_build){
         .sampling_obstacle = find_sampling_obstacle(symbols),
         .statically_linked = executable->statically_linked,
+        .has_unwind_index = executable->has_unwind_index,
         .stripped = executable->stripped,
         .other_word_size = executable->pointer_size != sizeof(void *),
         .address_sanitizer = mentions(symbols, "__asan_init"),
@@ -138,8 +139,7 @@ static cv_collector choose(cv_run *run)
         cv_run_warn(run, "not-preloaded", "%s is sampled, without call counts: %s", run->name,
                     obstacle);
     }
-    const char *perf_options = g_getenv("CALLVIZ_PERF_OPTIONS");
-    if (perf_options && *perf_options)
+    if (cv_perf_chosen_options())
         return CV_COLLECTOR_PERF;
     if (!build->is_script)
         return sample_or(run, CV_COLLECTOR_PERF, "perf");

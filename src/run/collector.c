@@ -2,12 +2,14 @@
 #include "collector.h"
 #include "process.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Less than this may be no more than the error of sampling. */
 static const double least_missed_seconds = 0.05, least_missed_share = 0.1;
+static const double least_waited_seconds = 0.2;
 
 void cv_run_warn(cv_run *run, const char *code, const char *format, ...)
 {
@@ -18,22 +20,10 @@ void cv_run_warn(cv_run *run, const char *code, const char *format, ...)
     cv_warnings_add(run->warnings, code, message, false);
 }
 
-static double sum_column(const cv_column *column)
-{
-    double sum = 0;
-    for (uint32_t i = 0; i < column->length; i++)
-        sum += column->values[i];
-    return sum;
-}
-
 double cv_run_unseen_seconds(const cv_run *run, const cv_profile *profile)
 {
-    const cv_metric *metric = profile->metrics[profile->default_metric];
-    if (strcmp(metric->unit, "seconds") != 0)
-        return run->figures.system_seconds;
-    double sampled = sum_column(&metric->flat_self) + sum_column(&metric->frame_self) +
-                     metric->omitted + metric->overhead;
-    return run->figures.user_seconds + run->figures.system_seconds - sampled;
+    double unseen = cv_profile_unseen_seconds(profile, &run->figures);
+    return isnan(unseen) ? run->figures.system_seconds : unseen;
 }
 
 void cv_run_warn_missed(const cv_run *run, cv_profile *profile, double seconds, const char *why)
@@ -43,6 +33,31 @@ void cv_run_warn_missed(const cv_run *run, cv_profile *profile, double seconds, 
         cv_profile_warn(profile, "missed-time",
                         "the profile misses %.0f%% of the CPU time (%.2f s of %.2f s), as %s",
                         100 * seconds / used, seconds, used, why);
+}
+
+/* On a busy machine, every program waits for a processor. Only for the first thread does the kernel
+ * still say how long, so for the others it is estimated from the load. */
+static double queued_seconds(const cv_run *run)
+{
+    double load = 0;
+    getloadavg(&load, 1);
+    double others =
+        run->figures.user_seconds + run->figures.system_seconds - run->first_thread.running_seconds;
+    return run->first_thread.queued_seconds +
+           MAX(others, 0) * MAX(load / g_get_num_processors() - 1, 0);
+}
+
+void cv_run_warn_waiting(const cv_run *run, cv_profile *profile)
+{
+    const cv_run_figures *figures = &run->figures;
+    double waited = figures->wall_seconds - figures->user_seconds - figures->system_seconds -
+                    queued_seconds(run);
+    if (waited >= least_waited_seconds && waited > figures->wall_seconds / 2)
+        cv_profile_warn(profile, "waiting",
+                        "the program spent %.2f s of its %.2f s (%.0f%%) off the processor, as for "
+                        "I/O, locks or sleep, and the profile does not show that; to see where, "
+                        "build it with -finstrument-functions and use the tracer (--with trace)",
+                        waited, figures->wall_seconds, 100 * waited / figures->wall_seconds);
 }
 
 void cv_run_warn_unsaved(cv_run *run, guint count, const char *why)

@@ -4,6 +4,7 @@
 
 #include "callviz/run.h"
 #include "folder.h"
+#include "process.h"
 
 #include <signal.h>
 
@@ -23,7 +24,7 @@ typedef struct {
     bool calls_hooks;   /* compiled with -finstrument-functions, and takes the hooks from outside */
     bool defines_hooks; /* its own, or in a static link the C library's empty ones */
     bool holds_tracer;  /* linked with libcallviz-trace */
-    bool is_script;
+    bool is_script, has_unwind_index;
     const char *sampling_obstacle; /* why the sampler cannot work in it, or NULL */
 } cv_build;
 
@@ -43,6 +44,7 @@ typedef struct {
     bool (*gather)(cv_run *run, GError **error);
     /* Optional: warnings that depend on the numbers. */
     void (*review)(const cv_run *run, cv_profile *profile);
+    bool sees_waiting;
 } cv_collector_steps;
 
 extern const cv_collector_steps cv_sample_steps, cv_gmon_steps, cv_trace_steps, cv_perf_steps,
@@ -66,7 +68,8 @@ struct cv_run {
     pid_t process;
     int fatal_signal; /* the one that ended the program, or 0 */
     cv_run_figures figures;
-    double queued_seconds; /* the program's first thread was ready to run, but had no processor */
+    cv_schedule first_thread;
+    bool was_stopped; /* by Ctrl-C or the like */
     GPtrArray *inputs, *counts;
     GArray *warnings;
 };
@@ -77,6 +80,8 @@ void cv_run_warn(cv_run *run, const char *code, const char *format, ...) G_GNUC_
 double cv_run_unseen_seconds(const cv_run *run, const cv_profile *profile);
 /* Warns if `seconds` is a notable part of the run's CPU time. */
 void cv_run_warn_missed(const cv_run *run, cv_profile *profile, double seconds, const char *why);
+/* Warns if the program was off the processor for most of its time. */
+void cv_run_warn_waiting(const cv_run *run, cv_profile *profile);
 /* Warns, unless `count` is 0, that so many processes started a profile and never saved it. */
 void cv_run_warn_unsaved(cv_run *run, guint count, const char *why);
 /* Tells the user now, for what would come too late after the run. */
@@ -110,6 +115,8 @@ bool cv_gmon_awaits(const cv_run *run, pid_t process);
  * started a profile and never saved it. */
 guint cv_gmon_list_saved(cv_run *run, GPtrArray *list, bool skip_stripped);
 
+/* The user's options for `perf record`, or NULL. */
+const char *cv_perf_chosen_options(void);
 /* Ends `perf record`, if it is running. */
 void cv_recorder_stop(cv_run *run);
 

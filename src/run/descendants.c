@@ -82,11 +82,14 @@ char *cv_process_executable(pid_t process)
     return g_file_read_link(link, NULL);
 }
 
-double cv_process_queued_seconds(pid_t process)
+cv_schedule cv_process_schedule(pid_t process)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", process);
     g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return (cv_schedule){0};
     /* "RUNNING WAITING SLICES", in nanoseconds. */
-    const char *waiting = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
-    return waiting ? g_ascii_strtod(waiting, NULL) / 1e9 : 0;
+    char *rest;
+    double running = g_ascii_strtod(text, &rest);
+    return (cv_schedule){running / 1e9, g_ascii_strtod(rest, NULL) / 1e9};
 }

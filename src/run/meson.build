@@ -7,6 +7,7 @@ sources += files(
   'gmon.c',
   'group_watcher.c',
   'perf_data.c',
+  'perf_file.c',
   'perf_record.c',
   'perf_script.c',
   'preload.c',

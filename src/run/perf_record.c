@@ -1,10 +1,10 @@
 /* Collecting with perf. It attaches to the program instead of starting it, so the program's
  * streams, exit status and resource use are not mixed up with perf's own. */
 #include "collector.h"
+#include "perf_file.h"
 #include "process.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -15,17 +15,18 @@
 #define OTHER_WAYS                                                                                 \
     "or build the program with -pg or -finstrument-functions, or use --with callgrind"
 
-enum {
-    ANSWER_MILLISECONDS = 60000,
-    DATA_SECTION_AT = 40, /* in the header of perf.data */
-    RECORD_COMPRESSED = 81,
-    RECORD_COMPRESSED_2 = 83,
-};
+enum { ANSWER_MILLISECONDS = 60000 };
 
 struct cv_recorder {
     cv_tool perf;
     int control; /* ends when perf does */
 };
+
+const char *cv_perf_chosen_options(void)
+{
+    const char *chosen = g_getenv("CALLVIZ_PERF_OPTIONS");
+    return chosen && *chosen ? chosen : NULL;
+}
 
 static const char *other_ways(const cv_run *run)
 {
@@ -43,9 +44,9 @@ static bool prepare(cv_run *run, GError **error)
 
 static char **make_command(const cv_run *run, GError **error)
 {
-    const char *chosen = g_getenv("CALLVIZ_PERF_OPTIONS");
+    const char *chosen = cv_perf_chosen_options();
     g_auto(GStrv) options = NULL;
-    if (!g_shell_parse_argv(chosen && *chosen ? chosen : DEFAULT_OPTIONS, NULL, &options, error)) {
+    if (!g_shell_parse_argv(chosen ? chosen : DEFAULT_OPTIONS, NULL, &options, error)) {
         g_prefix_error(error, "CALLVIZ_PERF_OPTIONS: ");
         return NULL;
     }
@@ -132,28 +133,6 @@ void cv_recorder_stop(cv_run *run)
     g_clear_pointer(&run->recorder, g_free);
 }
 
-/* Whether the file holds only records of start-up and exit, as after a very short run. */
-static bool lacks_samples(const char *path)
-{
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-    size_t length = file ? g_mapped_file_get_length(file) : 0;
-    uint64_t data[2]; /* offset and size */
-    if (length < DATA_SECTION_AT + sizeof data)
-        return false;
-    const char *bytes = g_mapped_file_get_contents(file);
-    memcpy(data, bytes + DATA_SECTION_AT, sizeof data);
-    if (data[1] == 0 || data[0] > length || data[1] > length - data[0])
-        return false;
-    struct perf_event_header record;
-    for (uint64_t at = 0; at + sizeof record <= data[1]; at += record.size) {
-        memcpy(&record, bytes + data[0] + at, sizeof record);
-        if (record.type == PERF_RECORD_SAMPLE || record.type == RECORD_COMPRESSED ||
-            record.type == RECORD_COMPRESSED_2 || record.size == 0)
-            return false;
-    }
-    return true;
-}
-
 static bool gather(cv_run *run, GError **error)
 {
     const cv_tool *perf = &run->recorder->perf;
@@ -164,19 +143,43 @@ static bool gather(cv_run *run, GError **error)
                        run->name);
     cv_recorder_stop(run);
     g_autofree char *data = cv_folder_file(run->folder, "perf.data");
-    if (!lacks_samples(data))
+    if (cv_perf_file_prepare(data))
         g_ptr_array_add(run->inputs, g_steal_pointer(&data));
     return true;
 }
 
-/* Without the right to see the kernel, perf falls back on user time, and marks the event so. */
+static const char *cure_for_broken_stacks(const cv_run *run)
+{
+    const char *chosen = cv_perf_chosen_options();
+    if (chosen && !strstr(chosen, "dwarf"))
+        return "put `--call-graph dwarf` in CALLVIZ_PERF_OPTIONS, or `-g` and compile with "
+               "-fno-omit-frame-pointer";
+    if (run->build.statically_linked && !run->build.has_unwind_index)
+        return "link the static executable with -Wl,--eh-frame-hdr, which perf needs to unwind it";
+    if (!run->build.sampling_obstacle && !run->build.is_script)
+        return "perf cannot follow JIT code or large stacks; for the latter, use --with sample";
+    return NULL;
+}
+
 static void review(const cv_run *run, cv_profile *profile)
 {
-    const char *event = profile->metrics[profile->default_metric]->name;
-    if (g_str_has_suffix(event, ":u") || g_str_has_suffix(event, ":uH"))
-        cv_run_warn_missed(run, profile, cv_run_unseen_seconds(run, profile),
-                           "it was spent in the kernel; to see that too, run `sudo sysctl "
-                           "kernel.perf_event_paranoid=1`");
+    const char *cure = cure_for_broken_stacks(run);
+    if (cure)
+        profile->format.if_run_stacks_break = cure;
+    /* Without the right to see the kernel, perf falls back on user time, and marks the event so. */
+    const cv_metric *metric = profile->metrics[profile->default_metric];
+    bool is_user_only =
+        g_str_has_suffix(metric->name, ":u") || g_str_has_suffix(metric->name, ":uH");
+    if (!is_user_only && strcmp(metric->unit, "seconds") != 0)
+        return;
+    double unseen = cv_run_unseen_seconds(run, profile);
+    g_autofree char *why = g_strconcat(
+        is_user_only ? "perf was shown no time in the kernel (see kernel.perf_event_paranoid), and "
+                     : "perf ",
+        "misses threads and processes that end before their first sample; ",
+        run->build.sampling_obstacle ? "raise --freq in CALLVIZ_PERF_OPTIONS" : "use --with sample",
+        NULL);
+    cv_run_warn_missed(run, profile, unseen, why);
 }
 
 const cv_collector_steps cv_perf_steps = {

@@ -36,8 +36,14 @@ GArray *cv_process_descendants(const GArray *bystanders);
 bool cv_process_list_remove(GArray *processes, pid_t process);
 /* The path of the file that a process is running, or NULL. */
 char *cv_process_executable(pid_t process);
-/* How long its first thread has waited for a processor; 0 if the kernel does not say. */
-double cv_process_queued_seconds(pid_t process);
+
+/* How long a thread has run, and waited for a processor. */
+typedef struct {
+    double running_seconds, queued_seconds;
+} cv_schedule;
+
+/* Of its first thread; zeros if the kernel does not say. */
+cv_schedule cv_process_schedule(pid_t process);
 
 /* An idle child in callviz's process group. A signal that reached it too went to the whole group,
  * as Ctrl-C does, and so must not be passed on to the program a second time. */

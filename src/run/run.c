@@ -96,4 +96,6 @@ void cv_run_annotate(const cv_run *run, cv_profile *profile)
     cv_warnings_add_all(profile->warnings, run->warnings);
     if (run->steps->review)
         run->steps->review(run, profile);
+    if (!run->steps->sees_waiting)
+        cv_run_warn_waiting(run, profile);
 }

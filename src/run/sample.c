@@ -94,9 +94,11 @@ static bool gather(cv_run *run, GError **error)
 
 static void review(const cv_run *run, cv_profile *profile)
 {
-    cv_run_warn_missed(run, profile, cv_run_unseen_seconds(run, profile),
-                       "the sampler does not see processes start and end, nor programs that are "
-                       "static or do not inherit LD_PRELOAD; to see those, use --with perf");
+    g_autofree char *why = g_strconcat(
+        "the sampler does not see processes start and end, nor programs that are static or do not "
+        "inherit LD_PRELOAD; to see those, ",
+        run->fallback ? "get perf to work" : "use --with perf", NULL);
+    cv_run_warn_missed(run, profile, cv_run_unseen_seconds(run, profile), why);
 }
 
 const cv_collector_steps cv_sample_steps = {

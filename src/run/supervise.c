@@ -65,7 +65,7 @@ static void reap(watch *w)
     siginfo_t child;
     while (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && child.si_pid) {
         if (!w->ended && child.si_pid == w->run->process)
-            w->run->queued_seconds = cv_process_queued_seconds(child.si_pid);
+            w->run->first_thread = cv_process_schedule(child.si_pid);
         int status;
         struct rusage usage;
         if (wait4(child.si_pid, &status, WNOHANG | __WALL, &usage) <= 0)
@@ -229,6 +229,7 @@ static void follow(watch *w)
         stop(w);
     reap(w);
     w->run->figures.known = true;
+    w->run->was_stopped = w->interrupted || w->terminated;
     if (timed_out)
         w->run->figures.status = 0;
     else if (!w->ended)

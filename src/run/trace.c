@@ -45,12 +45,12 @@ static void review(const cv_run *run, cv_profile *profile)
 {
     const double least_seconds = 0.02, least_share = 0.1;
     double wall = run->figures.wall_seconds;
-    if (run->queued_seconds >= MAX(least_seconds, least_share * wall))
+    if (run->first_thread.queued_seconds >= MAX(least_seconds, least_share * wall))
         cv_profile_warn(profile, "misattributed",
                         "the program waited %.2f s of its %.2f s for a processor, and that is "
                         "charged to whichever functions were running; trace it on a quieter "
                         "machine, or use --with perf",
-                        run->queued_seconds, wall);
+                        run->first_thread.queued_seconds, wall);
 }
 
 const cv_collector_steps cv_trace_steps = {
@@ -60,4 +60,5 @@ const cv_collector_steps cv_trace_steps = {
     .awaits = awaits,
     .gather = gather,
     .review = review,
+    .sees_waiting = true,
 };

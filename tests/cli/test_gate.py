@@ -114,3 +114,76 @@ def test_a_listing_cannot_stand_in_for_the_gate(builds):
     assert (
         "could never fail" in callviz(*builds, "--fail-above=5", "--list-functions=+", status=2).err
     )
+
+
+def timed(path, stacks, cpu=None, status=0, **top):
+    """Saves a run's stacks, given as {"a;b": seconds}. Names in capitals are a library's."""
+    names = sorted({name for stack in stacks for name in stack.split(";")})
+    tree, places = [], {}
+    for stack, seconds in stacks.items():
+        parent = None
+        for name in stack.split(";"):
+            if (parent, name) not in places:
+                places[parent, name] = len(tree)
+                tree.append({"parent": parent, "function": names.index(name), "self": 0})
+            parent = places[parent, name]
+        tree[parent]["self"] = seconds
+    cpu = cpu or sum(stacks.values())
+    figures = {"wall_seconds": cpu, "user_seconds": cpu, "system_seconds": 0, "peak_rss_bytes": 1}
+    functions = [{"name": n, "module": "libc.so.6" if n.isupper() else "prog"} for n in names]
+    document = {"callviz": 1, "format": "sample", "metric": "cpu time", "unit": "seconds"}
+    document |= {"functions": functions, "tree": tree, "unwound": True, "period": 0.001}
+    document |= {"samples": 1, "run": {"status": status, **figures}, **top}
+    path.write_text(json.dumps(document))
+    return path
+
+
+@pytest.mark.parametrize("side", ["old", "new"])
+@pytest.mark.parametrize("stacks", [{"main;f": 5, "H;G": 2.5, "I;G": 2.5}, {"f": 1, "G": 9}])
+def test_a_total_on_broken_stacks_is_not_judged(tmp_path, side, stacks):
+    sides = [timed(tmp_path / "a", stacks), timed(tmp_path / "b", {"main;f": 1, "main;f;G": 9})]
+    sides = sides if side == "old" else sides[::-1]
+    done = callviz("--compare", *sides, "--fail-above=^f$=5", status=1)
+    assert f"cannot judge a function's total, as the {side}" in done.err
+    assert "regression" not in done.err
+    callviz("--compare", *sides, "--fail-above=5")
+
+
+def test_a_new_run_that_failed_does_not_pass(tmp_path):
+    old = timed(tmp_path / "old", {"main;f": 10})
+    failed = timed(tmp_path / "failed", {"main;f": 1}, status=139)
+    assert "status 139" in callviz("--compare", old, failed, "--fail-above=5", status=1).err
+    callviz("--repeats", "--baseline", old, old, failed, old, "--fail-above=5", status=1)
+    callviz("--compare", old, failed)
+
+
+@pytest.mark.parametrize(("seconds", "status"), [(10, 0), (11, 3)])
+def test_time_that_the_old_profiler_missed_is_no_regression(tmp_path, seconds, status):
+    old = timed(tmp_path / "old", {"main;f": 6}, cpu=10, format="perf", metric="cpu-clock:u")
+    new = timed(tmp_path / "new", {"main;f": seconds})
+    done = callviz("--compare", old, new, "--fail-above=5", "--fail-above=^f$=5", status=status)
+    assert ("[mixed-coverage]" in done.err) == (status == 0)
+
+
+@pytest.mark.parametrize(("own", "expected"), [(2, []), (3, ["the whole cost", "often"])])
+def test_against_gmon_only_what_it_sees_is_compared(tmp_path, own, expected):
+    """By counts, `often` has all but a thousandth of `work`. In truth `once` has it all."""
+    names = ["main", "often", "once", "work"]
+    calls = [("main", "often", 1), ("main", "once", 1), ("often", "work", 999), ("once", "work", 1)]
+    old = flat(
+        tmp_path / "old",
+        [(name, 2 * (name == "work"), {"module": "prog"}) for name in names],
+        [(names.index(a), names.index(b), count) for a, b, count in calls],
+        format="gmon",
+        metric="cpu time",
+        unit="seconds",
+    )
+    stacks = {"main;once;work": own, "main;often;work": 0, "main;once;LIBRARY": 5}
+    ids = sorted([*names, "LIBRARY"])
+    counted = [{"caller": ids.index(a), "callee": ids.index(b), "count": n} for a, b, n in calls]
+    new = timed(tmp_path / "new", stacks, calls=counted)
+    rules = ["--fail-above=5", "--fail-above=^o=5"]
+    done = callviz("-Tjson", "--compare", old, new, *rules, status=3 if expected else 0)
+    assert grown(done) == expected
+    assert json.loads(done.out)["total"] == own
+    assert "[mixed-coverage]" in done.err

@@ -1,5 +1,6 @@
 """`callviz run` with the tracer, perf and callgrind, and the choice among them."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -213,3 +214,42 @@ def test_callgrind_stops_an_idle_server(bench):
         bench.build(), "serve", number=signal.SIGTERM, send=os.kill, options=CALLGRIND, status=143
     )
     assert calls(result) == (100, 0, 0)
+
+
+def without_address_randomisation():
+    ctypes.CDLL(None).personality(0x40000)
+
+
+@pytest.mark.parametrize("through", [[], ["sh", "-c", '"$@"; true', "sh"], ["env"]])
+def test_perf_unwinds_through_a_library_that_lay_elsewhere_before_exec(bench, through):
+    need_perf()
+    # More libraries push the C library down, so the earlier image has it below the program's.
+    wrapper = ["env", "LD_PRELOAD=libm.so.6 libstdc++.so.6", *through, "env", "-u", "LD_PRELOAD"]
+    command = [*(wrapper if through else []), bench.build(), "library"]
+    result = bench.run(*command, options=PERF, preexec_fn=without_address_randomisation)
+    assert result.percent(result.function("use_resources")["total"]) > 80
+    assert "truncated-stacks" not in result.codes()
+
+
+def test_a_static_program_is_told_how_to_get_stacks(bench):
+    need_perf()
+    result = bench.run(bench.build("-static"), "ratio")
+    advice = warning(result, "no-calls") + warning(result, "truncated-stacks")
+    assert "-Wl,--eh-frame-hdr" in advice
+    assert "perf record" not in advice + callviz(bench.output).err
+    result = bench.run(bench.build("-static", "-Wl,--eh-frame-hdr"), "ratio")
+    assert result.percent(result.function("main")["total"]) > 90
+
+
+def test_time_between_perfs_samples_is_reported(bench):
+    need_perf()
+    bench.env["CALLVIZ_PERF_OPTIONS"] = "-e cpu-clock -F 1"
+    assert "--with sample" in warning(bench.run(bench.build(), "ratio"), "missed-time")
+
+
+def test_waiting_is_reported_unless_the_tracer_shows_it(bench):
+    message = warning(bench.run("sleep", "1"), "waiting")
+    assert float(message.split("spent ")[1].split()[0]) >= 0.9
+    assert "tracer" in message
+    assert "waiting" not in bench.run(bench.build(), "ratio").codes()
+    assert "waiting" not in bench.run(bench.build(TRACED), "system", "sleep 1").codes()

@@ -18,6 +18,7 @@ struct cv_gate {
     rule *rules;
     size_t count;
     double floor_percent;
+    double newly_seen; /* in the comparison that is being judged */
 };
 
 static bool parse_rule(rule *parsed, const char *text, GError **error)
@@ -124,6 +125,26 @@ static double shown(double cost)
     return cost >= 1e4 ? round(cost) : cost;
 }
 
+static double unseen_in_mean_run(const cv_side *side)
+{
+    double sum = 0;
+    for (size_t r = 0; r < MAX(side->run_count, 1); r++) {
+        const cv_profile *run = (side->run_count ? side->runs[r] : side->graph)->profile;
+        sum += cv_profile_unseen_seconds(run, &run->run);
+    }
+    return sum / (double)MAX(side->run_count, 1);
+}
+
+/* The CPU time that only the new side's profiler can see, such as the kernel's. */
+static double newly_seen(const cv_comparison *comparison)
+{
+    const cv_side *before = &comparison->sides[0], *after = &comparison->sides[1];
+    if (strcmp(before->graph->profile->format.name, after->graph->profile->format.name) == 0)
+        return 0;
+    double more = unseen_in_mean_run(before) - unseen_in_mean_run(after);
+    return more > 0 ? more : 0;
+}
+
 /* `function` is NULL for the whole. */
 static void judge_growth(const cv_gate *gate, cv_comparison *comparison,
                          const cv_function *function, const cv_change *change, double percent)
@@ -141,14 +162,24 @@ static void judge_growth(const cv_gate *gate, cv_comparison *comparison,
         g_string_append(text, " grew");
     g_string_append_printf(text, " from %.*g to %.*g %s", digits_for(before), shown(before),
                            digits_for(after), shown(after), unit);
-    if (isnan(change->noise) || cv_grew_by_over(before, after, change->noise)) {
+    bool is_real = isnan(change->noise) || cv_grew_by_over(before, after, change->noise);
+    if (is_real && cv_grew_by_over(before + gate->newly_seen, after, fmax(least, change->noise))) {
         g_string_append_printf(text, "; the limit is %g%%", percent);
         g_ptr_array_add(comparison->regressions, g_string_free(text, FALSE));
         return;
     }
+    if (is_real) {
+        g_string_append_printf(text,
+                               ", which passes because the old side's profiler missed %.3g seconds "
+                               "that the new one's sees; save the baseline again",
+                               gate->newly_seen);
+        cv_warnings_add(comparison->graph->warnings, "mixed-coverage", text->str, true);
+        g_string_free(text, TRUE);
+        return;
+    }
     g_string_append_printf(text,
                            ", which passes because it is within the noise of %.*g; for a sharper "
-                           "gate, profile for longer or give more runs with --repeats",
+                           "gate, profile for longer or give more runs with --runs or --repeats",
                            digits_for(change->noise), shown(change->noise));
     cv_warnings_add(comparison->graph->warnings, "within-noise", text->str, true);
     g_string_free(text, TRUE);
@@ -227,6 +258,42 @@ static bool check_whole(const cv_comparison *comparison, GError **error)
     return true;
 }
 
+static bool has_warning(const cv_graph *graph, const char *code)
+{
+    for (unsigned i = 0; i < graph->warnings->len; i++)
+        if (g_str_equal(g_array_index(graph->warnings, cv_warning, i).code, code))
+            return true;
+    return false;
+}
+
+/* Where stacks break off, a function's total is too low by an amount that nobody knows. */
+static bool check_stacks(const rule *own, const cv_comparison *comparison, GError **error)
+{
+    for (int side = 0; side < 2; side++) {
+        const cv_graph *graph = comparison->sides[side].graph;
+        if (has_warning(graph, "truncated-stacks") ||
+            (graph->profile->unwound && has_warning(graph, "no-calls") &&
+             !has_warning(comparison->sides[!side].graph, "no-calls")))
+            return cv_fail(error,
+                           "--fail-above %s: the gate cannot judge a function's total, as the %s "
+                           "profile's stacks are broken or missing; record it again with whole "
+                           "stacks, or give only a limit for the whole",
+                           own->expression, side ? "new" : "old");
+    }
+    return true;
+}
+
+/* A program that fails early looks fast. */
+static bool check_status(const cv_comparison *comparison, GError **error)
+{
+    const cv_run_figures *run = &comparison->sides[1].graph->profile->run;
+    return !run->known || run->status == 0 || comparison->regressions->len ||
+           cv_fail(error,
+                   "--fail-above: the new profile's run ended with status %d, so the gate cannot "
+                   "pass; record a run that succeeds",
+                   run->status);
+}
+
 bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error)
 {
     if (!gate->count)
@@ -241,11 +308,13 @@ bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error)
     bool all_apply = true;
     for (const rule *own = gate->rules; own < gate->rules + gate->count; own++)
         if (own->pattern)
-            all_apply &= apply_rule(own, comparison, limits, all_apply ? error : NULL);
+            all_apply &= check_stacks(own, comparison, all_apply ? error : NULL) &&
+                         apply_rule(own, comparison, limits, all_apply ? error : NULL);
         else
             whole_limit = MIN(whole_limit, own->percent);
+    gate->newly_seen = newly_seen(comparison);
     if (isfinite(whole_limit))
         judge_growth(gate, comparison, NULL, &comparison->whole, whole_limit);
     judge_functions(gate, comparison, limits);
-    return all_apply;
+    return all_apply && check_status(comparison, error);
 }

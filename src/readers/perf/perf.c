@@ -421,6 +421,9 @@ static bool read_perf(cv_reading *reading, GError **error)
 const cv_reader cv_perf_reader = {
     .format = {.name = "perf",
                .if_no_calls = "record with perf record -g",
+               .if_run_stacks_break =
+                   "perf cannot follow JIT code, stacks over the size in CALLVIZ_PERF_OPTIONS (16 "
+                   "KB by default), or a static executable linked without -Wl,--eh-frame-hdr",
                .if_stacks_break =
                    "compile with -fno-omit-frame-pointer, or use perf record --call-graph dwarf"},
     .probe = cv_perf_probe,

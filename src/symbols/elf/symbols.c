@@ -70,6 +70,7 @@ static cv_executable describe(const cv_symbols *symbols)
             !has_interpreter(symbols->program) && !cv_symbols_needs_library(symbols, ""),
         .stripped = !symbols->full_table,
         .is_for_windows = symbols->program->pe != NULL,
+        .has_unwind_index = cv_elf_section_named(symbols->program, ".eh_frame_hdr") != NULL,
         .has_code = has_code(symbols->program),
     };
 }
