@@ -1,9 +1,10 @@
-sources += files('call_sites.c', 'frames.c', 'read.c', 'reading.c', 'table.c', 'text_cache.c', 'weights.c')
-sources += files('axe.c', 'collapse.c', 'detect.c', 'dtrace.c', 'hprof.c', 'sysprof.c')
-sources += files('records.c', 'sample.c')
+sources += files('call_sites.c', 'detect.c', 'frames.c', 'read.c', 'reading.c', 'table.c')
+sources += files('records.c', 'text_cache.c', 'weights.c')
+sources += files('axe.c', 'collapse.c', 'dtrace.c', 'hprof.c', 'sample.c', 'sysprof.c')
 
 subdir('callgrind')
 subdir('gmon')
+subdir('gperftools')
 subdir('gprof')
 subdir('json')
 subdir('perf')

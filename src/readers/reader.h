@@ -9,6 +9,7 @@
  * those with the loosest syntax last. */
 #define CV_READERS(ROW)                                                                            \
     ROW(gmon)                                                                                      \
+    ROW(gperftools)                                                                                \
     ROW(trace)                                                                                     \
     ROW(sample)                                                                                    \
     ROW(sleepy)                                                                                    \

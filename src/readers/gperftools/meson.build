@@ -1,0 +1,1 @@
+sources += files('gperftools.c', 'memory_map.c')
