@@ -1,6 +1,6 @@
 sources += files('call_sites.c', 'detect.c', 'frames.c', 'read.c', 'reading.c', 'table.c')
 sources += files('records.c', 'text_cache.c', 'weights.c')
-sources += files('axe.c', 'collapse.c', 'dtrace.c', 'hprof.c', 'sample.c', 'sysprof.c')
+sources += files('axe.c', 'collapse.c', 'cpuprofile.c', 'dtrace.c', 'hprof.c', 'sample.c', 'sysprof.c')
 
 subdir('callgrind')
 subdir('gmon')

@@ -14,6 +14,7 @@
     ROW(sample)                                                                                    \
     ROW(sleepy)                                                                                    \
     ROW(saved)                                                                                     \
+    ROW(cpuprofile)                                                                                \
     ROW(json)                                                                                      \
     ROW(pstats)                                                                                    \
     ROW(pprof)                                                                                     \

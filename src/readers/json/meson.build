@@ -6,6 +6,7 @@ sources += files(
   'json.c',
   'lines.c',
   'marks.c',
+  'probe.c',
   'saved.c',
   'shapes.c',
 )

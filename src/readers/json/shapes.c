@@ -5,6 +5,10 @@
 
 enum { DEEPEST_SHAPE = 8, SMALLEST_FEED = 65536 };
 
+const cv_json_shape cv_json_string = {.type = CV_JSON_STRING, .size = sizeof(char *)};
+const cv_json_shape cv_json_number = {.type = CV_JSON_NUMBER, .size = sizeof(double)};
+const cv_json_shape cv_json_count = {.type = CV_JSON_COUNT, .size = sizeof(uint64_t)};
+
 /* An open object or list. */
 typedef struct {
     const cv_json_shape *shape;
@@ -105,9 +109,12 @@ static void note_wrong_type(parser *p, const cv_json_shape *wanted)
         [CV_JSON_COST] = "a number from 0 to 1e100",
         [CV_JSON_COUNT] = "a whole number, 0 or more",
         [CV_JSON_TRUTH] = "true or false",
+        [CV_JSON_SCALAR] = "a number or a string",
         [CV_JSON_OBJECT] = "an object",
         [CV_JSON_LIST] = "a list",
     };
+    if (wanted->is_lenient)
+        return;
     const char *key = "";
     bool will_be_taken = false;
     for (const frame *open = p->frames; open < p->frames + p->depth; open++) {
@@ -116,9 +123,9 @@ static void note_wrong_type(parser *p, const cv_json_shape *wanted)
     }
     bool is_item = p->depth && p->frames[p->depth - 1].list;
     g_autofree char *fault =
-        p->depth ? g_strdup_printf("%s\"%s\" must be %s", is_item ? "each item of " : "", key,
-                                   types[wanted->type])
-                 : g_strdup("a profile must be an object");
+        *key ? g_strdup_printf("%s\"%s\" must be %s", is_item ? "each item of " : "", key,
+                               types[wanted->type])
+             : g_strdup_printf("%s must be an object", is_item ? "each item" : "a profile");
     if (will_be_taken) {
         if (!p->element_fault)
             p->element_fault = g_steal_pointer(&fault);
@@ -170,15 +177,22 @@ static int on_truth(void *data, int truth)
     return end_scalar(data, to, fits);
 }
 
+static bool store_scalar(const parser *p, target to, cv_text text)
+{
+    if (to.shape && to.shape->store)
+        to.shape->store(p->reading->profile, text, to.place);
+    return to.shape && to.shape->store;
+}
+
 static int on_string(void *data, const unsigned char *start, size_t length)
 {
     parser *p = data;
     target to = next_target(p);
+    cv_text text = {(const char *)start, length};
     bool fits = to.shape && to.shape->type == CV_JSON_STRING;
     if (fits)
-        *(const char **)to.place =
-            cv_profile_intern(p->reading->profile, (cv_text){(const char *)start, length});
-    return end_scalar(p, to, fits);
+        *(const char **)to.place = cv_profile_intern(p->reading->profile, text);
+    return end_scalar(p, to, fits || store_scalar(p, to, text));
 }
 
 static double parse_number(cv_text text)
@@ -215,7 +229,9 @@ static bool store_number(target to, cv_text text)
 static int on_number(void *data, const char *start, size_t length)
 {
     target to = next_target(data);
-    return end_scalar(data, to, to.shape && store_number(to, (cv_text){start, length}));
+    cv_text text = {start, length};
+    return end_scalar(data, to,
+                      store_scalar(data, to, text) || (to.shape && store_number(to, text)));
 }
 
 static int open_value(parser *p, cv_json_type type)
@@ -356,8 +372,23 @@ bool cv_json_parse(cv_reading *reading, const cv_json_shape *shape, void *top,
         g_propagate_error(error, p.error);
         return false;
     }
-    result->cut_short = !p.is_closed;
+    result->cut_short = !p.is_closed && !(shape->may_stay_open && p.depth == 1 && !p.skipped_depth);
     drop_unfinished_elements(&p);
+    return true;
+}
+
+bool cv_json_read(cv_reading *reading, const cv_json_shape *shape, void *top,
+                  cv_json_result *result, GError **error)
+{
+    if (!cv_json_parse(reading, shape, top, result, error) || !cv_reading_ok(reading))
+        return false;
+    if (result->faults[0]) {
+        g_propagate_error(error, g_steal_pointer(&result->faults[0]));
+        return false;
+    }
+    if (result->cut_short)
+        cv_reading_cut_short(reading, "before the JSON is closed");
+    cv_input_set_line_number(reading->input, 0);
     return true;
 }
 

@@ -17,6 +17,7 @@ typedef enum {
     CV_JSON_COST,   /* the same, and not negative */
     CV_JSON_COUNT,  /* uint64_t; CV_UNKNOWN */
     CV_JSON_TRUTH,  /* cv_json_truth; CV_JSON_UNSAID */
+    CV_JSON_SCALAR, /* whatever `store` makes of a string or a number; zeros */
     CV_JSON_OBJECT, /* a struct, with every member missing */
     CV_JSON_LIST,   /* GArray *; NULL */
 } cv_json_type;
@@ -41,7 +42,20 @@ struct cv_json_shape {
     size_t limit;                 /* on a list's length */
     /* If set, a list's objects go here and are not kept. `fault` is NULL for a sound one. */
     void (*take)(void *top, void *element, const char *fault);
+    void (*store)(cv_profile *profile, cv_text text, void *place); /* a scalar's */
+    bool may_stay_open; /* as the whole document, this list needs no closing bracket */
+    bool is_lenient;    /* a value of another type counts as missing */
 };
+
+extern const cv_json_shape cv_json_string, cv_json_number, cv_json_count;
+
+/* clang-format off */
+#define CV_JSON_FIELD(type, member, shape) {#member, offsetof(type, member), &(shape), 0}
+#define CV_JSON_OBJECT_OF(record, table) \
+    {.type = CV_JSON_OBJECT, .size = sizeof(record), .fields = (table)}
+#define CV_JSON_LIST_OF(item, most) \
+    {.type = CV_JSON_LIST, .size = sizeof(GArray *), .element = &(item), .limit = (most)}
+/* clang-format on */
 
 typedef struct {
     GPtrArray *lists;                 /* owns them all */
@@ -49,10 +63,14 @@ typedef struct {
     bool cut_short;                   /* lists then hold their finished elements only */
 } cv_json_result;
 
-/* Fills `top`, an object of that shape. It fails on bad syntax or past a limit. The input's line
- * number is right inside `take`. */
+/* Fills `top`, an object or list of that shape. It fails on bad syntax or past a limit. The input's
+ * line number is right inside `take`. */
 bool cv_json_parse(cv_reading *reading, const cv_json_shape *shape, void *top,
                    cv_json_result *result, GError **error);
+/* The same for a table of one format. It also fails on a value of a wrong type, and warns of a cut.
+ * Afterwards the input has no line number. */
+bool cv_json_read(cv_reading *reading, const cv_json_shape *shape, void *top,
+                  cv_json_result *result, GError **error);
 void cv_json_result_finish(cv_json_result *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cv_json_result, cv_json_result_finish)
 
