@@ -3,6 +3,7 @@ sources += files('records.c', 'text_cache.c', 'weights.c')
 sources += files('axe.c', 'collapse.c', 'cpuprofile.c', 'dtrace.c', 'hprof.c', 'sample.c', 'sysprof.c')
 
 subdir('callgrind')
+subdir('chrome')
 subdir('gmon')
 subdir('gperftools')
 subdir('gprof')

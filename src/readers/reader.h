@@ -14,6 +14,7 @@
     ROW(sample)                                                                                    \
     ROW(sleepy)                                                                                    \
     ROW(saved)                                                                                     \
+    ROW(chrome)                                                                                    \
     ROW(cpuprofile)                                                                                \
     ROW(json)                                                                                      \
     ROW(pstats)                                                                                    \

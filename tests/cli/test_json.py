@@ -88,7 +88,7 @@ def test_a_cut_file_gives_its_whole_events():
         (edited(version=1), "version 1"),
         (edited(events=[{"callchain": [0], "cost": [-5]}]), "not a possible cost"),
         (edited(functions={}), '"functions" must be a list'),
-        ('{"traceEvents": []}', "neither"),
+        ('{"functions": []}', "neither"),
         ('{"functions": [],\n\n"events": [,]}', ":3: not valid JSON"),
         (edited() + edited(), "file of its own"),
     ],

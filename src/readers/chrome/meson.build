@@ -1,0 +1,1 @@
+sources += files('chrome.c', 'event.c', 'nesting.c', 'spans.c')
