@@ -325,10 +325,23 @@ static void add_line(group namesakes)
         extend(&namesakes.members[i]->suffix, ":", namesakes.members[i]->parsed.line);
 }
 
+static void add_first_line(group namesakes)
+{
+    bool differs = false;
+    for (size_t i = 0; i < namesakes.count; i++)
+        differs |= namesakes.members[i]->function->line != namesakes.members[0]->function->line;
+    for (size_t i = 0; differs && i < namesakes.count; i++) {
+        entry *member = namesakes.members[i];
+        g_autofree char *line = g_strdup_printf("%u", member->function->line);
+        if (member->function->line)
+            extend(&member->suffix, ":", cv_text_of(line));
+    }
+}
+
 /* `add_arguments` comes MAX_HINTS times. */
 static void (*const steps[])(group namesakes) = {
     add_scope, add_scope, add_scope,  add_arguments, add_arguments, add_arguments,
-    add_clone, add_file,  add_folder, add_module,    add_line,
+    add_clone, add_file,  add_folder, add_module,    add_line,      add_first_line,
 };
 
 static int compare_labels(const void *a, const void *b)
@@ -371,9 +384,27 @@ char *cv_line_suffix(const cv_function *function)
                            file.length ? file.start : "", function->line);
 }
 
+/* A compiler's trace has names such as "InstantiateClass std::pair<int, int>" and "Source a/b.h",
+ * whose module is the activity. That is no return type. Returns what follows it, or NULL. */
+static const char *after_activity(const cv_function *function)
+{
+    if (!function->module || !g_str_has_prefix(function->name, function->module))
+        return NULL;
+    const char *rest = function->name + strlen(function->module);
+    return rest[0] == ' ' && rest[1] ? rest + 1 : NULL;
+}
+
 static void entry_init(entry *member, const cv_function *function)
 {
-    *member = (entry){.function = function, .parsed = cv_parse_name(function->name)};
+    const char *subject = after_activity(function);
+    *member =
+        (entry){.function = function, .parsed = cv_parse_name(subject ? subject : function->name)};
+    if (subject)
+        extend(&member->place, "", cv_text_of(function->module));
+    if (subject && g_strcmp0(subject, function->file) == 0) {
+        cv_name_clear(&member->parsed);
+        cv_name_append(&member->parsed, path_tail(subject, 2));
+    }
     member->depth = first_depth(member);
     if (function->flags & CV_FUNCTION_LINE)
         member->suffix = cv_line_suffix(function);
