@@ -2,6 +2,7 @@ sources += files('call_sites.c', 'detect.c', 'frames.c', 'read.c', 'reading.c', 
 sources += files('records.c', 'text_cache.c', 'weights.c')
 sources += files('axe.c', 'collapse.c', 'cpuprofile.c', 'dtrace.c', 'hprof.c', 'sample.c', 'sysprof.c')
 
+subdir('bpf')
 subdir('callgrind')
 subdir('chrome')
 subdir('gmon')

@@ -25,6 +25,7 @@
     ROW(axe)                                                                                       \
     ROW(gprof)                                                                                     \
     ROW(xperf)                                                                                     \
+    ROW(bpf)                                                                                       \
     ROW(perf)                                                                                      \
     ROW(dtrace)                                                                                    \
     ROW(trace_log)                                                                                 \

@@ -1,0 +1,1 @@
+sources += files('bpf.c', 'frame.c')
