@@ -1,43 +1,21 @@
 /* The two JSON formats. Either reader takes both. */
 #include "readers/json/document.h"
+#include "readers/json/probe.h"
 
 #include <math.h>
 
-static cv_text after_space(cv_text text)
-{
-    while (text.length && g_ascii_isspace(text.start[0]))
-        text = cv_text_after(text, 1);
-    return text;
-}
-
-static bool starts_an_object(cv_text head)
-{
-    head = after_space(head);
-    return cv_scan_literal(&head, "{") && cv_text_starts_with(after_space(head), "\"");
-}
-
-/* `key` has its quotes. */
-static bool has_key(cv_text head, const char *key)
-{
-    for (const char *found; (found = cv_text_find(head, key));) {
-        head = after_space(cv_text_after(head, (size_t)(found - head.start) + strlen(key)));
-        if (cv_text_starts_with(head, ":"))
-            return true;
-    }
-    return false;
-}
-
 static cv_probe_result looks_saved(cv_text head)
 {
-    return starts_an_object(head) && has_key(head, "\"callviz\"") ? CV_PROBE_YES : CV_PROBE_NO;
+    return cv_json_starts_object(head) && cv_json_has_key(head, "\"callviz\"") ? CV_PROBE_YES
+                                                                               : CV_PROBE_NO;
 }
 
 static cv_probe_result looks_like_json(cv_text head)
 {
-    if (!starts_an_object(head))
+    if (!cv_json_starts_object(head))
         return CV_PROBE_NO;
-    return has_key(head, "\"functions\"") || has_key(head, "\"callchain\"") ||
-                   has_key(head, "\"callee\"") || has_key(head, "\"node_parent\"")
+    return cv_json_has_key(head, "\"functions\"") || cv_json_has_key(head, "\"callchain\"") ||
+                   cv_json_has_key(head, "\"callee\"") || cv_json_has_key(head, "\"node_parent\"")
                ? CV_PROBE_YES
                : CV_PROBE_MAYBE;
 }
@@ -63,7 +41,8 @@ static bool check_version(const cv_json_document *document, GError **error)
     return true;
 }
 
-static bool read_document(cv_json_document *document, cv_json_result *result, GError **error)
+static bool read_document(cv_json_document *document, cv_json_result *result,
+                          const char *if_unknown, GError **error)
 {
     cv_reading *reading = document->reading;
     bool is_saved = !isnan(document->callviz);
@@ -71,6 +50,9 @@ static bool read_document(cv_json_document *document, cv_json_result *result, GE
     if (result->cut_short && !cv_json_length(document->functions))
         return cv_input_fail(reading->input, error,
                              "the JSON ends before any function is listed; copy or write it again");
+    if (result->cut_short && !is_saved && !document->events)
+        return cv_input_fail(reading->input, error,
+                             "the JSON is cut short before any cost; copy or write it again");
     if (result->cut_short)
         cv_reading_cut_short(reading, "before the JSON is closed");
     /* What is found from here on has no one line. */
@@ -78,11 +60,7 @@ static bool read_document(cv_json_document *document, cv_json_result *result, GE
     if (!check_version(document, error))
         return false;
     if (!is_saved && !document->events)
-        return cv_input_fail(
-            reading->input, error,
-            "this JSON %shas neither a version number under \"callviz\", as -Tjson "
-            "writes, nor \"events\", as in gprof2dot's schema; give one of those",
-            result->cut_short ? "is cut short, and " : "");
+        return cv_input_fail(reading->input, error, "%s", if_unknown);
     GError **fault = &result->faults[(is_saved ? CV_JSON_SAVED : CV_JSON_EVENTS) - 1];
     if (*fault) {
         g_propagate_error(error, g_steal_pointer(fault));
@@ -95,13 +73,26 @@ static bool read_document(cv_json_document *document, cv_json_result *result, GE
     return is_saved ? cv_json_read_saved(document, error) : cv_json_read_events(document, error);
 }
 
+static const char *advice_on_unknown(cv_text head)
+{
+    const char *advice = cv_advice_on_lookalike(head);
+    if (advice)
+        return advice;
+    if (cv_json_has_key(head, "\"functions\""))
+        return "this JSON lists functions, but has neither a version number under \"callviz\", as "
+               "-Tjson writes, nor \"events\"; give the whole profile";
+    return "this JSON is no profile that callviz recognises; have the profiler write folded "
+           "stacks, pprof, a .cpuprofile or Chrome's trace events, or name its format with -f";
+}
+
 static bool read_json(cv_reading *reading, GError **error)
 {
+    const char *if_unknown = advice_on_unknown(cv_input_peek(reading->input));
     g_autoptr(cv_profile) stacks = cv_profile_create();
     cv_json_document document = {.reading = reading, .stacks = stacks};
     g_auto(cv_json_result) result = {0};
     return cv_json_parse(reading, &cv_json_document_shape, &document, &result, error) &&
-           cv_reading_ok(reading) && read_document(&document, &result, error);
+           cv_reading_ok(reading) && read_document(&document, &result, if_unknown, error);
 }
 
 const cv_reader cv_saved_reader = {
