@@ -24,7 +24,7 @@ _callviz_value() {
     case $1 in
     -f | --format)
         words='prof gprof gmon perf callgrind collapse folded pstats pprof json callviz sample trace
-            trace-log dtrace hprof sysprof sleepy xperf axe'
+            trace-log dtrace hprof sysprof sleepy xperf axe gperftools chrome cpuprofile bpf'
         ;;
     --total) words='callratios callstacks' ;;
     -T | --type) words='dot png svg pdf html md csv json folded pprof top tree' ;;

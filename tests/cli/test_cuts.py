@@ -15,11 +15,16 @@ DEMO = DATA / "gmon" / "demo.elf"
 BINARY = ["gmon/**/*.gmon", "pprof/*", "pstats/*.pstats", "sleepy/*", "trace/version1/*.trace"]
 TEXT = ["axe/*", "callgrind/*", "callviz/*", "collapse/*", "dtrace/*", "hprof/*", "json/*"]
 TEXT += ["perf/*.perf", "prof/*", "sysprof/*", "trace-log/*", "xperf/*"]
+BINARY += ["gperftools/*.prof"]
+TEXT += ["bpf/*", "chrome/*", "cpuprofile/*", "gperftools/*.heap"]
 REFUSED = {"prof/empty-tables.prof", "pprof/allocs-delta.pb.gz"}
 # These have lengths or an end mark. In the others, a cut between two records leaves no trace.
 SHOW_EVERY_CUT = {
     "axe",
     "callviz",
+    "chrome",
+    "cpuprofile",
+    "gperftools",
     "hprof",
     "json",
     "pprof",
@@ -50,6 +55,7 @@ def executable(sample):
         "gmon": [(DATA / sample).with_suffix(".elf")],
         "trace": [DATA / "trace" / "version1" / "scenes.elf"],
         "trace-log": [DEMO],
+        "gperftools": [DEMO],
     }.get(format_of(sample), [])
 
 

@@ -45,7 +45,7 @@ def test_a_line_of_16_mib_may_end_in_crlf():
     assert profile(stdin=text, **capped(512))["total"] == 2
 
 
-LINE_FORMATS = ["prof", "axe", "callgrind", "collapse", "dtrace", "hprof", "perf", "xperf"]
+LINE_FORMATS = ["prof", "axe", "bpf", "callgrind", "collapse", "dtrace", "hprof", "perf", "xperf"]
 
 
 @pytest.mark.parametrize("name", LINE_FORMATS)
