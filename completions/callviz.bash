@@ -28,7 +28,7 @@ _callviz_value() {
         ;;
     --total) words='callratios callstacks' ;;
     -T | --type) words='dot png svg pdf html md csv json folded pprof top tree' ;;
-    --fit) words='a4 letter slide' ;;
+    --fit) words='a4 letter slide none' ;;
     --print-theme) words=$themes ;;
     --color-by) words='self total calls' ;;
     --direction) words='TB LR' ;;

@@ -20,9 +20,9 @@ typedef struct {
     bool beside_messages; /* its reader also sees standard error, so it need not repeat that */
 } cv_terminal;
 
-/* The view may be of a simplified copy of the report's graph. */
+/* The view may be of a simplified copy of the report's graph. `lines` are the latter's, or NULL. */
 cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
-                          const cv_appearance *appearance);
+                          const cv_source_costs *lines, const cv_appearance *appearance);
 
 void cv_write_dot(GString *out, const cv_scene *scene);
 void cv_write_json(GString *out, const cv_report *report);
@@ -91,6 +91,9 @@ char *cv_name_with_line(const char *name, const cv_function *function);
 /* The lines that head a report: the whole and its samples, then any on the comparison, the
  * threads, the run, the profiler's overhead and filters. They are printable. */
 GPtrArray *cv_summary_lines(const cv_report *report);
+
+/* The one line that heads a picture, for g_free. It is printable. */
+char *cv_summary_brief(const cv_report *report);
 
 /* "time", "cycles" or "cost": the word for what is measured, as in "self time". */
 const char *cv_cost_noun(const cv_metric *metric);

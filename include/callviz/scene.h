@@ -5,7 +5,7 @@
 #include "callviz/style.h"
 #include "callviz/view.h"
 
-/* The smallest type, in points, that --fit allows on the page. */
+/* The smallest type, in points, that a fitted picture has on its page. */
 #define CV_LEGIBLE_SIZE 7.0
 
 typedef enum {
@@ -37,8 +37,8 @@ typedef struct {
     unsigned label_order[4]; /* the same flags as they were given, then zeros */
     const char *time_format; /* one validated printf conversion, or NULL */
     bool strip, wrap, full_names, no_header, show_samples, color_by_difference;
-    bool compact;                   /* narrow boxes, and wide rows folded, to fill a page */
-    double page_width, page_height; /* from --fit, in points; 0 for none */
+    bool no_page;                   /* --fit none */
+    double page_width, page_height; /* in points; 0 for none */
 } cv_appearance;
 
 typedef struct {
@@ -71,7 +71,8 @@ typedef struct {
     unsigned span;   /* the fewest rows or columns that it crosses */
     unsigned weight; /* 1 to 100: how much it matters that it be short and straight */
     bool dashed, on_heaviest_path;
-    bool primary; /* the way by which its target hangs from a root */
+    bool primary;  /* the way by which its target hangs from a root */
+    cv_id in_view; /* the edge that it draws */
 } cv_scene_edge;
 
 typedef struct {
@@ -95,8 +96,17 @@ typedef struct {
     bool squeezed;         /* narrowness matters more than straight arrows */
     unsigned grid_columns; /* for boxes with no arrows at all; otherwise 0 */
     double rank_gap;       /* between rows or columns, in points */
+    double node_gap;       /* within them */
     double smallest_text;  /* in points */
 } cv_scene;
+
+/* Guesses, from the sizes of its labels, which of a scene's boxes fit its page in one direction.
+ * Sets `keep` for the view's essential boxes, and for each other that still fits. Returns the size
+ * of those as a part of the page, which is over 1 only if the essential ones do not fit. */
+double cv_scene_plan(const cv_scene *scene, const cv_view *view, cv_direction direction,
+                     bool *keep);
+/* By the same guess, the size of the whole scene as a part of its page. */
+double cv_scene_fullness(const cv_scene *scene);
 
 void cv_scene_destroy(cv_scene *scene);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_scene, cv_scene_destroy)

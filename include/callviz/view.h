@@ -8,14 +8,16 @@ typedef struct {
     double node_share, edge_share; /* thresholds, from 0 to 1 */
     uint32_t max_nodes;            /* 0 for no budget */
     bool tidy;                     /* leave out the lesser callers that would tangle the picture */
-    bool sparse;                   /* with `tidy`: leave out all but the very heaviest of them */
+    bool selective;                /* leave out functions that say little, even within the budget */
     bool thresholds_only;          /* as gprof2dot prunes: nothing is kept or joined up besides */
 } cv_pruning;
 
 typedef struct {
     cv_id function;
+    double importance;   /* like a share of the whole; without any cost, only a rank */
     double hidden_below; /* cost in its callees that ends in no shown function */
     unsigned hot_rank;   /* 1 to 3 for the hot spots, or 0 */
+    bool essential;      /* one of the hottest, asked for by name, main, or a root of those */
     bool stands_alone;   /* a root that leads to no shown function */
     bool on_heaviest_path;
 } cv_view_node;
@@ -29,23 +31,29 @@ typedef struct {
     bool primary;       /* the way by which `to` hangs from a root */
     bool attaches_root; /* `from` is a root that no primary edge leaves, and this is its heaviest */
     bool on_heaviest_path;
+    bool lesser;  /* the picture holds together without it */
+    double share; /* of the whole, by which edges are ranked; a guess where `total` is unknown */
 } cv_view_edge;
 
 typedef struct {
     const cv_graph *graph;
     const cv_comparison *comparison; /* or NULL */
-    cv_view_node *nodes;
-    cv_view_edge *edges;
+    cv_pruning pruning;
+    cv_view_node *nodes; /* the most important first */
+    cv_view_edge *edges; /* the heaviest first */
     uint32_t node_count, edge_count;
-    uint32_t candidate_count; /* how many nodes there would be without the budget */
-    uint32_t omitted_edges;   /* between shown functions */
+    uint32_t omitted_edges; /* between shown functions */
     double largest_omitted_edge;
-    bool tidy;
+    struct cv_view_ways *ways; /* shared with the views made from this one */
 } cv_view;
 
 /* With a comparison, `graph` is its graph, and functions count by the size of their change. */
 cv_view *cv_view_create(const cv_graph *graph, const cv_comparison *comparison,
                         const cv_pruning *pruning);
+/* A view of the nodes for which `keep` is true, joined up afresh. Nothing is ranked again. */
+cv_view *cv_view_narrow(const cv_view *view, const bool *keep);
+/* Leaves out a lesser edge. Later edges move up. */
+void cv_view_omit_edge(cv_view *view, cv_id edge);
 void cv_view_destroy(cv_view *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_view, cv_view_destroy)
 

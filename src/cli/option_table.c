@@ -33,7 +33,7 @@ const cv_option cv_option_table[] = {
     {0, "max-nodes", "N", cv_parse_count, IN(settings.pruning.max_nodes),
      "node budget (40, lifted by -n or -e); 0 for none"},
     {0, "fit", "PAGE", cv_parse_page, IN(settings.appearance),
-     "fill a4, letter, slide or WxHmm at 7 pt or more"},
+     "fill a4, letter, slide or WxHmm at 7 pt; or none"},
     {'z', "root", "GLOB", cv_parse_globs, IN(filters.roots), "only these and what they call"},
     {'l', "leaf", "GLOB", cv_parse_globs, IN(filters.leaves), "only these and their callers"},
     {0, "depth", "N", cv_parse_depth, IN(filters.depth), "at most N calls from a root or leaf"},

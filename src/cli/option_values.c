@@ -164,14 +164,18 @@ const char *cv_parse_page(const char *value, void *field)
 {
     /* The text areas inside usual margins, and a 16:9 slide under its title. */
     static const char *const sizes[] = {"170x229mm", "165x229mm", "310x150mm"};
+    cv_appearance *appearance = field;
+    appearance->page_width = appearance->page_height = 0;
+    appearance->no_page = choose(value, "none") == 0;
+    if (appearance->no_page)
+        return NULL;
     size_t choice = (size_t)choose(value, "a4 letter slide");
     cv_text text = cv_text_of(choice < G_N_ELEMENTS(sizes) ? sizes[choice] : value);
     double width = 0, height = 0;
     if (!cv_scan_number(&text, &width) || !cv_scan_literal(&text, "x") ||
         !cv_scan_number(&text, &height) || !cv_text_is(text, "mm") || MIN(width, height) < 10 ||
         MAX(width, height) > 10000)
-        return "a4, letter, slide, or a size from 10 to 10000 mm such as 160x90mm";
-    cv_appearance *appearance = field;
+        return "a4, letter, slide, none, or a size from 10 to 10000 mm such as 160x90mm";
     appearance->page_width = width * POINTS_PER_MM;
     appearance->page_height = height * POINTS_PER_MM;
     return NULL;

@@ -110,8 +110,9 @@ static void put_defaults(GString *out, const cv_scene *scene)
     if (theme->classic)
         g_string_append(out, ", nodesep=0.125, ranksep=0.25");
     else
-        g_string_append_printf(out, ", nodesep=%g, ranksep=%.2f, pad=0.12, outputorder=edgesfirst",
-                               across ? 0.11 : 0.14, scene->rank_gap / 72);
+        g_string_append_printf(out,
+                               ", nodesep=%.2f, ranksep=%.2f, pad=0.12, outputorder=edgesfirst",
+                               scene->node_gap / 72, scene->rank_gap / 72);
     if (scene->page_width > 0)
         g_string_append_printf(out, ", size=\"%.2f,%.2f\"", floor(scene->page_width / 0.72) / 100,
                                floor(scene->page_height / 0.72) / 100);

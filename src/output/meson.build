@@ -1,4 +1,4 @@
-sources += files('dot.c', 'picture.c', 'ranking.c', 'summary.c', 'words.c', 'writers.c')
+sources += files('dot.c', 'fit.c', 'picture.c', 'ranking.c', 'summary.c', 'words.c', 'writers.c')
 
 subdir('json')
 subdir('render')

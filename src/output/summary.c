@@ -129,6 +129,25 @@ static void take_line(GPtrArray *lines, GString *line)
     g_string_truncate(line, 0);
 }
 
+char *cv_summary_brief(const cv_report *report)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    describe_whole(line, report);
+    const cv_graph *graph = report->graph, *newest = report->newest;
+    if (newest->thread_count > 1)
+        g_string_append_printf(line, " · %s threads", cv_format_exact(newest->thread_count).text);
+    else if (newest->thread_count && newest->profile->thread_count > 1)
+        g_string_append_printf(line, " · 1 of %s threads",
+                               cv_format_exact(newest->profile->thread_count).text);
+    if (newest->profile->run.known && !report->comparison)
+        g_string_append_printf(line, " · %s wall",
+                               cv_format_cost(newest->profile->run.wall_seconds, "seconds").text);
+    if (graph->omitted > 0)
+        g_string_append_printf(line, " · %s filtered out",
+                               cv_format_share(cv_graph_share(graph, graph->omitted)).text);
+    return cv_printable(line->str, 400);
+}
+
 GPtrArray *cv_summary_lines(const cv_report *report)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);

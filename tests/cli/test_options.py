@@ -203,7 +203,7 @@ def test_text_goes_to_the_terminal_and_an_image_to_a_pipe(stacks):
 @pytest.mark.parametrize(
     ("options", "count"),
     [
-        ("", 40),
+        ("--fit none", 40),
         ("--max-nodes 10", 10),
         ("--max-nodes 0", 61),
         ("-n0.5", 61),

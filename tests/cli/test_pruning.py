@@ -81,7 +81,12 @@ def test_pruning_keeps_the_hottest_and_leaves_no_orphan(kind, seed):
     roots = roots_of(selves, edges) | {"caller unknown"}
     sixth = sorted(selves.values())[-6]
     hottest = {f for f, cost in selves.items() if cost > sixth}
-    for options, budget in [([], 40), (["--max-nodes=12"], 12), (["-n30", "-e30"], 150)]:
+    for options, budget in [
+        ([], 18),
+        (["--fit=none"], 40),
+        (["--max-nodes=12"], 12),
+        (["-n30", "-e30"], 150),
+    ]:
         picture = Picture(*options, stdin=text)
         assert len(picture.all_boxes) <= budget
         assert hottest <= picture.functions
@@ -98,7 +103,7 @@ def test_pruning_keeps_the_hottest_and_leaves_no_orphan(kind, seed):
 
 def test_a_light_root_keeps_its_heaviest_arrow():
     stacks = [f"main;f{i} 80" for i in range(12)] + ["worker;f0 12", "worker;f1 3"]
-    arrows = Picture(stdin="\n".join(stacks) + "\n").arrow_totals()
+    arrows = Picture("--fit=none", stdin="\n".join(stacks) + "\n").arrow_totals()
     assert {edge: cost for edge, cost in arrows.items() if "worker" in edge} == {
         ("worker", "f0"): 12
     }
@@ -137,7 +142,8 @@ def test_the_budget_is_filled_and_never_passed(budget):
 
 
 @pytest.mark.parametrize(
-    ("options", "count"), [([], 40), (["--max-nodes=0"], 101), (["-n0.5"], 101), (["-e0.1"], 101)]
+    ("options", "count"),
+    [(["--fit=none"], 40), (["--max-nodes=0"], 101), (["-n0.5"], 101), (["-e0.1"], 101)],
 )
 def test_a_threshold_lifts_the_default_budget(options, count):
     text = "main;tiny 1\n" + "".join(f"main;f{i} 1000\n" for i in range(100))

@@ -5,31 +5,40 @@
 
 /* How much a function's total counts beside its self cost. The program's phases, just under a
  * root, count for more; so does whoever calls a hot spot. */
-#define TOTAL_WEIGHT 0.12
-#define PHASE_WEIGHT 0.35
+#define TOTAL_WEIGHT 0.3
+#define PHASE_WEIGHT 0.4
 #define HOT_CALLER_WEIGHT 0.2
 /* A function that hands nearly all its cost to one callee says little that a dashed arrow cannot.
  */
-#define RELAY_DISCOUNT 0.95
+#define RELAY_DISCOUNT 0.9
 #define LIBRARY_DISCOUNT 0.4
 #define NOISE_DISCOUNT 0.3
+
+/* A self cost is worth a box at this part of the hottest, but within these shares of the whole. */
+#define PART_OF_HOTTEST 0.2
+#define LEAST_NOTABLE 0.01
+#define ALWAYS_NOTABLE 0.02
+/* A total must be this many times that, and a phase's total a little less. */
+#define NOTABLE_TOTAL 2.5
+#define NOTABLE_PHASE 1.5
+/* A call that takes this much of a function's total is all that the function does. */
+#define NEARLY_ALL 0.85
+#define MUCH 0.25
+enum { FEWEST_SAMPLES = 3, SMALL_GRAPH = 10 };
 
 typedef struct {
     cv_id function;
     double score;
 } candidate;
 
-double cv_view_edge_weight(const cv_view_builder *builder, cv_id edge)
-{
-    const cv_comparison *comparison = builder->view->comparison;
-    if (comparison)
-        return fmax(fmax(comparison->edges[edge].before, comparison->edges[edge].after), 0);
-    return cv_edge_cost(&builder->graph->edges[edge]);
-}
-
 static double size_of(const cv_change *change)
 {
     return fabs(change->after - change->before);
+}
+
+static bool ignores_noise(const cv_view_builder *builder)
+{
+    return builder->pruning->selective && builder->graph->function_count > SMALL_GRAPH;
 }
 
 static double self_weight(const cv_view_builder *builder, cv_id f)
@@ -37,7 +46,9 @@ static double self_weight(const cv_view_builder *builder, cv_id f)
     if (!builder->view->comparison)
         return builder->graph->nodes[f].self;
     const cv_change *change = &builder->view->comparison->functions[f].self;
-    return size_of(change) * (change->verdict == CV_UNCHANGED ? NOISE_DISCOUNT : 1);
+    if (change->verdict != CV_UNCHANGED)
+        return size_of(change);
+    return ignores_noise(builder) ? 0 : NOISE_DISCOUNT * size_of(change);
 }
 
 static double total_weight(const cv_view_builder *builder, cv_id f)
@@ -48,60 +59,9 @@ static double total_weight(const cv_view_builder *builder, cv_id f)
     /* gprof2dot marks the changes in a graph that it prunes by cost. */
     if (builder->pruning->thresholds_only)
         return MAX(change->total.before, change->total.after);
+    if (ignores_noise(builder) && change->total.verdict == CV_UNCHANGED)
+        return self_weight(builder, f);
     return MAX(size_of(&change->total), size_of(&change->self));
-}
-
-static int compare_names(const cv_graph *graph, cv_id a, cv_id b)
-{
-    return cv_function_compare(cv_graph_function(graph, a), cv_graph_function(graph, b));
-}
-
-static bool is_better_way(const cv_view_builder *builder, cv_id edge, cv_id best)
-{
-    if (best == CV_NONE)
-        return true;
-    const cv_edge *ours = &builder->graph->edges[edge], *theirs = &builder->graph->edges[best];
-    double difference = cv_view_edge_weight(builder, edge) - cv_view_edge_weight(builder, best);
-    if (fabs(difference) > 1e-12 * builder->whole)
-        return difference > 0;
-    if (ours->count != theirs->count)
-        return ours->count > theirs->count;
-    return compare_names(builder->graph, ours->caller, theirs->caller) < 0;
-}
-
-static void find_ways_in(cv_view_builder *builder)
-{
-    const cv_graph *graph = builder->graph;
-    g_autofree uint32_t *positions = cv_graph_positions(graph);
-    for (uint32_t i = 0; i < graph->function_count; i++) {
-        cv_id f = graph->order[i], best = CV_NONE;
-        for (uint32_t in = graph->first_in[f]; in < graph->first_in[f + 1]; in++) {
-            cv_id a = graph->in_edges[in];
-            if (positions[graph->edges[a].caller] < i && is_better_way(builder, a, best))
-                best = a;
-        }
-        builder->way_in[f] = best;
-        builder->root_of[f] = best == CV_NONE ? f : builder->root_of[graph->edges[best].caller];
-    }
-}
-
-/* With stacks, a function's root is that of its heaviest stack. */
-static void find_roots_in_tree(cv_view_builder *builder)
-{
-    const cv_graph *graph = builder->graph;
-    g_autofree cv_id *roots = g_new0(cv_id, graph->frame_count);
-    g_autofree double *heaviest = g_new0(double, graph->node_count);
-    for (cv_id b = 0; b < graph->frame_count; b++) {
-        const cv_frame *frame = &graph->tree[b];
-        cv_id f = frame->function;
-        roots[b] = frame->parent == CV_NONE ? f : roots[frame->parent];
-        if (frame->total > heaviest[f] ||
-            (frame->total == heaviest[f] && heaviest[f] > 0 &&
-             compare_names(graph, roots[b], builder->root_of[f]) < 0)) {
-            heaviest[f] = frame->total;
-            builder->root_of[f] = roots[b];
-        }
-    }
 }
 
 static int compare_candidates(const void *left, const void *right, void *graph)
@@ -110,7 +70,7 @@ static int compare_candidates(const void *left, const void *right, void *graph)
     /* Sums in another order differ in their last bits, which must not change the picture. */
     if ((float)a->score != (float)b->score)
         return a->score > b->score ? -1 : 1;
-    return compare_names(graph, a->function, b->function);
+    return cv_view_compare_names(graph, a->function, b->function);
 }
 
 /* Keeps the best few in order, which spares sorting them all. */
@@ -124,8 +84,12 @@ static void shortlist(const cv_view_builder *builder, candidate *best, candidate
         }
 }
 
-static bool is_library(const char *name)
+/* By its name too, for a graph that is not folded. */
+static bool is_library(const cv_graph *graph, cv_id f)
 {
+    if (graph->nodes[f].library)
+        return true;
+    const char *name = cv_graph_function(graph, f)->name;
     const char *arguments = strpbrk(name, "<(");
     size_t length = arguments ? (size_t)(arguments - name) : strlen(name);
     return g_strstr_len(name, (gssize)length, "std::") ||
@@ -133,28 +97,85 @@ static bool is_library(const char *name)
            g_str_has_prefix(name, "[unknown");
 }
 
-static double score_by_cost(const cv_view_builder *builder, cv_id f, const candidate *hottest)
+/* The most that passes by one of a function's calls. */
+static double heaviest_call(const cv_view_builder *builder, cv_id f)
 {
     const cv_graph *graph = builder->graph;
-    double relayed = 0, to_hot_spots = 0, total = total_weight(builder, f);
-    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
-        cv_id callee = graph->edges[a].callee;
-        double weight = MIN(cv_view_edge_weight(builder, a), total_weight(builder, callee));
-        if (callee == f)
-            continue;
-        relayed = MAX(relayed, MIN(weight, total));
+    double most = 0;
+    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
+        if (graph->edges[a].callee != f)
+            most = MAX(most, MIN(cv_view_edge_weight(builder, a),
+                                 total_weight(builder, graph->edges[a].callee)));
+    return MIN(most, total_weight(builder, f));
+}
+
+static double cost_of_hot_callees(const cv_view_builder *builder, cv_id f, const candidate *hottest)
+{
+    const cv_graph *graph = builder->graph;
+    double cost = 0;
+    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
         for (size_t i = 0; i < CV_ALWAYS_SHOWN; i++)
-            if (hottest[i].score > 0 && hottest[i].function == callee)
-                to_hot_spots += MIN(weight, hottest[i].score);
-    }
-    cv_id way_in = builder->way_in[f];
-    bool is_phase = way_in != CV_NONE && graph->edges[way_in].caller == builder->root_of[f];
-    double structure =
-        is_phase ? PHASE_WEIGHT * total : TOTAL_WEIGHT * (total - RELAY_DISCOUNT * relayed);
-    structure += HOT_CALLER_WEIGHT * to_hot_spots;
-    if (is_library(cv_graph_function(graph, f)->name))
+            if (hottest[i].function == graph->edges[a].callee && hottest[i].function != f)
+                cost += MIN(cv_view_edge_weight(builder, a), hottest[i].score);
+    return cost;
+}
+
+static cv_id caller_of(const cv_view_builder *builder, cv_id f)
+{
+    return builder->way_in[f] == CV_NONE ? CV_NONE
+                                         : builder->graph->edges[builder->way_in[f]].caller;
+}
+
+/* Whether `f` is one of several things that its caller does, and so names a part of the work. */
+static bool starts_branch(const cv_view_builder *builder, cv_id f)
+{
+    cv_id caller = caller_of(builder, f);
+    if (caller == CV_NONE)
+        return true;
+    double call = MIN(cv_view_edge_weight(builder, builder->way_in[f]), total_weight(builder, f));
+    return call < NEARLY_ALL * total_weight(builder, caller);
+}
+
+static bool is_phase(const cv_view_builder *builder, cv_id f)
+{
+    return caller_of(builder, f) == builder->root_of[f] && starts_branch(builder, f);
+}
+
+static double score_by_cost(const cv_view_builder *builder, cv_id f, const candidate *hottest)
+{
+    double total = total_weight(builder, f);
+    double discount = starts_branch(builder, f) ? RELAY_DISCOUNT / 2 : RELAY_DISCOUNT;
+    double structure = is_phase(builder, f)
+                           ? PHASE_WEIGHT * total
+                           : TOTAL_WEIGHT * (total - discount * heaviest_call(builder, f));
+    structure += HOT_CALLER_WEIGHT * cost_of_hot_callees(builder, f, hottest);
+    if (is_library(builder->graph, f))
         structure *= LIBRARY_DISCOUNT;
     return self_weight(builder, f) + structure;
+}
+
+/* A box is earned by self cost, or by heading a part of the program's own work. */
+static bool earns_place(const cv_view_builder *builder, cv_id f, const candidate *hottest)
+{
+    const cv_graph *graph = builder->graph;
+    bool is_own = !is_library(graph, f);
+    double least = ALWAYS_NOTABLE * builder->whole, total = total_weight(builder, f);
+    if (is_own)
+        least = CLAMP(PART_OF_HOTTEST * hottest[0].score, LEAST_NOTABLE * builder->whole, least);
+    if (graph->samples > 0)
+        least = MAX(least, (FEWEST_SAMPLES - 0.5) * builder->whole / graph->samples);
+    if (self_weight(builder, f) >= least)
+        return true;
+    if (total < least * (is_phase(builder, f) && is_own ? NOTABLE_PHASE : NOTABLE_TOTAL))
+        return false;
+    cv_id caller = caller_of(builder, f);
+    if (!is_own && caller != CV_NONE && is_library(graph, caller))
+        return total - heaviest_call(builder, f) >= NOTABLE_TOTAL * least;
+    if (starts_branch(builder, f))
+        return true;
+    /* A chain's head stands for it all, unless its end is where much of the work divides. */
+    return heaviest_call(builder, f) < NEARLY_ALL * total &&
+           (total >= MUCH * builder->whole || cost_of_hot_callees(builder, f, hottest) >= least);
 }
 
 /* Without any cost: what is near a root and leads to much, then what is called often. */
@@ -180,15 +201,31 @@ static double *score_by_structure(const cv_view_builder *builder)
     return scores;
 }
 
+static double least_total(const cv_view_builder *builder)
+{
+    return builder->pruning->node_share * builder->whole * (1 - 1e-12);
+}
+
+/* A program that is taken in at a glance is better shown whole. */
+static bool is_small(const cv_view_builder *builder)
+{
+    double least = least_total(builder);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < builder->graph->function_count && count <= SMALL_GRAPH; i++)
+        count += total_weight(builder, builder->graph->order[i]) >= least;
+    return count <= SMALL_GRAPH;
+}
+
 static GArray *rank_candidates(const cv_view_builder *builder, const candidate *hottest)
 {
     const cv_graph *graph = builder->graph;
     g_autofree double *structure = builder->whole > 0 ? NULL : score_by_structure(builder);
     GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate));
-    double least = builder->pruning->node_share * builder->whole * (1 - 1e-12);
+    double least = least_total(builder);
+    bool is_picky = builder->pruning->selective && !structure && !is_small(builder);
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        if (total_weight(builder, f) < least)
+        if (total_weight(builder, f) < least || (is_picky && !earns_place(builder, f, hottest)))
             continue;
         candidate next = {f, structure ? structure[f] : score_by_cost(builder, f, hottest)};
         g_array_append_val(candidates, next);
@@ -206,12 +243,10 @@ static void add_node(cv_view_builder *builder, cv_id f)
 }
 
 /* A function comes with its root, or not at all. */
-static void show(cv_view_builder *builder, cv_id f, bool *counted)
+static void show(cv_view_builder *builder, cv_id f)
 {
     cv_view *view = builder->view;
     cv_id root = builder->pruning->thresholds_only ? f : builder->root_of[f];
-    view->candidate_count += (uint32_t)(!counted[f] + (root != f && !counted[root]));
-    counted[f] = counted[root] = true;
     bool needs_root = root != f && builder->node_of[root] == CV_NONE;
     uint32_t budget = builder->pruning->max_nodes ? builder->pruning->max_nodes : UINT32_MAX;
     if (builder->node_of[f] != CV_NONE || view->node_count + 1 + needs_root > MAX(budget, 1))
@@ -221,7 +256,7 @@ static void show(cv_view_builder *builder, cv_id f, bool *counted)
     add_node(builder, f);
 }
 
-static void show_essentials(cv_view_builder *builder, const candidate *hottest, bool *counted)
+static void show_essentials(cv_view_builder *builder, const candidate *hottest)
 {
     const cv_graph *graph = builder->graph;
     candidate pinned[CV_ALWAYS_SHOWN] = {{0}}, costliest[CV_ALWAYS_SHOWN] = {{0}};
@@ -240,10 +275,12 @@ static void show_essentials(cv_view_builder *builder, const candidate *hottest, 
     const candidate *lists[] = {hottest, pinned, costliest};
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
         for (size_t i = 0; i < CV_ALWAYS_SHOWN && lists[list][i].score > 0; i++)
-            show(builder, lists[list][i].function, counted);
+            show(builder, lists[list][i].function);
     if (main_function != CV_NONE &&
         total_weight(builder, main_function) >= builder->pruning->node_share * builder->whole)
-        show(builder, main_function, counted);
+        show(builder, main_function);
+    for (cv_id n = 0; n < builder->view->node_count; n++)
+        builder->view->nodes[n].essential = true;
 }
 
 static void tag_hot_spots(cv_view_builder *builder, const candidate *hottest)
@@ -257,18 +294,14 @@ static void tag_hot_spots(cv_view_builder *builder, const candidate *hottest)
 void cv_view_choose_nodes(cv_view_builder *builder)
 {
     const cv_graph *graph = builder->graph;
-    find_ways_in(builder);
-    if (cv_graph_has_stacks(builder->graph))
-        find_roots_in_tree(builder);
     candidate hottest[CV_ALWAYS_SHOWN] = {{0}};
     for (uint32_t i = 0; i < graph->function_count; i++)
         if (!cv_function_is_placeholder(cv_graph_function(graph, graph->order[i])))
             shortlist(builder, hottest,
                       (candidate){graph->order[i], self_weight(builder, graph->order[i])});
 
-    g_autofree bool *counted = g_new0(bool, graph->node_count + 1);
     if (!builder->pruning->thresholds_only)
-        show_essentials(builder, hottest, counted);
+        show_essentials(builder, hottest);
     g_autoptr(GArray) candidates = rank_candidates(builder, hottest);
     /* A root that is nothing in itself comes with its callees, or else last. */
     for (unsigned pass = 0; pass < 2; pass++)
@@ -277,9 +310,38 @@ void cv_view_choose_nodes(cv_view_builder *builder)
             bool is_bare_root =
                 builder->root_of[f] == f && 2 * self_weight(builder, f) < total_weight(builder, f);
             if (pass || !is_bare_root || builder->pruning->thresholds_only)
-                show(builder, f, counted);
+                show(builder, f);
         }
     if (!builder->view->node_count && candidates->len)
         add_node(builder, hottest[0].score > 0 ? hottest[0].function : graph->order[0]);
+    for (unsigned i = 0; i < candidates->len; i++) {
+        candidate ranked = g_array_index(candidates, candidate, i);
+        if (builder->node_of[ranked.function] != CV_NONE)
+            builder->view->nodes[builder->node_of[ranked.function]].importance =
+                ranked.score / (builder->whole > 0 ? builder->whole : 1);
+    }
     tag_hot_spots(builder, hottest);
+}
+
+bool cv_view_find_relays(const cv_view_builder *builder, bool *keep)
+{
+    const cv_view *view = builder->view;
+    if (!builder->pruning->selective || builder->whole == 0 || is_small(builder))
+        return false;
+    enum { TAKES_ALL = 1, GIVES_ALL = 2 };
+    g_autofree unsigned *marks = g_new0(unsigned, view->node_count + 1);
+    for (const cv_view_edge *edge = view->edges; edge < view->edges + view->edge_count; edge++)
+        if (edge->primary &&
+            edge->total >=
+                NEARLY_ALL * view->graph->nodes[view->nodes[edge->from].function].total) {
+            marks[edge->from] |= GIVES_ALL;
+            marks[edge->to] |= TAKES_ALL;
+        }
+    bool has_any = false;
+    for (cv_id n = 0; n < view->node_count; n++) {
+        keep[n] = marks[n] != (TAKES_ALL | GIVES_ALL) || view->nodes[n].essential ||
+                  self_weight(builder, view->nodes[n].function) >= LEAST_NOTABLE * builder->whole;
+        has_any |= !keep[n];
+    }
+    return has_any;
 }

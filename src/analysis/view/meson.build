@@ -1,1 +1,1 @@
-sources += files('choose.c', 'connect.c', 'view.c')
+sources += files('choose.c', 'connect.c', 'view.c', 'ways.c')

@@ -4,11 +4,9 @@
 #include <stdlib.h>
 
 /* A tidy picture keeps a few lesser callers if it is small, and otherwise only notable ones. */
-enum { FEW_EDGES = 5, FEW_NODES = 10, SPARSE_EDGES = 3 };
+enum { FEW_EDGES = 5, FEW_NODES = 10 };
 #define NOTABLE_EDGE 0.02
 #define HEAVY_EDGE 0.05
-/* Calls this close in cost look alike in their labels. */
-#define NEAR_TIE 0.995
 
 static double edge_cost(const cv_view_builder *builder, const cv_view_edge *edge)
 {
@@ -127,47 +125,27 @@ static void attach_roots(const cv_view_builder *builder, edge_lists lists)
     }
 }
 
-/* The heaviest call that goes on from a node; in a tie, the one to the costlier function. */
-static cv_id heaviest_call(const cv_view *view, edge_lists lists, cv_id from)
+/* Primary edges are the heaviest ways there are, so they lead back from the hottest function. */
+static void mark_heaviest_path(cv_view *view)
 {
-    cv_id best = CV_NONE;
-    double least = 0, best_total = -1;
-    for (cv_id e = lists.first[from]; e != CV_NONE; e = lists.next[e]) {
-        const cv_view_edge *edge = &view->edges[e];
-        double total = view->graph->nodes[view->nodes[edge->to].function].total;
-        if (view->nodes[edge->to].on_heaviest_path || isnan(edge->total))
-            continue;
-        least = MAX(least, NEAR_TIE * edge->total);
-        if (edge->total >= least && total > best_total * (1 + 1e-9)) {
-            best = e;
-            best_total = total;
-        }
-    }
-    return best;
-}
-
-static void mark_heaviest_path(const cv_view_builder *builder, edge_lists lists)
-{
-    cv_view *view = builder->view;
-    const cv_node *nodes = builder->graph->nodes;
     cv_id at = CV_NONE;
+    double most = 0;
     for (cv_id n = 0; n < view->node_count; n++) {
         cv_id f = view->nodes[n].function;
-        /* Stacks that broke off have no one path, unless there is little else. */
-        bool is_group = cv_function_is_placeholder(cv_graph_function(builder->graph, f)) &&
-                        nodes[f].total < 0.9 * builder->whole;
-        if (builder->root_of[f] == f && !is_group && lists.first[n] != CV_NONE &&
-            (at == CV_NONE || nodes[f].total > nodes[view->nodes[at].function].total))
+        if ((float)view->graph->nodes[f].self > (float)most &&
+            !cv_function_is_placeholder(cv_graph_function(view->graph, f))) {
+            most = view->graph->nodes[f].self;
             at = n;
+        }
     }
-    while (at != CV_NONE) {
-        view->nodes[at].on_heaviest_path = true;
-        cv_id e = heaviest_call(view, lists, at);
-        if (e == CV_NONE || view->edges[e].total <= nodes[view->nodes[at].function].self ||
-            view->edges[e].total < NOTABLE_EDGE * builder->whole)
-            return;
-        view->edges[e].on_heaviest_path = true;
-        at = view->edges[e].to;
+    g_autofree cv_id *way_in = cv_ids_create(view->node_count);
+    for (cv_id e = 0; e < view->edge_count; e++)
+        if (view->edges[e].primary)
+            way_in[view->edges[e].to] = e;
+    for (; at != CV_NONE && way_in[at] != CV_NONE; at = view->edges[way_in[at]].from) {
+        cv_view_edge *edge = &view->edges[way_in[at]];
+        edge->on_heaviest_path = true;
+        view->nodes[edge->from].on_heaviest_path = view->nodes[at].on_heaviest_path = true;
     }
 }
 
@@ -180,8 +158,6 @@ static bool deserves_place(const cv_view_builder *builder, const cv_view_edge *e
     uint32_t nodes = builder->view->node_count;
     if (!pruning->tidy)
         return true;
-    if (pruning->sparse)
-        return kept < SPARSE_EDGES && edge_weight(builder, edge) >= HEAVY_EDGE * builder->whole;
     if (nodes <= FEW_NODES && kept < FEW_EDGES && !edge->indirect)
         return true;
     return kept < MAX(FEW_EDGES, nodes / 4) &&
@@ -196,13 +172,21 @@ static bool closes_cycle(const cv_view_builder *builder, const cv_view_edge *edg
     cv_id from = builder->view->nodes[edge->from].function,
           to = builder->view->nodes[edge->to].function;
     cv_id cycle = graph->nodes[from].cycle;
-    if (!builder->pruning->tidy || builder->pruning->sparse || cycle == CV_NONE || closed[cycle] ||
+    if (!builder->pruning->tidy || cycle == CV_NONE || closed[cycle] ||
         cycle != graph->nodes[to].cycle || positions[to] >= positions[from] || edge->primary ||
         graph->cycles[cycle].total < HEAVY_EDGE * graph->total ||
         cv_graph_share(graph, edge->total) < builder->pruning->edge_share)
         return false;
     closed[cycle] = true;
     return true;
+}
+
+static void count_omission(cv_view *view, const cv_view_edge *edge)
+{
+    if (edge->from == edge->to)
+        return;
+    view->omitted_edges++;
+    view->largest_omitted_edge = fmax(view->largest_omitted_edge, edge->total);
 }
 
 static void thin_edges(const cv_view_builder *builder)
@@ -212,19 +196,27 @@ static void thin_edges(const cv_view_builder *builder)
     g_autofree uint32_t *positions = cv_graph_positions(builder->graph);
     g_autofree bool *closed = g_new0(bool, builder->graph->cycle_count + 1);
     for (cv_id e = 0; e < view->edge_count; e++) {
-        const cv_view_edge *edge = &view->edges[e];
+        cv_view_edge *edge = &view->edges[e];
         bool is_marked_recursion = edge->from == edge->to && builder->pruning->tidy;
-        bool is_needed = edge->primary || edge->attaches_root || edge->on_heaviest_path ||
-                         is_marked_recursion || closes_cycle(builder, edge, positions, closed);
+        edge->lesser = !edge->primary && !edge->attaches_root && !is_marked_recursion;
+        edge->share = builder->whole > 0 ? edge_weight(builder, edge) / builder->whole : 0;
+        bool is_needed = !edge->lesser || closes_cycle(builder, edge, positions, closed);
         if (is_needed || deserves_place(builder, edge, lesser)) {
             lesser += !is_needed;
             view->edges[count++] = *edge;
-        } else if (edge->from != edge->to) {
-            view->omitted_edges++;
-            view->largest_omitted_edge = fmax(view->largest_omitted_edge, edge->total);
+        } else {
+            count_omission(view, edge);
         }
     }
     view->edge_count = count;
+}
+
+void cv_view_omit_edge(cv_view *view, cv_id edge)
+{
+    count_omission(view, &view->edges[edge]);
+    view->edge_count--;
+    memmove(&view->edges[edge], &view->edges[edge + 1],
+            (view->edge_count - edge) * sizeof(cv_view_edge));
 }
 
 static double whole_of(const cv_graph *graph, const cv_comparison *comparison)
@@ -234,44 +226,77 @@ static double whole_of(const cv_graph *graph, const cv_comparison *comparison)
     return comparison->options.shares ? 1 : MAX(comparison->whole.before, comparison->whole.after);
 }
 
-cv_view *cv_view_create(const cv_graph *graph, const cv_comparison *comparison,
-                        const cv_pruning *pruning)
+/* Takes over `ways`. */
+static cv_view_builder start_view(const cv_graph *graph, const cv_comparison *comparison,
+                                  const cv_pruning *pruning, cv_view_ways *ways)
 {
-    cv_view *view = g_new0(cv_view, 1);
-    view->graph = graph;
-    view->comparison = comparison;
-    view->tidy = pruning->tidy;
-    uint32_t count = graph->node_count;
-    g_autofree cv_id *work = g_new(cv_id, (size_t)count * 3 + 1);
-    memset(work, 0xFF, (size_t)count * 3 * sizeof(cv_id));
-    cv_view_builder builder = {view,
-                               graph,
-                               pruning,
-                               whole_of(graph, comparison),
-                               work,
-                               work + count,
-                               work + (size_t)count * 2};
-    cv_view_choose_nodes(&builder);
-    cv_view_connect(&builder);
+    cv_view *view = g_new(cv_view, 1);
+    *view = (cv_view){.graph = graph, .comparison = comparison, .pruning = *pruning, .ways = ways};
+    cv_id *node_of = cv_ids_create(graph->node_count);
+    return (cv_view_builder){view,    graph,        &view->pruning, whole_of(graph, comparison),
+                             node_of, ways->way_in, ways->root_of};
+}
+
+static cv_view *finish_view(cv_view_builder *builder)
+{
+    cv_view *view = builder->view;
+    cv_view_connect(builder);
     if (view->edge_count)
-        qsort_r(view->edges, view->edge_count, sizeof(cv_view_edge), compare_edges, &builder);
-    if (!pruning->thresholds_only) {
+        qsort_r(view->edges, view->edge_count, sizeof(cv_view_edge), compare_edges, builder);
+    if (!view->pruning.thresholds_only) {
         edge_lists lists = list_edges(view);
-        choose_primary_edges(&builder, lists);
-        attach_roots(&builder, lists);
-        if (!comparison && graph->total > 0)
-            mark_heaviest_path(&builder, lists);
+        choose_primary_edges(builder, lists);
+        attach_roots(builder, lists);
+        if (!view->comparison)
+            mark_heaviest_path(view);
         g_free(lists.first);
         g_free(lists.next);
     }
-    thin_edges(&builder);
+    thin_edges(builder);
+    g_clear_pointer(&builder->node_of, g_free);
     return view;
+}
+
+cv_view *cv_view_create(const cv_graph *graph, const cv_comparison *comparison,
+                        const cv_pruning *pruning)
+{
+    size_t count = graph->node_count;
+    cv_view_ways *ways = g_rc_box_alloc(sizeof *ways + 2 * count * sizeof(cv_id));
+    ways->way_in = memset(ways + 1, 0xFF, 2 * count * sizeof(cv_id));
+    ways->root_of = ways->way_in + count;
+    cv_view_builder builder = start_view(graph, comparison, pruning, ways);
+    cv_view_find_ways(&builder, ways);
+    cv_view_choose_nodes(&builder);
+    g_autoptr(cv_view) view = finish_view(&builder);
+    g_autofree bool *keep = g_new(bool, view->node_count + 1);
+    return cv_view_find_relays(&builder, keep) ? cv_view_narrow(view, keep)
+                                               : g_steal_pointer(&view);
+}
+
+cv_view *cv_view_narrow(const cv_view *view, const bool *keep)
+{
+    cv_view_builder builder =
+        start_view(view->graph, view->comparison, &view->pruning, g_rc_box_acquire(view->ways));
+    cv_view *narrow = builder.view;
+    narrow->nodes = g_new(cv_view_node, view->node_count + 1);
+    for (cv_id n = 0; n < view->node_count; n++) {
+        const cv_view_node *node = &view->nodes[n];
+        if (!keep[n])
+            continue;
+        builder.node_of[node->function] = narrow->node_count;
+        narrow->nodes[narrow->node_count++] = (cv_view_node){.function = node->function,
+                                                             .importance = node->importance,
+                                                             .hot_rank = node->hot_rank,
+                                                             .essential = node->essential};
+    }
+    return finish_view(&builder);
 }
 
 void cv_view_destroy(cv_view *view)
 {
     if (!view)
         return;
+    g_rc_box_release(view->ways);
     g_free(view->nodes);
     g_free(view->edges);
     g_free(view);

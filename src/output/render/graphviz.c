@@ -1,5 +1,6 @@
 /* The only file that includes Graphviz's headers. */
 #include "graphviz.h"
+#include "arrows.h"
 #include "png.h"
 
 #include <math.h>
@@ -50,9 +51,9 @@ cv_graphviz *cv_graphviz_create(void)
     cv_graphviz *graphviz = g_new0(cv_graphviz, 1);
     graphviz->context = gvContext();
     add_png_device(graphviz->context);
-    cv_extent unused;
+    cv_layout_result unused;
     cv_graphviz_lay_out(graphviz, "digraph { a [fontname=Arial, fontsize=10, label=<a<b>b</b>>] }",
-                        &unused);
+                        false, &unused);
     return graphviz;
 }
 
@@ -128,7 +129,82 @@ static void pull_back_arrowheads(cv_graphviz *graphviz, Agraph_t *graph)
         }
 }
 
-bool cv_graphviz_lay_out(cv_graphviz *graphviz, const char *dot, cv_extent *extent)
+static cv_point point_of(pointf point)
+{
+    return (cv_point){point.x, point.y};
+}
+
+/* cgraph numbers what it reads from 1. */
+static cv_id number_of(void *object)
+{
+    return (cv_id)AGSEQ(object) - 1;
+}
+
+static bool read_arrow(Agedge_t *edge, cv_arrow *arrow)
+{
+    const splines *route = ED_spl(edge);
+    if (!route || route->size != 1 || !route->list->eflag || route->list->size < 4)
+        return false;
+    size_t count = (size_t)route->list->size;
+    g_autofree cv_point *controls = g_new0(cv_point, count);
+    for (size_t i = 0; i < count; i++)
+        controls[i] = point_of(route->list->list[i]);
+    cv_point tip = point_of(route->list->ep);
+    const char *width = agget(edge, (char *)"penwidth");
+    *arrow = (cv_arrow){.from = number_of(agtail(edge)),
+                        .to = number_of(aghead(edge)),
+                        .curve = cv_curve_from(controls, count, tip),
+                        .head_length = cv_distance(controls[count - 1], tip),
+                        .width = width ? g_ascii_strtod(width, NULL) : 1};
+    const textlabel_t *label = ED_label(edge);
+    /* Figures are not as tall as their lines. */
+    if (label)
+        arrow->label = (cv_rectangle){point_of(label->pos), label->dimen.x,
+                                      label->dimen.y - 0.3 * label->fontsize};
+    return true;
+}
+
+static void write_arrow(Agedge_t *edge, const cv_arrow *arrow)
+{
+    if (ED_label(edge))
+        ED_label(edge)->pos = (pointf){arrow->label.middle.x, arrow->label.middle.y};
+    if (!arrow->is_redrawn)
+        return;
+    bezier *route = ED_spl(edge)->list;
+    route->size = G_N_ELEMENTS(arrow->controls);
+    for (size_t i = 0; i < G_N_ELEMENTS(arrow->controls); i++)
+        route->list[i] = (pointf){arrow->controls[i].x, arrow->controls[i].y};
+    cv_point tip = arrow->curve.points[arrow->curve.count - 1];
+    route->ep = (pointf){tip.x, tip.y};
+}
+
+static void tidy_arrows(Agraph_t *graph, cv_layout_result *result)
+{
+    uint32_t box_count = (uint32_t)agnnodes(graph), arrow_count = (uint32_t)agnedges(graph);
+    g_autofree cv_rectangle *boxes = g_new0(cv_rectangle, box_count + 1);
+    g_autofree cv_arrow *arrows = g_new0(cv_arrow, arrow_count + 1);
+    for (Agnode_t *node = agfstnode(graph); node; node = agnxtnode(graph, node)) {
+        if (number_of(node) >= box_count)
+            return;
+        boxes[number_of(node)] =
+            (cv_rectangle){point_of(ND_coord(node)), ND_lw(node) + ND_rw(node), ND_ht(node)};
+        for (Agedge_t *edge = agfstout(graph, node); edge; edge = agnxtout(graph, edge))
+            if (number_of(edge) >= arrow_count || !read_arrow(edge, &arrows[number_of(edge)]))
+                return;
+    }
+    /* Half of the padding may be used. */
+    boxf all = GD_bb(graph);
+    all.UR.y -= GD_label(graph) ? GD_label(graph)->dimen.y : 0;
+    cv_rectangle bounds = {cv_between(point_of(all.LL), point_of(all.UR), 0.5),
+                           all.UR.x - all.LL.x + 8, all.UR.y - all.LL.y + 8};
+    cv_diagram_tidy(&(cv_diagram){bounds, boxes, arrows, box_count, arrow_count}, result);
+    for (Agnode_t *node = agfstnode(graph); node; node = agnxtnode(graph, node))
+        for (Agedge_t *edge = agfstout(graph, node); edge; edge = agnxtout(graph, edge))
+            write_arrow(edge, &arrows[number_of(edge)]);
+}
+
+bool cv_graphviz_lay_out(cv_graphviz *graphviz, const char *dot, bool tidy,
+                         cv_layout_result *result)
 {
     if (graphviz->graph) {
         gvFreeLayout(graphviz->context, graphviz->graph);
@@ -143,7 +219,9 @@ bool cv_graphviz_lay_out(cv_graphviz *graphviz, const char *dot, cv_extent *exte
         return false;
     pull_back_arrowheads(graphviz, graph);
     graphviz->graph = graph;
-    *extent = padded_extent(graph);
+    *result = (cv_layout_result){.extent = padded_extent(graph)};
+    if (tidy && agnedges(graph) <= CV_MOST_TIDIED_ARROWS)
+        tidy_arrows(graph, result);
     return true;
 }
 

@@ -15,7 +15,8 @@ cv_graphviz *cv_graphviz_create(void);
 /* Writes the output types, each followed by a space. */
 void cv_graphviz_list_types(cv_graphviz *graphviz, FILE *out);
 
-bool cv_graphviz_lay_out(cv_graphviz *graphviz, const char *dot, cv_extent *extent);
+bool cv_graphviz_lay_out(cv_graphviz *graphviz, const char *dot, bool tidy,
+                         cv_layout_result *result);
 
 /* Lowers `dpi` where the picture would otherwise be too large. */
 bool cv_graphviz_render(cv_graphviz *graphviz, const char *type, double *dpi, FILE *out);

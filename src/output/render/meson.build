@@ -1,4 +1,12 @@
-sources += files('destination.c', 'graphviz.c', 'png.c', 'renderer.c', 'worker.c')
+sources += files(
+  'arrows.c',
+  'curve.c',
+  'destination.c',
+  'graphviz.c',
+  'png.c',
+  'renderer.c',
+  'worker.c',
+)
 
 # Old headers have no version number to test.
 if cc.compiles(

@@ -180,12 +180,13 @@ bool cv_renderer_check_type(cv_renderer *renderer, const char *type, GError **er
     return false;
 }
 
-bool cv_renderer_lay_out(cv_renderer *renderer, cv_text dot, cv_extent *extent, GError **error)
+bool cv_renderer_lay_out(cv_renderer *renderer, cv_text dot, bool tidy, cv_layout_result *result,
+                         GError **error)
 {
-    cv_worker_message message = {.task = CV_WORKER_LAY_OUT};
+    cv_worker_message message = {.task = CV_WORKER_LAY_OUT, .tidy = tidy};
     g_autofree char *reply = ask(renderer, &message, dot, "lay out the graph", error);
-    if (reply && extent)
-        *extent = message.extent;
+    if (reply && result)
+        *result = message.layout;
     return reply != NULL;
 }
 

@@ -93,7 +93,7 @@ static bool perform(cv_graphviz *graphviz, cv_worker_message *message, const cha
         cv_graphviz_list_types(graphviz, out);
         return true;
     case CV_WORKER_LAY_OUT:
-        return cv_graphviz_lay_out(graphviz, body, &message->extent);
+        return cv_graphviz_lay_out(graphviz, body, message->tidy, &message->layout);
     case CV_WORKER_RENDER:
         return cv_graphviz_render(graphviz, body, &message->dpi, out);
     }

@@ -15,9 +15,9 @@ typedef enum {
 /* Heads each request and its reply. `size` bytes of body follow. */
 typedef struct {
     cv_worker_task task;
-    uint32_t succeeded;
+    uint32_t tidy, succeeded;
     double dpi;
-    cv_extent extent;
+    cv_layout_result layout;
     size_t size;
 } cv_worker_message;
 

@@ -55,3 +55,16 @@ unsigned cv_scene_cycle_number(const cv_scene_builder *builder, cv_id function)
     cv_id cycle = builder->graph->nodes[function].cycle;
     return cycle == CV_NONE ? 0 : builder->cycle_numbers[cycle];
 }
+
+cv_size cv_scene_room(const cv_scene *scene)
+{
+    /* DOT gives the size in hundredths of an inch, rounded down, and pads each side. */
+    double scale = scene->smallest_text / CV_LEGIBLE_SIZE;
+    return (cv_size){(scene->page_width - 1) * scale - 18, (scene->page_height - 1) * scale - 18};
+}
+
+cv_size cv_scene_node_size(const cv_scene_node *node)
+{
+    cv_size text = cv_lines_size(node->lines);
+    return (cv_size){text.width + 14, text.height + 8};
+}

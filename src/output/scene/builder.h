@@ -10,11 +10,19 @@
 /* Graphviz cannot read back, or lay out, much longer names. */
 enum { CV_LONGEST_NAME = 1000 };
 
+/* In points. */
+#define CV_ROW_GAP 20.0
+
+typedef struct {
+    double width, height;
+} cv_size;
+
 typedef struct {
     cv_scene *scene;
     const cv_report *report;
     const cv_view *view;
     const cv_graph *graph;
+    const cv_source_costs *lines; /* of the report's graph, or NULL */
     const cv_appearance *appearance;
     const cv_theme *theme;
     cv_color_by color_by; /* never CV_COLOR_BY_THEME */
@@ -28,12 +36,18 @@ typedef struct {
 
 void cv_scene_add_nodes(cv_scene_builder *builder);
 void cv_scene_add_edges(cv_scene_builder *builder);
-/* `width` is the room for it, in points. */
+/* `width` is that of what stands below it, in points. */
 void cv_scene_add_header(cv_scene_builder *builder, double width);
 /* Chooses the direction, and returns a guess at the width. */
 double cv_scene_shape(cv_scene_builder *builder);
+/* Lengthens arrows so that no row is wider than the page, and returns a guess at the size. */
+cv_size cv_scene_stagger(cv_scene *scene);
 /* Boxes and arrows as gprof2dot draws them. */
 void cv_scene_add_classic(cv_scene_builder *builder);
+
+/* The page, less its margin, in the points of a scene that is shrunk as far as is legible. */
+cv_size cv_scene_room(const cv_scene *scene);
+cv_size cv_scene_node_size(const cv_scene_node *node);
 
 /* The share, from 0 to 1, that colours a function. */
 double cv_scene_heat(const cv_scene_builder *builder, cv_id function);
@@ -42,12 +56,13 @@ cv_color cv_scene_change_fill(const cv_scene_builder *builder, const cv_change *
 const cv_change *cv_scene_change(const cv_scene_builder *builder, cv_id function);
 /* A cost by --time-format, or by `fallback`, a printf format; NULL for the usual words. */
 cv_words cv_scene_cost(const cv_scene_builder *builder, double cost, const char *fallback);
-/* From 1; 0 for a function in no cycle. */
+/* From 1; 0 unless the function is in a cycle whose totals are estimated. */
 unsigned cv_scene_cycle_number(const cv_scene_builder *builder, cv_id function);
 char *cv_scene_tooltip(const cv_scene_builder *builder, cv_id function);
 char *cv_scene_edge_tooltip(const cv_scene_builder *builder, const cv_view_edge *edge);
 
 GArray *cv_lines_create(void);
+cv_size cv_lines_size(const GArray *lines);
 /* Adds a line in the style of `like`, whose own text is ignored. */
 void cv_lines_add(GArray *lines, cv_line like, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Adds `text` as lines of at most about `width` points, broken at spaces. */

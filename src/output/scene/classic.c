@@ -142,6 +142,7 @@ static cv_scene_edge arrow_for(const cv_scene_builder *builder, const cv_view_ed
         .weight = 1,
         .dashed = edge->indirect,
         .primary = edge->primary,
+        .in_view = (cv_id)(edge - builder->view->edges),
     };
 }
 

@@ -37,7 +37,7 @@ void cv_scene_add_edges(cv_scene_builder *builder)
     const cv_theme *theme = builder->theme;
     for (cv_id e = 0; e < builder->view->edge_count; e++) {
         const cv_view_edge *edge = &builder->view->edges[e];
-        if (edge->from == edge->to && builder->view->tidy)
+        if (edge->from == edge->to && builder->view->pruning.tidy)
             continue; /* the box carries the mark for recursion */
         double strength = strength_of(builder, edge);
         unsigned pull = edge->on_heaviest_path ? 100 : 4 + (unsigned)(26 * strength);
@@ -53,6 +53,7 @@ void cv_scene_add_edges(cv_scene_builder *builder)
             .weight = edge->primary || edge->on_heaviest_path ? pull : 1,
             .dashed = edge->indirect,
             .primary = edge->primary,
+            .in_view = e,
             .on_heaviest_path = edge->on_heaviest_path,
         };
     }

@@ -1,7 +1,10 @@
 /* The title, the summary, the colour key, and a legend for the marks that the picture uses. */
 #include "output/scene/builder.h"
 
-enum { CYCLES_LISTED = 3, WARNINGS_LISTED = 4, LONGEST_WARNING = 300 };
+/* In points. */
+#define NARROWEST 470.0
+#define WIDEST 760.0
+enum { MOST_WORDS = 45, CYCLES_LISTED = 3, WARNINGS_LISTED = 3 };
 
 static void add_swatch(const cv_scene_builder *builder, cv_color fill, char *text)
 {
@@ -39,117 +42,172 @@ static void add_key(const cv_scene_builder *builder, cv_line style)
                             cv_theme_step_start(theme, MAX(i, 1), builder->appearance->skew)));
 }
 
-static void describe_nodes(const cv_scene_builder *builder, GString *text)
+static unsigned count_words(const char *text)
 {
-    bool has_calls = false, has_recursion = false;
-    for (cv_id n = 0; n < builder->view->node_count; n++) {
-        const cv_node *node = &builder->graph->nodes[builder->view->nodes[n].function];
-        has_calls |= node->calls != CV_UNKNOWN;
-        has_recursion |= node->calls_itself && node->cycle == CV_NONE;
+    unsigned words = 0, letters = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        letters = g_unichar_isalpha(g_utf8_get_char(text)) ? letters + 1 : 0;
+        words += letters == 2;
     }
-    const char *noun = cv_cost_noun(builder->graph->metric);
-    if (builder->view->comparison)
-        cv_append_item(text, " ", "Box: total %s before → after, then self.", noun);
-    else if (builder->graph->total > 0)
-        cv_append_item(text, " ", "Box: total · self %s.", noun);
-    if (has_calls)
-        cv_append_item(text, " ", "× = calls.");
-    if (has_recursion)
-        cv_append_item(text, " ", "↻ = calls itself.");
+    return words;
 }
 
-static void describe_edges(const cv_scene_builder *builder, GString *text)
+static unsigned count_header_words(const cv_scene *scene)
 {
-    const cv_scene *scene = builder->scene;
-    const cv_graph *graph = builder->graph;
-    bool has_dashed = false, has_heaviest = false;
-    for (cv_id a = 0; a < scene->edge_count; a++) {
-        has_dashed |= scene->edges[a].dashed;
-        has_heaviest |= scene->edges[a].on_heaviest_path;
-    }
-    if (scene->edge_count)
-        cv_append_item(text, " ", "Arrow: width = %s%s%s.",
-                       graph->total > 0 ? cv_cost_noun(graph->metric) : "calls",
-                       has_heaviest ? ", red = heaviest path" : "",
-                       has_dashed ? ", dashed = via hidden functions" : "");
+    unsigned words = scene->key_title.text ? count_words(scene->key_title.text) : 0;
+    for (unsigned i = 0; i < scene->header->len; i++)
+        words += count_words(g_array_index(scene->header, cv_line, i).text);
+    for (unsigned i = 0; i < scene->key->len; i++)
+        words += count_words(g_array_index(scene->key, cv_swatch, i).label.text);
+    return words;
 }
 
-static void describe_plain_edges(const cv_scene_builder *builder, GString *text)
+G_GNUC_PRINTF(2, 3) static void add_note(GPtrArray *notes, const char *format, ...)
 {
-    const cv_graph *graph = builder->graph;
-    bool has_plain = false, has_costless = false;
-    for (cv_id a = 0; a < builder->scene->edge_count; a++)
-        has_plain |= !strchr(builder->scene->edges[a].label, '%');
-    for (cv_id e = 0; e < builder->view->edge_count; e++) {
-        const cv_view_edge *edge = &builder->view->edges[e];
-        has_costless |= isnan(edge->total) && (edge->from != edge->to || !builder->view->tidy);
-    }
-    if (has_plain && graph->total > 0 && !builder->view->comparison)
-        cv_append_item(text, " ", "An arrow with no %% carries its target’s whole total%s.",
-                       has_costless ? " or is inside a cycle" : "");
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
 }
 
-static void describe_omissions(const cv_scene_builder *builder, GString *text)
+static void explain_cycles(const cv_scene_builder *builder, GPtrArray *notes)
 {
     const cv_graph *graph = builder->graph;
-    uint32_t omitted = builder->view->omitted_edges;
-    double largest = cv_graph_share(graph, builder->view->largest_omitted_edge);
-    if (omitted)
-        cv_append_item(text, " ", "%u lesser arrow%s left out", omitted,
-                       omitted > 1 ? "s are" : " is");
-    if (omitted && largest >= 0.0005)
-        g_string_append_printf(text, " (%s%s)", omitted > 1 ? "each up to " : "",
-                               cv_format_share(largest).text);
-    if (omitted)
-        g_string_append_c(text, '.');
-}
-
-static void describe_cycles(const cv_scene_builder *builder, GString *text)
-{
-    const cv_graph *graph = builder->graph;
+    g_autoptr(GString) text = g_string_new(NULL);
     for (unsigned i = 0; i < MIN(builder->cycles->len, CYCLES_LISTED); i++) {
         const cv_cycle *cycle = &graph->cycles[g_array_index(builder->cycles, cv_id, i)];
-        cv_append_item(text, " ", "↻%u = a cycle of %s%s", i + 1, cv_format_exact(cycle->size).text,
-                       i ? "" : " functions that call one another");
+        cv_append_item(text, "; ", "↻%u = %s%s", i + 1, i ? "" : "cycle of ",
+                       cv_format_exact(cycle->size).text);
         if (graph->total > 0 && !builder->view->comparison)
-            g_string_append_printf(text, ", %s in all",
+            g_string_append_printf(text, " (%s)",
                                    cv_format_share(cv_graph_share(graph, cycle->total)).text);
-        g_string_append_c(text, '.');
     }
-    if (builder->cycles->len > CYCLES_LISTED)
-        cv_append_item(text, " ", "Higher numbers are smaller cycles.");
+    if (text->len)
+        add_note(notes, "%s.", text->str);
+}
+
+static void explain_nodes(const cv_scene_builder *builder, GPtrArray *notes)
+{
+    const cv_graph *graph = builder->graph;
+    bool has_calls = false, has_recursion = false, has_guesses = false;
+    for (cv_id n = 0; n < builder->view->node_count; n++) {
+        cv_id f = builder->view->nodes[n].function;
+        has_calls |= graph->nodes[f].calls != CV_UNKNOWN && graph->nodes[f].calls;
+        has_recursion |= graph->nodes[f].calls_itself && !cv_scene_cycle_number(builder, f);
+        has_guesses |= graph->nodes[f].uncertain;
+    }
+    const char *total = graph->estimated && graph->edge_count ? "estimated total" : "total";
+    if (builder->view->comparison)
+        add_note(notes, "Box: %s before → after.", total);
+    else if (graph->total > 0)
+        add_note(notes, "Box: %s · self.", total);
+    if (has_guesses)
+        add_note(notes, "~ = uncertain.");
+    if (has_calls)
+        add_note(notes, "× = calls.");
+    if (has_recursion)
+        add_note(notes, "↻ = recursive.");
+    explain_cycles(builder, notes);
+}
+
+static void explain_edges(const cv_scene_builder *builder, GPtrArray *notes)
+{
+    const cv_scene *scene = builder->scene;
+    bool has_dashed = false;
+    for (cv_id a = 0; a < scene->edge_count; a++)
+        has_dashed |= scene->edges[a].dashed;
+    if (has_dashed)
+        add_note(notes, "Dashed = via hidden functions.");
+    uint32_t omitted = builder->view->omitted_edges;
+    double largest = cv_graph_share(builder->graph, builder->view->largest_omitted_edge);
+    if (omitted && largest >= 0.0005)
+        add_note(notes, "%u arrow%s omitted (%s%s).", omitted, omitted > 1 ? "s" : "",
+                 omitted > 1 ? "≤" : "", cv_format_share(largest).text);
+    else if (omitted)
+        add_note(notes, "%u arrow%s omitted.", omitted, omitted > 1 ? "s" : "");
+}
+
+/* Notes come in order of need, and stop short of making the header a paragraph. */
+static void add_legend(const cv_scene_builder *builder, cv_line style, double width)
+{
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    explain_nodes(builder, notes);
+    explain_edges(builder, notes);
+    if (builder->report->graph->folded)
+        add_note(notes, "Libraries folded.");
+    unsigned words = count_header_words(builder->scene);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (unsigned i = 0; i < notes->len; i++) {
+        const char *note = notes->pdata[i];
+        if (i && words + count_words(note) > MOST_WORDS)
+            continue;
+        words += count_words(note);
+        double length =
+            cv_text_width(cv_text_of(line->str), &style) + cv_text_width(cv_text_of(note), &style);
+        if (length > width - style.size) {
+            cv_lines_add_prose(builder->scene->legend, style, line->str, width);
+            g_string_truncate(line, 0);
+        }
+        cv_append_item(line, " ", "%s", note);
+    }
+    cv_lines_add_prose(builder->scene->legend, style, line->str, width);
+}
+
+/* A warning in a few words. Its cause and its cure are on standard error. */
+static char *brief_warning(const cv_report *report, const char *code)
+{
+    static const char *const phrases[][2] = {
+        {"no-calls", "callers unknown"},         {"misattributed", "some cost misattributed"},
+        {"missed-time", "some time missed"},     {"shared-libraries", "shared libraries missed"},
+        {"threads", "call counts too low"},      {"waiting", "mostly waiting"},
+        {"within-noise", "growth within noise"},
+    };
+    const cv_graph *graph = report->graph;
+    if (!report->comparison && strcmp(code, "few-samples") == 0 && graph->samples > 0)
+        return g_strdup_printf("%.0f sample%s: ±%.0f points", graph->samples,
+                               round(graph->samples) == 1 ? "" : "s",
+                               MIN(100, 98 / sqrt(graph->samples)));
+    if (!report->comparison && graph->unrooted > 0 && strcmp(code, "truncated-stacks") == 0)
+        return g_strdup_printf("%.0f%% of stacks truncated",
+                               100 * cv_graph_share(graph, graph->unrooted));
+    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
+        if (strcmp(code, phrases[i][0]) == 0)
+            return g_strdup(phrases[i][1]);
+    return g_strdelimit(cv_printable(code, 24), "-", ' ');
 }
 
 static void add_warnings(const cv_scene_builder *builder, cv_line style, double width)
 {
-    const cv_comparison *comparison = builder->report->comparison;
-    for (unsigned i = 0; comparison && i < MIN(comparison->regressions->len, WARNINGS_LISTED);
-         i++) {
-        g_autofree char *message = cv_printable(comparison->regressions->pdata[i], LONGEST_WARNING);
-        g_autofree char *text = g_strconcat("Regression: ", message, NULL);
-        cv_lines_add_prose(builder->scene->header, style, text, width);
-    }
-    const GArray *warnings = builder->report->graph->warnings;
-    for (unsigned i = 0, listed = 0; i < warnings->len; i++) {
-        const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
+    const cv_report *report = builder->report;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    unsigned regressions = report->comparison ? report->comparison->regressions->len : 0;
+    if (regressions)
+        add_note(notes, "%u regression%s", regressions, regressions > 1 ? "s" : "");
+    const cv_run_figures *run = &report->newest->profile->run;
+    if (run->known && run->status)
+        add_note(notes, "exit status %d", run->status);
+    for (unsigned i = 0; i < report->graph->warnings->len; i++) {
+        const char *code = g_array_index(report->graph->warnings, cv_warning, i).code;
+        g_autofree char *note = brief_warning(report, code);
         /* The summary names the metric, and the others are no fault of this picture. */
-        if (strcmp(warning->code, "other-metrics") == 0)
-            continue;
-        if (listed++ == WARNINGS_LISTED) {
-            cv_lines_add(builder->scene->header, style,
-                         "There are more warnings on standard error.");
-            return;
-        }
-        g_autofree char *message = cv_printable(warning->message, LONGEST_WARNING);
-        g_autofree char *text = g_strconcat("Warning: ", message, ".", NULL);
-        cv_lines_add_prose(builder->scene->header, style, text, width);
+        if (strcmp(code, "other-metrics") != 0 &&
+            !g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
+            g_ptr_array_add(notes, g_steal_pointer(&note));
     }
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(notes->len, WARNINGS_LISTED); i++)
+        g_string_append_printf(line, "%s%s", i ? " · " : "Warning: ", (char *)notes->pdata[i]);
+    if (notes->len > WARNINGS_LISTED)
+        g_string_append_printf(line, " · %u more", notes->len - WARNINGS_LISTED);
+    cv_lines_add_prose(builder->scene->header, style, line->str, width);
 }
 
 void cv_scene_add_header(cv_scene_builder *builder, double width)
 {
     cv_scene *scene = builder->scene;
     const cv_theme *theme = builder->theme;
+    double most = scene->page_width > 0 ? MAX(0.95 * cv_scene_room(scene).width, 40) : WIDEST;
+    width = MIN(MAX(0.9 * width, NARROWEST), most);
     g_autofree char *title = cv_printable(builder->report->title, 200);
     cv_lines_add_prose(scene->header,
                        (cv_line){.size = theme->title_size, .color = theme->text, .bold = true},
@@ -158,31 +216,11 @@ void cv_scene_add_header(cv_scene_builder *builder, double width)
         return;
 
     cv_line small = {.size = theme->small_size, .color = theme->muted_text};
-    g_autoptr(GPtrArray) summary = cv_summary_lines(builder->report);
-    for (unsigned i = 0; i < summary->len; i++) {
-        g_autofree char *text =
-            g_strconcat(summary->pdata[i], i ? "" : " · ", i ? "" : scene->coverage, NULL);
-        cv_lines_add_prose(scene->header, small, text, width);
-    }
+    g_autofree char *brief = cv_summary_brief(builder->report);
+    g_autofree char *summary = g_strconcat(brief, " · ", scene->coverage, NULL);
+    cv_lines_add_prose(scene->header, small, summary, most);
+    width = MAX(width, cv_lines_size(scene->header).width);
     add_warnings(builder, (cv_line){.size = theme->small_size, .color = theme->warning}, width);
     add_key(builder, small);
-
-    /* Each topic starts a line, unless it fits whole on the last. */
-    void (*const topics[])(const cv_scene_builder *, GString *) = {
-        describe_nodes, describe_cycles, describe_edges, describe_plain_edges, describe_omissions};
-    g_autoptr(GString) line = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
-        g_autoptr(GString) topic = g_string_new(NULL);
-        topics[i](builder, topic);
-        if (!topic->len)
-            continue;
-        if (cv_text_width(cv_text_of(line->str), &small) +
-                cv_text_width(cv_text_of(topic->str), &small) >
-            width - small.size) {
-            cv_lines_add_prose(scene->legend, small, line->str, width);
-            g_string_truncate(line, 0);
-        }
-        cv_append_item(line, " ", "%s", topic->str);
-    }
-    cv_lines_add_prose(scene->legend, small, line->str, width);
+    add_legend(builder, small, width);
 }

@@ -4,6 +4,7 @@ sources += files(
   'edges.c',
   'header.c',
   'nodes.c',
+  'page.c',
   'scene.c',
   'shape.c',
   'text.c',

@@ -3,15 +3,25 @@
 
 /* In ems of the name. */
 #define NAME_WIDTH 10.0
-#define COMPACT_NAME_WIDTH 7.6
+#define NAME_WIDTH_ON_PAGE 8.2
 #define FULL_NAME_WIDTH 30.0
+#define FULL_NAME_WIDTH_ON_PAGE 14.0
 /* The note on hidden callees is for those that hold this much of the whole and of the function. */
 #define HIDDEN_OF_WHOLE 0.03
 #define HIDDEN_OF_TOTAL 0.25
+enum { LONGEST_FILE_NAME = 32 };
 
 static double text_room(const cv_scene_builder *builder)
 {
-    return (builder->appearance->compact ? COMPACT_NAME_WIDTH : NAME_WIDTH) *
+    return (builder->scene->page_width > 0 ? NAME_WIDTH_ON_PAGE : NAME_WIDTH) *
+           builder->theme->name_size;
+}
+
+static double name_room(const cv_scene_builder *builder)
+{
+    if (!builder->appearance->full_names)
+        return text_room(builder);
+    return (builder->scene->page_width > 0 ? FULL_NAME_WIDTH_ON_PAGE : FULL_NAME_WIDTH) *
            builder->theme->name_size;
 }
 
@@ -54,8 +64,7 @@ static void add_name(const cv_scene_builder *builder, cv_scene_node *drawn, cv_i
     g_autofree char *library = *scope ? NULL : library_of(function);
     drawn->name = g_strconcat(scope, base, NULL);
 
-    double width =
-        builder->appearance->full_names ? FULL_NAME_WIDTH * theme->name_size : text_room(builder);
+    double width = name_room(builder);
     cv_line small = {.size = theme->small_size,
                      .color = cv_theme_text_on(theme, drawn->fill, theme->muted_text)};
     cv_lines_add_name(drawn->lines, small, library ? library : scope, width);
@@ -112,20 +121,55 @@ static char *describe_costs(const cv_scene_builder *builder, const cv_node *node
     return g_string_free(text, FALSE);
 }
 
+/* In a box, × is for calls, so it cannot mark a ratio too. */
+static cv_words describe_change(const cv_comparison *comparison, const cv_change *change)
+{
+    cv_words words = cv_format_change(comparison, change);
+    if (g_str_has_suffix(words.text, "×")) {
+        words.text[strlen(words.text) - strlen("×")] = '\0';
+        g_strlcat(words.text, "-fold", sizeof words.text);
+    }
+    return words;
+}
+
+static bool is_too_wide(const cv_scene_builder *builder, const GString *text, const cv_line *style)
+{
+    return builder->scene->page_width > 0 &&
+           cv_text_width(cv_text_of(text->str), style) > 1.5 * text_room(builder);
+}
+
+/* On a page, a unit that is spelt out is left to the header, and a wide line is broken. */
+static void add_change(const cv_scene_builder *builder, GArray *lines, cv_line style,
+                       const char *change)
+{
+    g_autoptr(GString) text = g_string_new(change);
+    g_autofree char *unit = g_strconcat(" ", builder->graph->metric->unit, NULL);
+    if (builder->scene->page_width > 0 && strlen(unit) > strlen(" bytes"))
+        g_string_replace(text, unit, "", 1);
+    const char *mark = strstr(text->str, " ▲") ? strstr(text->str, " ▲") : strstr(text->str, " ▼");
+    if (mark && is_too_wide(builder, text, &style)) {
+        cv_lines_add(lines, style, "%.*s", (int)(mark - text->str), text->str);
+        cv_lines_add(lines, style, "%s", mark + 1);
+    } else {
+        cv_lines_add(lines, style, "%s", text->str);
+    }
+}
+
 static void add_changes(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)
 {
     const cv_comparison *comparison = builder->view->comparison;
     const cv_function_change *change = &comparison->functions[drawn->function];
-    cv_words total = cv_mark_uncertain(cv_format_change(comparison, &change->total),
+    cv_words total = cv_mark_uncertain(describe_change(comparison, &change->total),
                                        builder->graph->nodes[drawn->function].uncertain);
-    cv_words self = cv_format_change(comparison, &change->self);
+    cv_words self = describe_change(comparison, &change->self);
     bool is_leaf = strcmp(total.text, self.text) == 0;
     drawn->figures = g_strconcat(is_leaf ? "self " : "", total.text, NULL);
-    cv_lines_add(drawn->lines, style, "%s", drawn->figures);
+    add_change(builder, drawn->lines, style, drawn->figures);
+    g_autofree char *own = g_strconcat("self ", self.text, NULL);
     double whole = comparison->options.shares ? 1 : comparison->whole.before;
     if (!is_leaf && (change->self.verdict != CV_UNCHANGED ||
                      MAX(change->self.before, change->self.after) >= 0.01 * whole))
-        cv_lines_add(drawn->lines, style, "self %s", self.text);
+        add_change(builder, drawn->lines, style, own);
 }
 
 static char *describe_counts(const cv_scene_builder *builder, cv_id f)
@@ -143,6 +187,29 @@ static char *describe_counts(const cv_scene_builder *builder, cv_id f)
         cv_append_item(text, " · ", "%.0f sample%s", node->samples,
                        round(node->samples) == 1 ? "" : "s");
     return g_string_free(text, FALSE);
+}
+
+static bool is_inlined(const cv_graph *graph, cv_id f)
+{
+    for (uint32_t in = graph->first_in[f]; in < graph->first_in[f + 1]; in++)
+        if (!graph->edges[graph->in_edges[in]].inlined)
+            return false;
+    return graph->first_in[f] < graph->first_in[f + 1];
+}
+
+/* A library's hot spot is looked for where the program calls it. */
+static void add_hottest_line(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)
+{
+    const cv_source_line *line =
+        cv_graph_hottest_line(builder->report->graph, builder->lines, drawn->function);
+    if (!line || !line->file || !line->line || builder->graph->grain.lines)
+        return;
+    const char *file = line->file;
+    for (const char *at = file; *at; at++)
+        file = *at == '/' || *at == '\\' ? at + 1 : file;
+    g_autofree char *name = cv_printable(file, LONGEST_FILE_NAME);
+    cv_lines_add(drawn->lines, style, "%s%s:%u", line->function == drawn->function ? "" : "from ",
+                 name, line->line);
 }
 
 static void add_figures(const cv_scene_builder *builder, cv_scene_node *drawn,
@@ -175,17 +242,20 @@ static void add_figures(const cv_scene_builder *builder, cv_scene_node *drawn,
     } else if (*counts) {
         cv_lines_add(drawn->lines, figures, "%s", counts);
     }
-    if (shown->hot_rank)
+    if (shown->hot_rank) {
         cv_lines_add(drawn->lines, tag, "hot spot #%u", shown->hot_rank);
+        add_hottest_line(builder, drawn, small);
+    }
     const cv_function_change *change = comparison ? &comparison->functions[drawn->function] : NULL;
     if (change && (change->added || change->removed))
         cv_lines_add(drawn->lines, tag, "%s", change->added ? "new" : "removed");
     small.italic = true;
+    if (is_inlined(graph, drawn->function))
+        cv_lines_add(drawn->lines, small, "inlined");
     if (!comparison &&
         (shown->stands_alone || cv_graph_share(graph, shown->hidden_below) >= HIDDEN_OF_WHOLE) &&
         shown->hidden_below > 0 && shown->hidden_below >= HIDDEN_OF_TOTAL * node->total)
-        cv_lines_add(drawn->lines, small,
-                     builder->appearance->compact ? "%s hidden below" : "%s in hidden callees",
+        cv_lines_add(drawn->lines, small, "%s in hidden callees",
                      cv_format_share(cv_graph_share(graph, shown->hidden_below)).text);
 }
 

@@ -1,9 +1,6 @@
 /* From a view to a scene. */
 #include "output/scene/builder.h"
 
-#define NARROWEST_HEADER 470.0
-#define WIDEST_HEADER 760.0
-
 static int compare_cycles(const void *left, const void *right, void *data)
 {
     const cv_cycle *cycles = data;
@@ -12,12 +9,13 @@ static int compare_cycles(const void *left, const void *right, void *data)
     return (a < b) - (a > b);
 }
 
+/* Measured totals need no excuse, and an arrow back shows the recursion. */
 static void number_cycles(cv_scene_builder *builder)
 {
     for (cv_id n = 0; n < builder->view->node_count; n++) {
-        cv_id cycle = builder->graph->nodes[builder->view->nodes[n].function].cycle;
-        if (cycle != CV_NONE && !builder->cycle_numbers[cycle]++)
-            g_array_append_val(builder->cycles, cycle);
+        const cv_node *node = &builder->graph->nodes[builder->view->nodes[n].function];
+        if (node->cycle != CV_NONE && node->estimated && !builder->cycle_numbers[node->cycle]++)
+            g_array_append_val(builder->cycles, node->cycle);
     }
     g_array_sort_with_data(builder->cycles, (GCompareDataFunc)compare_cycles,
                            builder->graph->cycles);
@@ -138,7 +136,7 @@ static cv_color_by choose_color_by(const cv_view *view, const cv_appearance *app
 }
 
 cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
-                          const cv_appearance *appearance)
+                          const cv_source_costs *lines, const cv_appearance *appearance)
 {
     cv_scene *scene = create_empty(view, appearance);
     g_autoptr(GArray) cycles = g_array_new(FALSE, FALSE, sizeof(cv_id));
@@ -147,6 +145,7 @@ cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
                                 .report = report,
                                 .view = view,
                                 .graph = view->graph,
+                                .lines = lines,
                                 .appearance = appearance,
                                 .theme = appearance->theme,
                                 .color_by = choose_color_by(view, appearance),
@@ -168,11 +167,8 @@ cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
     scene->smallest_text = smallest_text(scene);
 
     double width = cv_scene_shape(&builder);
-    width = CLAMP(0.9 * width, NARROWEST_HEADER, WIDEST_HEADER);
-    if (scene->page_width > 0)
-        width = MIN(width, 0.92 * scene->page_width * scene->smallest_text / CV_LEGIBLE_SIZE - 20);
     if (!appearance->no_header)
-        cv_scene_add_header(&builder, MAX(width, 40));
+        cv_scene_add_header(&builder, width);
     return scene;
 }
 

@@ -3,38 +3,12 @@
 
 #include <stdlib.h>
 
-/* Without --fit, a picture is meant for a screen or the top of a page. */
+/* Without a page, a picture is meant for a screen. */
 #define USUAL_ASPECT 1.25
-/* How much of a page's width a row's boxes can take, as rows never line up exactly. */
-#define ROW_FILL 0.8
 /* In points. */
-#define ROW_GAP 16.0
 #define ROOMY_ROW_GAP 26.0
-#define PASSING_ARROW 25.0
 #define WIDEST_COLUMN 140.0
-enum {
-    GRID_COLUMNS = 5,
-    WIDE_FAN = 5,
-    MOST_PASSES = 12,
-    MOST_FOLDED_ROWS = 24,
-    MOST_LOWERED = 6,
-    LONGEST_SPAN = 3 /* longer arrows tangle */
-};
-
-typedef struct {
-    double width, height;
-} size;
-
-static size size_of(const cv_scene_node *drawn)
-{
-    size result = {0, 0};
-    for (unsigned i = 0; i < drawn->lines->len; i++) {
-        const cv_line *line = &g_array_index(drawn->lines, cv_line, i);
-        result.width = MAX(result.width, cv_text_width(cv_text_of(line->text), line));
-        result.height += 1.2 * line->size;
-    }
-    return (size){result.width + 14, result.height + 8};
-}
+enum { GRID_COLUMNS = 5, WIDE_FAN = 5, MOST_PASSES = 12 };
 
 /* The tree of primary arrows. */
 typedef struct {
@@ -77,12 +51,12 @@ static void measure_ranks(const cv_scene *scene, const skeleton *tree)
     }
 }
 
-static size estimate(const cv_scene *scene, const skeleton *tree, bool across)
+static cv_size estimate(const cv_scene *scene, const skeleton *tree, bool across)
 {
-    g_autofree size *ranks =
-        g_new0(size, scene->node_count + 1); /* along the flow, and across it */
+    g_autofree cv_size *ranks =
+        g_new0(cv_size, scene->node_count + 1); /* along the flow, and across it */
     for (cv_id b = 0; b < scene->node_count; b++) {
-        size drawn = size_of(&scene->nodes[b]), *rank = &ranks[tree->ranks[b]];
+        cv_size drawn = cv_scene_node_size(&scene->nodes[b]), *rank = &ranks[tree->ranks[b]];
         rank->width = MAX(rank->width, across ? drawn.width + 65 : drawn.height + 40);
         rank->height += across ? drawn.height + 12 : drawn.width + 15;
     }
@@ -92,49 +66,7 @@ static size estimate(const cv_scene *scene, const skeleton *tree, bool across)
         widest = MAX(widest, ranks[rank].height);
     }
     /* Ranks are never packed tight. */
-    return across ? (size){along, 1.25 * widest} : (size){1.25 * widest, along};
-}
-
-static double row_width(const cv_scene *scene, const skeleton *tree, uint32_t row)
-{
-    double width = 0;
-    for (cv_id b = 0; b < scene->node_count; b++)
-        width += tree->ranks[b] == row ? size_of(&scene->nodes[b]).width + 10 : 0;
-    for (cv_id a = 0; a < scene->edge_count; a++) {
-        uint32_t from = tree->ranks[scene->edges[a].from], to = tree->ranks[scene->edges[a].to];
-        width += MIN(from, to) < row && row < MAX(from, to) ? PASSING_ARROW : 0;
-    }
-    return width;
-}
-
-/* The least important box of the row, among those that call nothing if there are any. */
-static cv_id choose_to_lower(const cv_scene *scene, const skeleton *tree, uint32_t row)
-{
-    g_autofree bool *calls = g_new0(bool, scene->node_count);
-    for (cv_id a = 0; a < scene->edge_count; a++)
-        calls[scene->edges[a].from] = true;
-    cv_id best = CV_NONE;
-    for (cv_id b = 0; b < scene->node_count; b++)
-        if (tree->ranks[b] == row && !scene->nodes[b].on_heaviest_path &&
-            tree->way_in[b] != CV_NONE && scene->edges[tree->way_in[b]].span < LONGEST_SPAN &&
-            (best == CV_NONE || calls[b] <= calls[best]))
-            best = b;
-    return best;
-}
-
-/* A page is taller than it is wide, so a row that is too wide hands boxes down to the next. */
-static void fold_rows(cv_scene *scene, const skeleton *tree)
-{
-    double room = ROW_FILL * scene->page_width * scene->smallest_text / CV_LEGIBLE_SIZE;
-    for (uint32_t row = 1; row < MOST_FOLDED_ROWS; row++)
-        for (unsigned moved = 0; moved < MOST_LOWERED && row_width(scene, tree, row) > room;
-             moved++) {
-            cv_id drawn = choose_to_lower(scene, tree, row);
-            if (drawn == CV_NONE)
-                break;
-            scene->edges[tree->way_in[drawn]].span++;
-            measure_ranks(scene, tree);
-        }
+    return across ? (cv_size){along, 1.25 * widest} : (cv_size){1.25 * widest, along};
 }
 
 /* A column is as wide as its widest box anyway, and arrows run straighter to boxes that line up. */
@@ -142,15 +74,15 @@ static void even_out_columns(cv_scene *scene, const skeleton *tree)
 {
     g_autofree double *widths = g_new0(double, scene->node_count + 1);
     for (cv_id b = 0; b < scene->node_count; b++)
-        widths[tree->ranks[b]] = MAX(widths[tree->ranks[b]], size_of(&scene->nodes[b]).width);
+        widths[tree->ranks[b]] =
+            MAX(widths[tree->ranks[b]], cv_scene_node_size(&scene->nodes[b]).width);
     for (cv_id b = 0; b < scene->node_count; b++)
         scene->nodes[b].least_width = MIN(widths[tree->ranks[b]], WIDEST_COLUMN);
 }
 
 /* Many arrows from one box need a wider gap between columns to fan out in. */
-static double column_gap(const cv_scene_builder *builder, const skeleton *tree, double width)
+static double column_gap(const cv_scene *scene, const skeleton *tree, double width)
 {
-    const cv_scene *scene = builder->scene;
     g_autofree uint32_t *fans = g_new0(uint32_t, scene->node_count + 1);
     uint32_t widest_fan = 0, gaps = 1;
     for (cv_id a = 0; a < scene->edge_count; a++) {
@@ -158,11 +90,10 @@ static double column_gap(const cv_scene_builder *builder, const skeleton *tree, 
         widest_fan = MAX(widest_fan, fans[scene->edges[a].from]);
         gaps = MAX(gaps, tree->ranks[scene->edges[a].to]);
     }
-    double gap = CLAMP(4.0 * widest_fan, 24, 100);
-    if (!builder->appearance->compact)
-        return MIN(gap, MAX(24, 300.0 / gaps));
-    double spare = scene->page_width * scene->smallest_text / CV_LEGIBLE_SIZE - width;
-    return MAX(ROW_GAP, MIN(gap, spare / gaps));
+    if (scene->page_width == 0)
+        return MIN(CLAMP(4.0 * widest_fan, 24, 100), MAX(24, 300.0 / gaps));
+    double spare = 0.8 * (cv_scene_room(scene).width - width);
+    return CV_ROW_GAP + CLAMP(spare / gaps, 0, 9.0 * widest_fan);
 }
 
 static int compare_seats(const void *left, const void *right, void *data)
@@ -218,10 +149,10 @@ double cv_scene_shape(cv_scene_builder *builder)
     memset(way_in, 0xFF, scene->node_count * sizeof *way_in);
     for (cv_id a = 0; a < scene->edge_count; a++) {
         cv_scene_edge *drawn = &scene->edges[a];
-        unsigned cycle = cv_scene_cycle_number(builder, scene->nodes[drawn->from].function);
+        cv_id cycle = builder->graph->nodes[scene->nodes[drawn->from].function].cycle;
         is_forward[a] = drawn->from != drawn->to &&
-                        (drawn->primary || !cycle ||
-                         cycle != cv_scene_cycle_number(builder, scene->nodes[drawn->to].function));
+                        (drawn->primary || cycle == CV_NONE ||
+                         cycle != builder->graph->nodes[scene->nodes[drawn->to].function].cycle);
         drawn->span = 1;
         if (drawn->primary)
             way_in[drawn->to] = a;
@@ -230,7 +161,7 @@ double cv_scene_shape(cv_scene_builder *builder)
     order_nodes(scene, &tree);
     if (!builder->theme->classic)
         pull_towards_callees(scene, &tree);
-    size down = estimate(scene, &tree, false), across = estimate(scene, &tree, true);
+    cv_size down = estimate(scene, &tree, false), across = estimate(scene, &tree, true);
     scene->direction = builder->appearance->direction;
     if (scene->direction == CV_DIRECTION_AUTO) {
         bool is_better_across = MAX(across.width / USUAL_ASPECT, across.height) <=
@@ -239,20 +170,20 @@ double cv_scene_shape(cv_scene_builder *builder)
                                ? CV_DIRECTION_ACROSS
                                : CV_DIRECTION_DOWN;
     }
-    scene->rank_gap = ROW_GAP;
-    scene->squeezed =
-        scene->edge_count && scene->direction == CV_DIRECTION_DOWN && builder->appearance->compact;
-    if (!builder->appearance->compact)
-        scene->rank_gap = ROOMY_ROW_GAP;
-    if (scene->squeezed)
-        fold_rows(scene, &tree);
+    bool is_across = scene->direction == CV_DIRECTION_ACROSS;
+    scene->node_gap = is_across ? 8 : 10;
+    bool has_page = scene->page_width > 0;
+    scene->rank_gap = has_page ? CV_ROW_GAP : ROOMY_ROW_GAP;
     if (!scene->edge_count && scene->node_count > 1 && !builder->theme->classic) {
         scene->grid_columns = MAX(GRID_COLUMNS, (unsigned)sqrt(scene->node_count / 2.0));
+        if (has_page)
+            return cv_scene_stagger(scene).width;
         return down.width * MIN(1, (double)scene->grid_columns / scene->node_count);
     }
-    if (scene->direction == CV_DIRECTION_ACROSS && !builder->theme->classic) {
+    double width = has_page ? cv_scene_stagger(scene).width : is_across ? across.width : down.width;
+    if (is_across && !builder->theme->classic) {
         even_out_columns(scene, &tree);
-        scene->rank_gap = column_gap(builder, &tree, across.width);
+        scene->rank_gap = column_gap(scene, &tree, width);
     }
-    return scene->direction == CV_DIRECTION_ACROSS ? across.width : down.width;
+    return width;
 }

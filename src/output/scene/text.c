@@ -54,26 +54,42 @@ double cv_text_width(cv_text text, const cv_line *style)
     return ems * style->size * (style->bold ? 1.08 : 1);
 }
 
-/* How good a place it is to break just before `at`: 0 for one only to use at need. */
-typedef unsigned break_quality(const char *at);
-
-static unsigned prose_break(const char *at)
+cv_size cv_lines_size(const GArray *lines)
 {
-    return at[-1] == ' ';
+    cv_size size = {0, 0};
+    for (unsigned i = 0; i < lines->len; i++) {
+        const cv_line *line = &g_array_index(lines, cv_line, i);
+        size.width = MAX(size.width, cv_text_width(cv_text_of(line->text), line));
+        size.height += 1.2 * line->size;
+    }
+    return size;
 }
 
-static unsigned name_break(const char *at)
+/* What it costs to end a line that begins at `start` just before `at`, in widths of a line. */
+typedef double break_cost(const char *start, const char *at);
+
+#define INSIDE_WORD 2.0
+
+static double prose_break(G_GNUC_UNUSED const char *start, const char *at)
 {
-    if (strchr("_:./ ", *at))
+    return at[-1] == ' ' ? 0 : INSIDE_WORD;
+}
+
+static double name_break(const char *start, const char *at)
+{
+    static const char joints[] = "_:./ ,;!";
+    /* A line or a rest of one or two letters reads as a slip. */
+    if (strchr(joints, *at) || at - start < (ptrdiff_t)strspn(start, joints) + 2 ||
+        strnlen(at, 3) < 3)
+        return INSIDE_WORD;
+    if (strchr(joints, at[-1]) || *at == '(' || *at == '<' || (*at == '[' && at[1] != ']'))
         return 0;
-    if (strchr("_:./ ,;!", at[-1]))
-        return 2;
-    return (g_ascii_islower(at[-1]) && g_ascii_isupper(*at)) || *at == '(' || *at == '<';
+    return g_ascii_islower(at[-1]) && g_ascii_isupper(*at) ? 0.8 : INSIDE_WORD;
 }
 
 /* The best place near `ideal` points along the text, and not past `most`. */
 static const char *choose_break(const char *text, const cv_line *style, double ideal, double most,
-                                break_quality *quality)
+                                break_cost *cost)
 {
     const char *best = g_utf8_next_char(text);
     double width = 0, best_penalty = INFINITY;
@@ -83,10 +99,7 @@ static const char *choose_break(const char *text, const cv_line *style, double i
         at = next;
         if (width > most)
             break;
-        if (!*at)
-            return at;
-        static const double surcharges[] = {0.75, 0.15, 0};
-        double penalty = fabs(width - ideal) + most * surcharges[quality(at)];
+        double penalty = fabs(width - ideal) + (*at ? ideal * cost(text, at) : 0);
         if (penalty <= best_penalty) {
             best_penalty = penalty;
             best = at;
@@ -106,12 +119,14 @@ void cv_lines_add_prose(GArray *lines, cv_line like, const char *text, double wi
 
 void cv_lines_add_name(GArray *lines, cv_line like, const char *name, double width)
 {
-    /* A little too wide is better than a second line. */
-    double left = cv_text_width(cv_text_of(name), &like), most = width * 1.15;
+    /* A little too wide is better than a second line, and much too wide than a broken word. */
+    double left = cv_text_width(cv_text_of(name), &like), usual = 1.15 * width;
     while (*name) {
-        const char *end = choose_break(name, &like, left / ceil(left / most), most, name_break);
+        const char *end = left <= usual ? name + strlen(name)
+                                        : choose_break(name, &like, left / ceil(left / usual),
+                                                       2.5 * width, name_break);
         cv_lines_add(lines, like, "%.*s", (int)(end - name), name);
-        left = MAX(1, left - cv_text_width(cv_text_between(name, end), &like));
+        left -= cv_text_width(cv_text_between(name, end), &like);
         name = end;
     }
 }
