@@ -8,7 +8,8 @@ _callviz_valued='-f --format --metric --thread --total -o --output -T --type --l
     --node-thres -e --edge-thres --max-nodes --fit -z --root -l --leaf --depth -p --path --focus
     --ignore --hide --hide-module -c --colormap --theme --print-theme --color-by --skew
     --direction --title --node-label --time-format --dpi --layout-timeout --baseline
-    --baseline-exe --compare-tolerance --fail-above --fail-floor --with --duration --symbol-path'
+    --baseline-exe --compare-tolerance --fail-above --fail-floor --with --duration --runs
+    --symbol-path'
 
 _callviz_takes_value() {
     [[ " $_callviz_valued " == *[[:space:]]"$1"[[:space:]]* ]]

@@ -66,6 +66,7 @@ enum {
     CV_MAX_EDGES = 50000000,
     CV_MAX_FRAMES = 100000000,
     CV_MAX_METRICS = 256,
+    CV_MAX_RUNS = 1000,
     CV_MAX_UNPACKED = 1 << 30, /* bytes held whole; streams may go on within the ratio below */
     CV_MAX_PACKING_RATIO = 1000,
     CV_MAX_NESTING = 256,

@@ -141,6 +141,7 @@ typedef struct {
     const char *title; /* the profiled program's name, or NULL */
     bool unwound;      /* stacks came from unwinding native code, so they may break off early */
     cv_run_figures run;
+    GPtrArray *runs;     /* if it is the mean of several runs, their profiles; else NULL */
     bool knows_inlining; /* a function that was inlined would show as such */
     bool saved_by_line;  /* so it is shown by line again */
 
@@ -214,6 +215,8 @@ void cv_profile_check_size(cv_profile *profile);
 /* Moves the facts of each location l to `locations[l]`. */
 void cv_profile_map_locations(cv_profile *profile, const cv_id *locations);
 
+/* All the cost in the default metric. */
+double cv_profile_whole(const cv_profile *profile);
 /* The CPU time of the run that the default metric lacks; NAN if either is unknown. */
 double cv_profile_unseen_seconds(const cv_profile *profile, const cv_run_figures *run);
 
@@ -241,6 +244,18 @@ cv_profile *cv_profile_copy_sorted_facts(const cv_profile *profile);
 bool cv_profile_merge(cv_profile *into, const cv_profile *from, GError **error);
 /* Adds the counts of `from`'s edges, and no costs. Returns where its locations went, for g_free. */
 cv_id *cv_profile_add_calls(cv_profile *into, const cv_profile *from);
+
+/* A call that was made at all stays at 1 or more. */
+uint64_t cv_count_mean(uint64_t count, size_t runs);
+/* The peak memory stays the largest. */
+cv_run_figures cv_run_figures_mean(cv_run_figures sum, size_t runs);
+/* Adds up repeated runs. The first run's thread ids stand for like threads in all the others. */
+cv_profile *cv_profile_sum_runs(const GPtrArray *runs, GError **error);
+/* Their mean, which keeps a reference to them. Samples are still added up, as each one adds to the
+ * mean's precision. */
+cv_profile *cv_profile_average_runs(GPtrArray *runs, GError **error);
+/* Adds to `list` the runs that a mean was made of, or any other profile itself. Takes `profile`. */
+void cv_profile_split_runs(cv_profile *profile, GPtrArray *list);
 
 /* A list of warnings that frees its own entries. */
 GArray *cv_warnings_create(void);

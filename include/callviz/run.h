@@ -17,6 +17,8 @@ typedef struct {
     char **argv;
     cv_collector collector;
     double duration; /* seconds, or 0 for no limit */
+    int runs;        /* for the caller, who repeats the run; 0 if not given */
+    bool is_repeat;  /* the user has been told of the collector */
     bool quiet;      /* no notes on standard error while the program runs */
 } cv_run_request;
 
@@ -36,6 +38,9 @@ cv_run *cv_run_program(const cv_run_request *request, int *status, GError **erro
 /* Removes the folder. Until then, a signal that ends callviz does so too. */
 void cv_run_destroy(cv_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_run, cv_run_destroy)
+
+/* Whether callviz was told to stop it, as by Ctrl-C, or a signal ended it before its time. */
+bool cv_run_was_stopped(const cv_run *run);
 
 /* The paths to read and add up, as a command line would list them: executables before their
  * profiles. There are none if perf ran, but the program was too brief or idle to be sampled. */

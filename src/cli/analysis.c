@@ -92,23 +92,32 @@ bool cv_analysis_collect(cv_analysis *analysis, GError **error)
     return add_profile(analysis->after, profile);
 }
 
+/* A side of repeated runs is their sum, and then each of them. Takes the profiles. */
+static bool add_runs(GPtrArray *side, GPtrArray *profiles, GError **error)
+{
+    g_autoptr(GPtrArray) runs = create_list((GDestroyNotify)cv_profile_destroy);
+    for (unsigned i = 0; i < profiles->len; i++)
+        cv_profile_split_runs(g_steal_pointer(&profiles->pdata[i]), runs);
+    g_ptr_array_set_size(profiles, 0);
+    if (!add_profile(side, cv_profile_sum_runs(runs, error)))
+        return false;
+    g_ptr_array_extend_and_steal(side, g_steal_pointer(&runs));
+    return true;
+}
+
+/* A mean is compared by its runs, whose spread is the noise. */
+static bool split_mean(GPtrArray *side, GError **error)
+{
+    return !((const cv_profile *)side->pdata[0])->runs || add_runs(side, side, error);
+}
+
 static bool load_side(cv_analysis *analysis, GPtrArray *side, const char *const *paths,
                       size_t count, GError **error)
 {
     if (!analysis->options->comparison.repeats)
         return add_profile(side, cv_load_sum(&analysis->loader, paths, count, error));
     g_autoptr(GPtrArray) runs = cv_load_each(&analysis->loader, paths, count, error);
-    if (!runs)
-        return false;
-    cv_profile *sum = cv_profile_copy_sorted_facts(runs->pdata[0]);
-    add_profile(side, sum);
-    for (unsigned i = 1; i < runs->len; i++)
-        if (!cv_profile_merge(sum, runs->pdata[i], error)) {
-            g_prefix_error(error, "run %u of --repeats: ", i + 1);
-            return false;
-        }
-    g_ptr_array_extend_and_steal(side, g_steal_pointer(&runs));
-    return true;
+    return runs && add_runs(side, runs, error);
 }
 
 static bool load_baseline(cv_analysis *analysis, GError **error)
@@ -297,6 +306,9 @@ bool cv_analysis_build(cv_analysis *analysis, cv_needs needs, GError **error)
     const cv_options *options = analysis->options;
     if (!check_files(options->symbol_paths, error) || !load_inputs(analysis, error) ||
         (needs.sorted && !sort_profile(analysis, error)))
+        return false;
+    if (analysis->before->len &&
+        (!split_mean(analysis->before, error) || !split_mean(analysis->after, error)))
         return false;
     narrow_side(analysis, analysis->after, analysis->before);
     narrow_side(analysis, analysis->before, analysis->after);

@@ -1,6 +1,9 @@
 /* `callviz run`: running a program, and reading what it left. */
 #include "cli/load.h"
 
+#include <math.h>
+#include <unistd.h>
+
 static cv_profile *create_unsampled_profile(void)
 {
     cv_profile *profile = cv_profile_create();
@@ -33,8 +36,8 @@ static bool add_counts(cv_profile *profile, cv_loader *loader, const GPtrArray *
     return true;
 }
 
-cv_profile *cv_load_from_run(cv_loader *loader, const cv_run_request *request, int *status,
-                             GError **error)
+static cv_profile *load_one_run(cv_loader *loader, const cv_run_request *request, int *status,
+                                bool *was_stopped, GError **error)
 {
     g_autoptr(cv_run) run = cv_run_program(request, status, error);
     if (!run)
@@ -47,5 +50,84 @@ cv_profile *cv_load_from_run(cv_loader *loader, const cv_run_request *request, i
         return NULL;
     }
     cv_run_annotate(run, profile);
+    *was_stopped = cv_run_was_stopped(run);
     return g_steal_pointer(&profile);
+}
+
+/* Each run has the same warnings, with slightly different numbers. */
+static void drop_repeated_warnings(const GPtrArray *runs)
+{
+    g_autoptr(GHashTable) codes = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned r = 0; r < runs->len; r++) {
+        GArray *warnings = ((cv_profile *)runs->pdata[r])->warnings;
+        for (unsigned i = warnings->len; i-- > 0;)
+            if (g_hash_table_contains(codes, g_array_index(warnings, cv_warning, i).code))
+                g_array_remove_index(warnings, i);
+        for (unsigned i = 0; i < warnings->len; i++)
+            g_hash_table_add(codes, g_array_index(warnings, cv_warning, i).code);
+    }
+}
+
+static void warn_of_uneven_runs(cv_profile *mean)
+{
+    const double least_gap = 0.1, most_ratio = 3;
+    double least = INFINITY, most = 0;
+    for (unsigned r = 0; r < mean->runs->len; r++) {
+        const cv_run_figures *run = &((const cv_profile *)mean->runs->pdata[r])->run;
+        least = fmin(least, run->user_seconds + run->system_seconds);
+        most = fmax(most, run->user_seconds + run->system_seconds);
+    }
+    if (most > most_ratio * least && most - least > least_gap)
+        cv_profile_warn(mean, "uneven-runs",
+                        "the runs took from %.2f s to %.2f s of CPU time, so their mean describes "
+                        "none of them; check that each does the same work, and give input as a "
+                        "file, since a pipe serves only the first",
+                        least, most);
+}
+
+static cv_profile *average(GPtrArray *runs, GError **error)
+{
+    if (runs->len == 1)
+        return g_ptr_array_steal_index(runs, 0);
+    drop_repeated_warnings(runs);
+    cv_profile *mean = cv_profile_average_runs(runs, error);
+    if (mean)
+        warn_of_uneven_runs(mean);
+    return mean;
+}
+
+cv_profile *cv_load_from_run(cv_loader *loader, const cv_run_request *given, int *status,
+                             GError **error)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)cv_profile_destroy);
+    cv_run_request request = *given;
+    unsigned wanted = (unsigned)MAX(request.runs, 1);
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    int first_status = 0;
+    for (bool was_stopped = false; runs->len < wanted && !was_stopped; request.is_repeat = true) {
+        if (request.is_repeat && input_start >= 0)
+            lseek(STDIN_FILENO, input_start, SEEK_SET);
+        g_autoptr(cv_profile) run = load_one_run(loader, &request, status, &was_stopped, error);
+        if (!run)
+            return NULL;
+        /* One that ended in another way did other work, and would distort the mean. */
+        if (request.is_repeat && (was_stopped || *status != first_status))
+            break;
+        first_status = *status;
+        g_ptr_array_add(runs, g_steal_pointer(&run));
+    }
+    unsigned made = runs->len;
+    cv_profile *result = average(runs, error);
+    if (!result) {
+        *status = CV_STATUS_OWN_FAILURE;
+        return NULL;
+    }
+    if (made < wanted)
+        cv_profile_warn(
+            result, "uneven-runs",
+            "the profile is of %u of the %u runs, as one was stopped or ended "
+            "differently (status %d); check that the program can be run again and again",
+            made, wanted, *status);
+    result->run.status = *status = *status ? *status : first_status;
+    return result;
 }

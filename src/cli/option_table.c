@@ -95,6 +95,7 @@ const cv_option cv_option_table[] = {
     {0, "with", "COLLECTOR", cv_parse_collector, IN(request.collector),
      "sample, gmon, trace, perf or callgrind"},
     {0, "duration", "SEC", cv_parse_positive, IN(request.duration), "stop the program after this long"},
+    {0, "runs", "N", cv_parse_runs, IN(request.runs), "run it N times, for the mean and the spread"},
 
     {.help = "About"},
     {'h', "help", NULL, cv_parse_flag, IN(help), "this text"},
@@ -104,7 +105,7 @@ const cv_option cv_option_table[] = {
 
 const size_t cv_option_count = G_N_ELEMENTS(cv_option_table);
 
-const char *const cv_later_options[] = {"inline", "no-inline", "symbol-path", NULL};
+const char *const cv_later_options[] = {"runs", "inline", "no-inline", "symbol-path", NULL};
 
 static const char introduction[] =
     "Usage: callviz [OPTION...] [EXECUTABLE] [PROFILE...]\n"

@@ -87,6 +87,15 @@ const char *cv_parse_depth(const char *value, void *field)
     return strcmp(value, "-1") == 0 ? NULL : cv_parse_count(value, field);
 }
 
+const char *cv_parse_runs(const char *value, void *field)
+{
+    G_STATIC_ASSERT(CV_MAX_RUNS == 1000);
+    const int *runs = field;
+    return cv_parse_count(value, field) || *runs < 1 || *runs > CV_MAX_RUNS
+               ? "a whole number from 1 to 1000"
+               : NULL;
+}
+
 const char *cv_parse_format(const char *value, void *field)
 {
     const cv_reader **reader = field;

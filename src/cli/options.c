@@ -130,8 +130,10 @@ static bool check_combination(cv_options *options, GError **error)
     if (!options->run && g_strcmp0(options->inputs[0], "run") == 0 &&
         !g_file_test("run", G_FILE_TEST_IS_REGULAR))
         return misuse(error, "run must be the first word: callviz run [OPTION...] -- PROGRAM");
-    if (!options->run && (options->request.collector || options->request.duration > 0))
-        return misuse(error, "--with and --duration belong to callviz run, with run as first word");
+    if (!options->run &&
+        (options->request.collector || options->request.duration > 0 || options->request.runs))
+        return misuse(
+            error, "--with, --duration and --runs belong to callviz run, with run as first word");
     return check_comparison(options, error);
 }
 

@@ -150,6 +150,7 @@ static void add_profile(cv_profile *into, const cv_profile *from)
     into->knows_inlining |= from->knows_inlining;
     into->saved_by_line |= from->saved_by_line;
     merge_run(&into->run, &from->run);
+    g_clear_pointer(&into->runs, g_ptr_array_unref);
     cv_warnings_add_all(into->warnings, from->warnings);
 }
 

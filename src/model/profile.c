@@ -50,6 +50,7 @@ void cv_profile_destroy(cv_profile *profile)
     g_free(profile->edges);
     g_free(profile->frames);
     g_array_unref(profile->warnings);
+    g_clear_pointer(&profile->runs, g_ptr_array_unref);
     g_clear_error(&profile->error);
     g_free(profile);
 }

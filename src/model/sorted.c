@@ -216,6 +216,7 @@ static cv_profile *copy_description(const cv_profile *from)
     to->knows_inlining = from->knows_inlining;
     to->saved_by_line = from->saved_by_line;
     to->run = from->run;
+    to->runs = from->runs ? g_ptr_array_ref(from->runs) : NULL;
     cv_warnings_add_all(to->warnings, from->warnings);
     return to;
 }

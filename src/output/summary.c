@@ -60,16 +60,6 @@ static void describe_threads(GString *line, const cv_graph *graph)
                                cv_format_share(1 - named / whole).text);
 }
 
-/* Repeated runs were added up, but for their peak. */
-static cv_run_figures mean_run(const cv_graph *graph, size_t runs)
-{
-    cv_run_figures run = graph->profile->run;
-    run.wall_seconds /= (double)runs;
-    run.user_seconds /= (double)runs;
-    run.system_seconds /= (double)runs;
-    return run;
-}
-
 static void describe_run(GString *line, const char *label, cv_run_figures run)
 {
     if (!run.known)
@@ -85,8 +75,10 @@ static void describe_run(GString *line, const char *label, cv_run_figures run)
 
 static void describe_both_runs(GString *line, const cv_comparison *comparison)
 {
-    cv_run_figures old = mean_run(comparison->sides[0].graph, comparison->runs_before);
-    cv_run_figures new = mean_run(comparison->sides[1].graph, comparison->runs_after);
+    cv_run_figures old =
+        cv_run_figures_mean(comparison->sides[0].graph->profile->run, comparison->runs_before);
+    cv_run_figures new =
+        cv_run_figures_mean(comparison->sides[1].graph->profile->run, comparison->runs_after);
     if (!old.known || !new.known) {
         describe_run(line, old.known ? "Old run" : "New run", old.known ? old : new);
         return;
@@ -139,6 +131,8 @@ char *cv_summary_brief(const cv_report *report)
     else if (newest->thread_count && newest->profile->thread_count > 1)
         g_string_append_printf(line, " · 1 of %s threads",
                                cv_format_exact(newest->profile->thread_count).text);
+    if (newest->profile->runs)
+        g_string_append_printf(line, " · mean of %u runs", newest->profile->runs->len);
     if (newest->profile->run.known && !report->comparison)
         g_string_append_printf(line, " · %s wall",
                                cv_format_cost(newest->profile->run.wall_seconds, "seconds").text);
@@ -159,10 +153,12 @@ GPtrArray *cv_summary_lines(const cv_report *report)
     take_line(lines, line);
     describe_threads(line, report->newest);
     take_line(lines, line);
+    const GPtrArray *runs = report->graph->profile->runs;
+    g_autofree char *label = runs ? g_strdup_printf("Mean of %u runs", runs->len) : g_strdup("Run");
     if (report->comparison)
         describe_both_runs(line, report->comparison);
     else
-        describe_run(line, "Run", report->graph->profile->run);
+        describe_run(line, label, report->graph->profile->run);
     take_line(lines, line);
     describe_limits(line, report->graph);
     take_line(lines, line);

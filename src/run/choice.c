@@ -118,8 +118,9 @@ static cv_collector sample_or(const cv_run *run, cv_collector other, const char 
 {
     if (!run->build.sampling_obstacle)
         return CV_COLLECTOR_SAMPLE;
-    cv_run_note(run, "%s is profiled with %s, not with callviz's sampler: %s", run->name,
-                other_name, run->build.sampling_obstacle);
+    if (!run->request->is_repeat)
+        cv_run_note(run, "%s is profiled with %s, not with callviz's sampler: %s", run->name,
+                    other_name, run->build.sampling_obstacle);
     return other;
 }
 

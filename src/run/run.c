@@ -30,8 +30,9 @@ static bool start_and_follow(cv_run *run, int *status, GError **error)
         return false;
     }
     cv_recorder_stop(run);
-    cv_run_note(run, "%.*s; using callviz's own sampler", (int)strcspn(failure->message, ";"),
-                failure->message);
+    if (!run->request->is_repeat)
+        cv_run_note(run, "%.*s; using callviz's own sampler", (int)strcspn(failure->message, ";"),
+                    failure->message);
     run->steps = run->fallback;
     return run->steps->prepare(run, error) && cv_run_supervise(run, status, error);
 }
@@ -76,6 +77,11 @@ void cv_run_destroy(cv_run *run)
     g_ptr_array_unref(run->counts);
     g_array_unref(run->warnings);
     g_free(run);
+}
+
+bool cv_run_was_stopped(const cv_run *run)
+{
+    return run->was_stopped || (run->fatal_signal && run->figures.status);
 }
 
 const GPtrArray *cv_run_inputs(const cv_run *run)

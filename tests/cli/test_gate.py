@@ -187,3 +187,13 @@ def test_against_gmon_only_what_it_sees_is_compared(tmp_path, own, expected):
     assert grown(done) == expected
     assert json.loads(done.out)["total"] == own
     assert "[mixed-coverage]" in done.err
+
+
+def test_a_function_costs_nothing_in_the_repeats_that_lack_it(tmp_path):
+    costs = [[("main", 5), ("rare", 30)], [("other", 1), ("main", 5)], [("main", 5)]]
+    runs = [flat(tmp_path / f"run{i}", functions) for i, functions in enumerate(costs)]
+    result = json.loads(callviz("-Tjson", "--repeats", "--baseline", runs[2], *runs).out)
+    [change] = [f["change"]["self"] for f in result["functions"] if f["name"] == "rare"]
+    # 30, 0 and 0 have the mean 10 and the variance 300.
+    assert change["after"] == 10
+    assert change["noise"] == pytest.approx(4.3027 * (300 * (1 + 1 / 3)) ** 0.5)

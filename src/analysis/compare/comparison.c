@@ -44,7 +44,7 @@ static cv_graph *create_graph(const join *j, cv_profile *profile)
                           cv_format_join(&after->profile->format, &before->profile->format));
     profile->title = cv_profile_intern(profile, cv_text_of(after->profile->title));
     profile->unwound = after->profile->unwound;
-    profile->run = after->profile->run;
+    profile->run = cv_run_figures_mean(after->profile->run, j->sides[CV_AFTER].runs);
 
     cv_metric *metric = cv_profile_add_metric(profile, cv_text_of(after->metric->name),
                                               cv_text_of(after->metric->unit));

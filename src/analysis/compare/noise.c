@@ -62,8 +62,8 @@ char *cv_noise_describe(const cv_measurement *before, const cv_measurement *afte
                                before->runs, after->runs);
     if (before->grain > 0 || after->grain > 0)
         return g_strdup("Changes within sampling error (95%) are not marked; that is only a lower "
-                        "bound on noise (see --repeats).");
-    return g_strdup("Noise is unknown with one run on each side (see --repeats).");
+                        "bound on noise (see --runs, --repeats).");
+    return g_strdup("Noise is unknown with one run on each side (see --runs, --repeats).");
 }
 
 bool cv_grew_by_over(double before, double after, double limit)

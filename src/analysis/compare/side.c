@@ -56,10 +56,7 @@ static void add_edges(cv_side_costs *measured, const cv_graph *graph, const cv_i
                 node->calls -= MIN(node->calls, edge->count);
             continue;
         }
-        /* Filters may leave a run an edge that the sum of the runs lacks. */
         cv_id id = cv_edge_set_find(&layout->edges, map[edge->caller], map[edge->callee]);
-        if (id == CV_NONE)
-            continue;
         cv_edge *sum = &measured->edges[id];
         sum->total = sum->caller == CV_NONE || isnan(sum->total) ? edge->total
                                                                  : sum->total + cv_edge_cost(edge);
@@ -167,33 +164,81 @@ static double share_of(const cv_side_costs *measured, size_t slot)
                : 0;
 }
 
+/* Sums of squared deviations from the mean, by slot. */
+typedef struct {
+    cv_side_costs *mean;
+    cv_layout *layout;
+    uint32_t *runs;   /* how many have been added */
+    cv_id *local_ids; /* by joined function; CV_NONE between runs */
+} spread;
+
+static void add_deviation(spread *s, size_t slot, double cost, double whole, double times)
+{
+    double off[2] = {cost - s->mean->costs[slot],
+                     (whole > 0 ? cost / whole : 0) - share_of(s->mean, slot)};
+    for (int i = 0; i < 2; i++)
+        s->mean->variances[i][slot] += isnan(off[i]) ? 0 : times * off[i] * off[i];
+}
+
+static void add_cost_of_run(spread *s, size_t slot, const cv_side_costs *run, size_t own_slot)
+{
+    add_deviation(s, slot, run->costs[own_slot], run->costs[CV_WHOLE_SLOT], 1);
+    s->runs[slot]++;
+}
+
+/* A run is laid out by itself, so that the time follows its own size and not that of all the runs
+ * together. `map` is changed to suit. */
+static void add_run(spread *s, const cv_graph *graph, cv_id *map)
+{
+    cv_layout own = {0};
+    g_autofree cv_id *joined = cv_ids_create(graph->node_count);
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        if (map[f] == CV_NONE)
+            continue;
+        if (s->local_ids[map[f]] == CV_NONE)
+            joined[s->local_ids[map[f]] = own.function_count++] = map[f];
+        map[f] = s->local_ids[map[f]];
+    }
+    cv_layout_add_edges(&own, graph, map);
+    cv_side_costs run = measure_graph(graph, map, &own);
+    add_cost_of_run(s, CV_WHOLE_SLOT, &run, CV_WHOLE_SLOT);
+    for (cv_id f = 0; f < own.function_count; f++) {
+        add_cost_of_run(s, cv_self_slot(joined[f]), &run, cv_self_slot(f));
+        add_cost_of_run(s, cv_total_slot(joined[f]), &run, cv_total_slot(f));
+        s->local_ids[joined[f]] = CV_NONE;
+    }
+    for (cv_id a = 0; a < own.edges.count; a++) {
+        const cv_edge *ends = &own.edges.edges[a];
+        /* Filters may leave a run an edge that the sum of the runs lacks. */
+        cv_id id = cv_edge_set_find(&s->layout->edges, joined[ends->caller], joined[ends->callee]);
+        if (id != CV_NONE)
+            add_cost_of_run(s, cv_edge_slot(s->layout, id), &run, cv_edge_slot(&own, a));
+    }
+    cv_side_costs_finish(&run);
+    cv_edge_set_finish(&own.edges);
+}
+
 static void measure_spread(cv_side_costs *mean, const cv_side *side, const cv_id *map,
                            cv_layout *layout)
 {
     size_t count = slot_count(layout);
     mean->variances[0] = g_new0(double, count);
     mean->variances[1] = g_new0(double, count);
+    g_autofree uint32_t *runs = g_new0(uint32_t, count);
+    g_autofree cv_id *local_ids = cv_ids_create(layout->function_count);
+    spread s = {mean, layout, runs, local_ids};
     cv_index index = index_functions(side->graph);
     for (size_t r = 0; r < side->run_count; r++) {
         g_autofree cv_id *run_map = map_run(side->runs[r], side->graph, &index, map);
-        cv_side_costs run = measure_graph(side->runs[r], run_map, layout);
-        for (size_t slot = 0; slot < count; slot++) {
-            double off[2] = {run.costs[slot] - mean->costs[slot],
-                             share_of(&run, slot) - share_of(mean, slot)};
-            for (int i = 0; i < 2; i++)
-                mean->variances[i][slot] +=
-                    isnan(off[i]) ? 0 : off[i] * off[i] / (double)(side->run_count - 1);
-        }
-        cv_side_costs_finish(&run);
+        add_run(&s, side->runs[r], run_map);
     }
     cv_index_finish(&index);
-}
-
-static uint64_t mean_count(uint64_t count, size_t runs)
-{
-    if (count == CV_UNKNOWN || count == 0)
-        return count;
-    return MAX(1, count / runs + (2 * (count % runs) >= runs));
+    for (size_t slot = 0; slot < count; slot++) {
+        /* It cost nothing in the runs that lack it. */
+        add_deviation(&s, slot, 0, 0, (double)(side->run_count - runs[slot]));
+        for (int i = 0; i < 2; i++)
+            mean->variances[i][slot] /= (double)(side->run_count - 1);
+    }
 }
 
 static void divide_among_runs(cv_side_costs *measured, const cv_layout *layout)
@@ -207,11 +252,11 @@ static void divide_among_runs(cv_side_costs *measured, const cv_layout *layout)
         node->total /= runs;
         node->samples /= runs;
         node->outermost /= runs;
-        node->calls = mean_count(node->calls, measured->runs);
+        node->calls = cv_count_mean(node->calls, measured->runs);
     }
     for (cv_id a = 0; a < layout->edges.count; a++) {
         measured->edges[a].total = measured->costs[cv_edge_slot(layout, a)];
-        measured->edges[a].count = mean_count(measured->edges[a].count, measured->runs);
+        measured->edges[a].count = cv_count_mean(measured->edges[a].count, measured->runs);
     }
 }
 

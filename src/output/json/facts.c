@@ -244,3 +244,44 @@ void cv_json_put_locations(GString *out, const cv_listing *listing)
     put_tables(out, profile, "location");
     put_metrics(out, profile);
 }
+
+void cv_json_put_run(GString *out, const cv_run_figures *run)
+{
+    if (!run->known) {
+        g_string_append(out, "\"run\": null");
+        return;
+    }
+    cv_json_put_number(out, "\"run\": {\"status\": ", run->status);
+    cv_json_put_number(out, ", \"wall_seconds\": ", run->wall_seconds);
+    cv_json_put_number(out, ", \"user_seconds\": ", run->user_seconds);
+    cv_json_put_number(out, ", \"system_seconds\": ", run->system_seconds);
+    cv_json_put_count(out, ", \"peak_rss_bytes\": ", run->peak_rss_bytes);
+    g_string_append_c(out, '}');
+}
+
+static void put_whole_run(GString *out, const cv_profile *run)
+{
+    g_autoptr(cv_profile) profile = cv_profile_copy_sorted(run, NULL);
+    g_autofree cv_id *ids = cv_ids_create(profile->function_count);
+    g_autofree cv_id *listed = cv_ids_create(profile->location_count);
+    cv_json_put_run(out, &profile->run);
+    cv_json_put_truth(out, ", \"knows_inlining\": ", profile->knows_inlining);
+    g_string_append_c(out, ',');
+    put_threads(out, profile);
+    put_unlisted(out, profile, ids, 0);
+    put_places(out, profile, ids, listed);
+    put_tables(out, profile, "location");
+    put_metrics(out, profile);
+}
+
+void cv_json_put_runs(GString *out, const cv_graph *graph)
+{
+    const GPtrArray *runs = graph->profile->runs;
+    if (!runs || graph->filtered)
+        return;
+    for (unsigned r = 0; r < runs->len; r++) {
+        g_string_append(out, r ? ",\n{" : ",\n\"runs\": [\n{");
+        put_whole_run(out, runs->pdata[r]);
+    }
+    g_string_append_c(out, ']');
+}

@@ -213,20 +213,6 @@ static void put_warnings(GString *out, const GArray *warnings)
     g_string_append_c(out, ']');
 }
 
-static void put_run(GString *out, const cv_run_figures *run)
-{
-    if (!run->known) {
-        g_string_append(out, ",\n\"run\": null");
-        return;
-    }
-    cv_json_put_number(out, ",\n\"run\": {\"status\": ", run->status);
-    cv_json_put_number(out, ", \"wall_seconds\": ", run->wall_seconds);
-    cv_json_put_number(out, ", \"user_seconds\": ", run->user_seconds);
-    cv_json_put_number(out, ", \"system_seconds\": ", run->system_seconds);
-    cv_json_put_count(out, ", \"peak_rss_bytes\": ", run->peak_rss_bytes);
-    g_string_append_c(out, '}');
-}
-
 static void put_line_calls(const writer *w, const cv_source_costs *costs, const cv_id *places)
 {
     g_autofree cv_sort_item *items = g_new(cv_sort_item, costs->call_count + 1);
@@ -288,7 +274,8 @@ void cv_write_json(GString *out, const cv_report *report)
                 0};
     put_head(&w);
     put_warnings(out, graph->warnings);
-    put_run(out, &graph->profile->run);
+    g_string_append(out, ",\n");
+    cv_json_put_run(out, &graph->profile->run);
     if (w.comparison)
         put_comparison(out, w.comparison);
     put_functions(&w);
@@ -299,6 +286,7 @@ void cv_write_json(GString *out, const cv_report *report)
     if (!w.comparison) {
         cv_json_put_facts(out, &listing);
         cv_json_put_locations(out, &listing);
+        cv_json_put_runs(out, graph);
     }
     g_string_append(out, "}\n");
 }

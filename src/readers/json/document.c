@@ -157,9 +157,11 @@ static const cv_json_field facts_fields[] = {
     FIELD(cv_json_facts, by_line, truth),
     FIELD(cv_json_facts, knows_inlining, truth),
     FIELD(cv_json_facts, listed_calls, count),
+    FIELD(cv_json_facts, run, run),
     {0},
 };
 static const cv_json_shape facts = OBJECT(cv_json_facts, facts_fields);
+static const cv_json_shape runs = LIST(facts, CV_MAX_RUNS);
 
 static const cv_json_field cost_kind_fields[] = {
     FIELD(cv_json_cost, description, string),
@@ -211,6 +213,7 @@ static const cv_json_field document_fields[] = {
     TOP(line_calls, line_calls, CV_JSON_SAVED),
     TOP(facts, facts, CV_JSON_SAVED),
     TOP(locations, facts, CV_JSON_SAVED),
+    TOP(runs, runs, CV_JSON_SAVED),
     TOP(version, number, CV_JSON_EVENTS),
     TOP(costs, cost_kinds, CV_JSON_EVENTS),
     TOP(events, events, CV_JSON_EVENTS),

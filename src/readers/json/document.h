@@ -75,6 +75,7 @@ typedef struct {
         *location_listed;
     cv_json_truth by_line, knows_inlining;
     uint64_t listed_calls;
+    cv_json_run run; /* in an item of "runs" */
 } cv_json_facts;
 
 typedef struct {
@@ -91,7 +92,7 @@ typedef struct {
     double callviz, total, omitted, overhead, samples, period, unrooted, uncalled;
     const char *format, *title, *metric, *unit, *totals, *totals_from;
     cv_json_truth unwound, filtered, trimmed;
-    GArray *calls, *cycles, *tree, *warnings, *lines, *line_calls;
+    GArray *calls, *cycles, *tree, *warnings, *lines, *line_calls, *runs;
     cv_json_run run;
     cv_json_facts facts, locations;
 
@@ -128,6 +129,13 @@ void cv_json_place_on_lines(const cv_json_document *document, cv_metric *metric)
 bool cv_json_facts_agree(const cv_json_document *document, const cv_json_facts *facts,
                          const double *selves);
 bool cv_json_read_facts(cv_json_document *document, const cv_json_facts *facts, GError **error);
+/* Whether the tables hold the document's metric, and refer only to what there is. */
+bool cv_json_facts_are_sound(const cv_json_document *document, const cv_json_facts *facts,
+                             uint32_t function_count);
+
+cv_run_figures cv_json_run_figures(const cv_json_run *run);
+/* Sets the profile's `runs`. False if they are unsound, or if `total` is not their mean. */
+bool cv_json_read_runs(const cv_json_document *document, double total);
 
 /* False for a name that is missing or not known. */
 bool cv_json_parse_totals_source(const char *name, cv_totals_source *source);

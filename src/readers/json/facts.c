@@ -80,6 +80,12 @@ static const cv_json_metric *find_shown_metric(const cv_json_document *document,
     return NULL;
 }
 
+bool cv_json_facts_are_sound(const cv_json_document *document, const cv_json_facts *facts,
+                             uint32_t function_count)
+{
+    return find_shown_metric(document, facts) && are_sound(facts, function_count);
+}
+
 /* Cost that belongs to no function goes to the last of `sums`, number `count`. */
 static void add_selves(const cv_json_facts *facts, const GArray *places, const GArray *costs,
                        double *sums, uint32_t count)
@@ -111,7 +117,7 @@ bool cv_json_facts_agree(const cv_json_document *document, const cv_json_facts *
     uint32_t shown = cv_json_length(document->functions);
     uint32_t count = shown + cv_json_length(facts->functions);
     const cv_json_metric *metric = find_shown_metric(document, facts);
-    if (!metric || !are_sound(facts, count) ||
+    if (!cv_json_facts_are_sound(document, facts, count) ||
         (facts->location_line && !calls_agree(document, facts)))
         return false;
     g_autofree double *sums = g_new0(double, count + 1);

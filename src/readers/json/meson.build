@@ -7,6 +7,7 @@ sources += files(
   'lines.c',
   'marks.c',
   'probe.c',
+  'runs.c',
   'saved.c',
   'shapes.c',
 )

@@ -284,6 +284,9 @@ static bool add_costs(saved *s, GError **error)
         add_metric(s, omitted);
         (totals_come_from_tree(s, omitted) ? add_tree : add_flat_and_edges)(s);
     }
+    if (s->document->runs && !s->document->cut_short &&
+        !cv_json_read_runs(s->document, cv_profile_whole(s->profile)))
+        warn_of_edit(s, "the profile is not the mean of its \"runs\", so those are ignored");
     if (s->document->filtered == CV_JSON_TRUE && !s->document->cut_short &&
         facts != &s->document->facts)
         s->document->reading->marks = cv_json_read_marks(s->document, s->frame_count);
@@ -309,15 +312,7 @@ static void add_description(const cv_json_document *document, cv_profile *profil
         if (warning->code && warning->message && !is_derived(warning))
             cv_warnings_add(profile->warnings, warning->code, warning->message, false);
     }
-    const cv_json_run *run = &document->run;
-    if (fabs(run->status) <= INT_MAX && run->peak_rss_bytes != CV_UNKNOWN &&
-        !isnan(run->wall_seconds + run->user_seconds + run->system_seconds))
-        profile->run = (cv_run_figures){true,
-                                        (int)run->status,
-                                        run->wall_seconds,
-                                        run->user_seconds,
-                                        run->system_seconds,
-                                        run->peak_rss_bytes};
+    profile->run = cv_json_run_figures(&document->run);
 }
 
 static void *items_of(const GArray *list)
