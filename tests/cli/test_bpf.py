@@ -1,5 +1,7 @@
 """The stacks that bpftrace and bcc print."""
 
+import textwrap
+
 import pytest
 from support import DATA, callviz, profile
 
@@ -66,6 +68,11 @@ def test_offcputime():
     assert result.function("main")["total"] == 1.5
     assert kernel(result) == {"finish_task_switch", "schedule", "do_nanosleep", "pipe_read"}
     assert profile(OFF_CPU, "--thread", "pool worker")["total"] == 0.5
+
+
+@pytest.mark.parametrize("path", [BPFTRACE, OFF_CPU])
+def test_text_that_was_indented_as_a_whole(path):
+    assert selves(profile(stdin=textwrap.indent(path.read_text(), "    "))) == selves(profile(path))
 
 
 @pytest.mark.parametrize(

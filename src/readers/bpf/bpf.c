@@ -281,7 +281,7 @@ static void read_line(bpf_reader *reader, cv_text line)
     cv_text text = cv_text_trim(line), map;
     bool starts_entry = scan_map(&text, &map), is_indented = cv_is_blank(*line.start);
     reader->is_lost &= !starts_entry;
-    if (reader->is_lost)
+    if (reader->is_lost || cv_text_is(text, "^C"))
         return;
     if (reader->map && !starts_entry) {
         (*text.start == ',' || *text.start == ']' ? read_keys : add_frame)(reader, text);
@@ -297,10 +297,11 @@ static void read_line(bpf_reader *reader, cv_text line)
     } else if (*text.start == ']' || (*text.start == ',' && cv_text_find(text, "]: "))) {
         cv_reading_skip_line(reader->reading, "the end of a stack that has no beginning");
         forget_entry(reader);
-    } else if (is_indented && !reader->last_map) {
-        read_bcc_line(reader, text);
-    } else if (!read_banner(reader, text) && !is_remark(text)) {
-        reader->reading->doubtful_lines++;
+    } else if (!read_banner(reader, text)) {
+        if (is_indented && !reader->last_map)
+            read_bcc_line(reader, text);
+        else
+            reader->reading->doubtful_lines += !is_remark(text);
     }
 }
 
