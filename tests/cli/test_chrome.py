@@ -88,6 +88,14 @@ def test_a_random_tree(order, count):
     assert found == {edge: n for edge, n in calls.items() if len(edge) == 2}
 
 
+def test_a_child_that_uftrace_followed():
+    events = json.loads(trace(("E", "fork", 0), ("B", "f", 1), ("E", "f", 4), ("E", "main", 9)))
+    events.append({"ph": "M", "name": "process_name", "args": {"name": "[7] shop"}})
+    result = profile(stdin=json.dumps(events))
+    assert (microseconds(result), result["title"]) == ({"f": 3}, "shop")
+    assert "unbalanced-trace" not in result.codes()
+
+
 def test_a_list_needs_no_closing_bracket():
     text = trace(("X", "a", 0, 10), ("X", "b", 2, 3))
     assert profile(stdin=text[:-1] + ",\n").codes() == set()

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t step;                /* counts those at `time` */
     cv_span last;
     bool has_time, has_spans;
+    bool is_forked; /* so it ends calls that its parent began */
 } track;
 
 typedef struct {
@@ -166,6 +167,10 @@ static void add_end(trace_reader *reader, track *t, GArray *open, const cv_chrom
     while (missed < reach && event->name &&
            g_array_index(open, beginning, open->len - 1 - missed).name != event->name)
         missed++;
+    t->is_forked |= !open->len && !t->has_spans && event->name &&
+                    (g_str_has_suffix(event->name, "fork") || strcmp(event->name, "daemon") == 0);
+    if (t->is_forked && !open->len)
+        return;
     if (missed == reach) {
         /* uftrace writes only the end of a pre-emption. */
         ++*(g_strcmp0(event->name, "linux:schedule") == 0 ? &reader->preemptions
@@ -196,12 +201,24 @@ static void add_boundary(trace_reader *reader, const cv_chrome_event *event, boo
                 CV_MAX_DEPTH);
 }
 
+/* uftrace writes "[id] name". */
+static const char *without_id(const char *name)
+{
+    cv_text rest = cv_text_of(name);
+    uint64_t id;
+    return cv_scan_literal(&rest, "[") && cv_scan_count(&rest, &id) && cv_scan_literal(&rest, "] ")
+               ? rest.start
+               : name;
+}
+
 static void add_name(trace_reader *reader, const cv_chrome_event *event)
 {
+    const char *name =
+        cv_profile_intern(reader->reading->profile, cv_text_of(without_id(event->args.name)));
     if (g_strcmp0(event->name, "thread_name") == 0)
-        track_of(reader, event)->name = event->args.name;
+        track_of(reader, event)->name = name;
     else if (g_strcmp0(event->name, "process_name") == 0)
-        g_hash_table_insert(reader->process_names, (void *)event->pid, (void *)event->args.name);
+        g_hash_table_insert(reader->process_names, (void *)event->pid, (void *)name);
 }
 
 static void take_event(void *data, const cv_chrome_event *event)
