@@ -42,11 +42,10 @@ static void advance(nester *n, int64_t time)
 static void attach(nester *n, uint32_t index, uint64_t calls)
 {
     open_span *span = open_at(n, index);
-    const open_span *parent = index ? span - 1 : NULL;
-    span->frame = cv_profile_add_frame(n->profile, n->thread, parent ? parent->frame : CV_NONE,
-                                       span->location, calls);
-    bool outlasts = parent && span->end > open_at(n, parent->first_to_end)->end;
-    span->first_to_end = outlasts ? parent->first_to_end : index;
+    cv_id parent = index ? span[-1].frame : CV_NONE;
+    span->frame = cv_profile_add_frame(n->profile, n->thread, parent, span->location, calls);
+    bool outlasts = index && span->end > open_at(n, span[-1].first_to_end)->end;
+    span->first_to_end = outlasts ? span[-1].first_to_end : index;
 }
 
 static void close_span(nester *n, const open_span *span, int64_t time)
