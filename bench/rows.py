@@ -22,6 +22,21 @@ class Growth:
     large: str
 
 
+@dataclass
+class Overhead:
+    """A program under `callviz run`, against the same program alone."""
+
+    title: str
+    program: str
+    measure: str  # "wall": of the whole command; "cpu": of the program's own processes
+    ratio: float  # the most that meets the target
+
+
+OVERHEADS = {
+    "sampler": Overhead("The sampler, in CPU time", "@templates/prog 7000", "cpu", 1.03),
+    "run": Overhead("All of `callviz run`, in wall time", "@templates/prog 7000", "wall", 1.15),
+}
+
 RACES = {
     "report": Race(
         ("gprof report", "gprof2dot"),

@@ -5,18 +5,21 @@ spread of the times, and whether the targets in rows.py are met."""
 import argparse
 import json
 import os
+import resource
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import inputs
-from measure import Pipeline, Result, in_turn, peak_megabytes
-from rows import GROWTH, RACES, Race
+from measure import Pipeline, Result, in_turn, peak_megabytes, run
+from rows import GROWTH, OVERHEADS, RACES, Race
 
 ROOT = Path(__file__).resolve().parents[1]
 RACE_HEADER = ["Job", "Peer", "callviz", "Ratio", "Memory"]
+OVERHEAD_HEADER = ["Cost of", "Alone", "Profiled", "Ratio"]
 GROWTH_HEADER = ["Row", "Work", "Time", "Memory", "Target"]
 
 
@@ -104,12 +107,40 @@ def race_cells(row: str, rounds: int, folder: Path) -> list[str]:
 
 def added_megabytes(traced: str, alone: str, folder: Path) -> float:
     """What the tracer adds to the program's own process, which `callviz run` reports."""
-    callviz, run, *rest = pipeline(traced)[0]
+    callviz, verb, *rest = pipeline(traced)[0]
     subprocess.run(
-        [callviz, run, "-o", "run.json", *rest], cwd=folder, capture_output=True, check=True
+        [callviz, verb, "-o", "run.json", *rest], cwd=folder, capture_output=True, check=True
     )
     peak = float(json.loads((folder / "run.json").read_text())["run"]["peak_rss_bytes"])
     return peak / 1e6 - peak_megabytes(pipeline(alone), folder)
+
+
+def cpu_alone(program: str, folder: Path) -> float:
+    commands = pipeline(program)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run(commands, folder)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def cpu_sampled(program: str, folder: Path) -> float:
+    run(pipeline(f"callviz run --with sample -o run.json -- {program}"), folder)
+    figures = json.loads((folder / "run.json").read_text())["run"]
+    return float(figures["user_seconds"] + figures["system_seconds"])
+
+
+def overhead_cells(row: str, rounds: int, folder: Path) -> list[str]:
+    overhead = OVERHEADS[row]
+    program = overhead.program
+    if overhead.measure == "cpu":
+        pairs = [(cpu_alone(program, folder), cpu_sampled(program, folder)) for _ in range(rounds)]
+        alone, profiled = map(statistics.median, zip(*pairs, strict=True))
+    else:
+        both = [pipeline(program), pipeline(f"callviz run -- {program}")]
+        alone, profiled = (result.seconds for result in in_turn(both, rounds, folder))
+    ratio = profiled / alone
+    print(f"{row}: {verdict(f'{overhead.ratio}x', ratio <= overhead.ratio)}", file=sys.stderr)
+    return [overhead.title, f"{alone:.2f} s", f"{profiled:.2f} s", f"{ratio:.2f}x"]
 
 
 def growth_cells(row: str, rounds: int, folder: Path) -> list[str]:
@@ -127,7 +158,7 @@ def growth_cells(row: str, rounds: int, folder: Path) -> list[str]:
 
 
 def choose_rows() -> tuple[list[str], int]:
-    known = [*RACES, *GROWTH]
+    known = [*RACES, *OVERHEADS, *GROWTH]
     parser = argparse.ArgumentParser(description=__doc__, epilog="rows: " + " ".join(known))
     parser.add_argument("rows", nargs="*", metavar="ROW", help="only these rows")
     parser.add_argument("--growth", action="store_true", help="time ten times the input instead")
@@ -139,7 +170,7 @@ def choose_rows() -> tuple[list[str], int]:
         parser.error("--rounds must be 1 or more")
     if options.rows and options.growth:
         parser.error("give rows or --growth, not both")
-    rows = options.rows or list(GROWTH if options.growth else RACES)
+    rows = options.rows or list(GROWTH if options.growth else [*RACES, *OVERHEADS])
     skipped = [row for row in rows if "gnu1" in row and not os.environ.get("CALLVIZ_CORPUS")]
     if skipped:
         print(f"CALLVIZ_CORPUS is not set; skipping {' '.join(skipped)}", file=sys.stderr)
@@ -158,6 +189,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         print_table(RACE_HEADER, [race_cells(r, rounds, folder) for r in rows if r in RACES])
+        costs = [overhead_cells(r, rounds, folder) for r in rows if r in OVERHEADS]
+        print_table(OVERHEAD_HEADER, costs)
         print_table(GROWTH_HEADER, [growth_cells(r, rounds, folder) for r in rows if r in GROWTH])
 
 

@@ -1,6 +1,7 @@
 /* The stack sampler's files, one after another. callviz/sample_format.h describes them, and why
  * those of a run must be scaled together. */
 #include "callviz/sample_format.h"
+#include "readers/jit_map.h"
 #include "readers/records.h"
 
 #include <inttypes.h>
@@ -31,6 +32,8 @@ typedef struct {
     cv_profile *profile;
     GArray *threads, *stacks; /* of all the files */
     /* The rest is of the current file. */
+    uint64_t process;
+    cv_jit_map *jit; /* NULL until it is needed */
     double period;
     cv_id first_thread;
     GArray *modules, *frames;
@@ -39,7 +42,7 @@ typedef struct {
 
 static bool read_process(sample_reader *reader, cv_fields *record)
 {
-    cv_take_number(record); /* the process id */
+    reader->process = cv_take_number(record);
     reader->period = (double)cv_take_number(record) / 1e9;
     return reader->period > 0;
 }
@@ -70,11 +73,20 @@ static bool counts_calls(const char *name)
     return g_strv_contains(counters, name);
 }
 
+static cv_id locate_outside_modules(sample_reader *reader, uint64_t address)
+{
+    if (!reader->jit)
+        reader->jit = cv_jit_map_open(reader->process);
+    cv_text name = cv_jit_map_find(reader->jit, address);
+    return cv_locate(
+        reader->profile,
+        &(cv_frame_text){.module = cv_text_of(name.length ? "[jit]" : NULL), .name = name});
+}
+
 static sampled_frame locate(sample_reader *reader, const cv_loaded_module *module, uint64_t address)
 {
     if (!module)
-        return (sampled_frame){
-            .location = cv_locate(reader->profile, &(cv_frame_text){.name = CV_NO_TEXT})};
+        return (sampled_frame){.location = locate_outside_modules(reader, address)};
     cv_modules *table = reader->reading->modules;
     const char *name = cv_modules_name(table, module->id);
     bool is_file = name[0] != '[';
@@ -231,8 +243,10 @@ static bool read_samples(cv_reading *reading, GError **error)
     uint64_t offset = 0;
     cv_record_state state = CV_RECORD_WHOLE;
     while (state == CV_RECORD_WHOLE && cv_reading_ok(reading) &&
-           cv_input_window(reading->input, 1).length)
+           cv_input_window(reading->input, 1).length) {
         state = read_file(&reader, &offset);
+        g_clear_pointer(&reader.jit, cv_jit_map_destroy);
+    }
     if (state == CV_RECORD_DAMAGED)
         return cv_input_fail(reading->input, error,
                              "the samples are damaged at byte %" PRIu64

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from support import DATA, callviz, compile_program, profile
@@ -92,6 +93,15 @@ def test_code_that_cannot_be_unwound_is_owned_up_to(bench, workloads):
     result = bench.run(workloads, "jit")
     assert "JIT" in warning(result, "truncated-stacks")
     assert total(result, "main") == about(0.2)
+
+
+def test_jit_code_is_named_from_the_map_that_it_leaves(bench, workloads):
+    lines = ["1000 ffffffffffff replaced", "1000 ffffffffffff hot loop", "0 1000 elsewhere"]
+    script = 'echo $$; printf "%s\\n" "$@" >/tmp/perf-$$.map; exec "$0" jit'
+    result = bench.run("sh", "-c", script, workloads, *lines)
+    Path(f"/tmp/perf-{bench.done.out.split()[0]}.map").unlink()
+    assert result.function("hot loop")["self"] > 0.15
+    assert not result.named("replaced") + result.named("elsewhere")
 
 
 def test_the_cut_in_a_deep_stack_is_shown(bench, workloads):
