@@ -5,7 +5,7 @@ _callviz_flags='--lines -q --quiet --relative --color-nodes-by-selftime --colour
     --compare-shares --compare-only-slower --compare-only-faster --compare-color-by-difference -h
     --help --version --inline --no-inline'
 _callviz_valued='-f --format --metric --thread --total -o --output -T --type --list-functions -n
-    --node-thres -e --edge-thres --max-nodes --fit -z --root -l --leaf --depth -p --path --focus
+    --node-thres -e --edge-thres --max-nodes --view --fit -z --root -l --leaf --depth -p --path --focus
     --ignore --hide --hide-module -c --colormap --theme --print-theme --color-by --skew
     --direction --title --node-label --time-format --dpi --layout-timeout --baseline
     --baseline-exe --compare-tolerance --fail-above --fail-floor --with --duration --runs
@@ -29,6 +29,7 @@ _callviz_value() {
         ;;
     --total) words='callratios callstacks' ;;
     -T | --type) words='dot png svg pdf html md csv json folded pprof top tree' ;;
+    --view) words='graph flame' ;;
     --fit) words='a4 letter slide none' ;;
     --print-theme) words=$themes ;;
     --color-by) words='self total calls' ;;

@@ -37,9 +37,19 @@ typedef struct {
     unsigned label_order[4]; /* the same flags as they were given, then zeros */
     const char *time_format; /* one validated printf conversion, or NULL */
     bool strip, wrap, full_names, no_header, show_samples, color_by_difference;
+    bool flame;                     /* --view flame */
     bool no_page;                   /* --fit none */
     double page_width, page_height; /* in points; 0 for none */
 } cv_appearance;
+
+/* In points. */
+typedef struct {
+    double width, height;
+} cv_size;
+
+typedef struct {
+    double left, bottom, width, height;
+} cv_place;
 
 typedef struct {
     char *text;
@@ -58,6 +68,7 @@ typedef struct {
     cv_color fill, border, text;
     double border_width;
     double least_width; /* in points */
+    cv_place place;     /* in a flame graph */
     bool filled, dashed, on_heaviest_path;
     const cv_function *identity; /* `function` itself, as ids differ from graph to graph */
 } cv_scene_node;
@@ -93,6 +104,7 @@ typedef struct {
     cv_id *node_order; /* in which to declare them: Graphviz starts its rows from that */
     cv_scene_edge *edges;
     uint32_t node_count, edge_count;
+    bool is_placed;        /* a flame graph, whose boxes have their places */
     bool squeezed;         /* narrowness matters more than straight arrows */
     unsigned grid_columns; /* for boxes with no arrows at all; otherwise 0 */
     double rank_gap;       /* between rows or columns, in points */

@@ -21,16 +21,20 @@ typedef struct {
 /* The thresholds and budget that the settings come to. */
 cv_pruning cv_pruning_from(const cv_output_settings *settings, const cv_graph *graph);
 
-/* The outputs of one report. Its picture is composed and laid out once for them all. */
+typedef struct {
+    cv_scene *scene; /* NULL until composed */
+    GString *dot;
+} cv_picture;
+
+/* The outputs of one report. Each picture is composed and laid out once for them all. */
 typedef struct {
     cv_report report;
     const cv_output_settings *settings;
     cv_renderer *renderer; /* borrowed; NULL if no output needs it */
     GPtrArray *warnings;   /* borrowed; receives strings for the user */
 
-    cv_scene *scene; /* NULL until composed */
-    GString *dot;
-    bool is_laid_out;
+    cv_picture graph, flame;
+    const cv_picture *laid_out; /* the one that the renderer holds, or NULL */
     cv_graph *simplified;
     cv_comparison *simplified_comparison;
 } cv_outputs;

@@ -32,6 +32,7 @@ const cv_option cv_option_table[] = {
      "drop calls under this total (0.1)"},
     {0, "max-nodes", "N", cv_parse_count, IN(settings.pruning.max_nodes),
      "node budget (40, lifted by -n or -e); 0 for none"},
+    {0, "view", "VIEW", cv_parse_view, IN(settings.appearance.flame), "what pictures show: graph or flame"},
     {0, "fit", "PAGE", cv_parse_page, IN(settings.appearance),
      "fill a4, letter, slide or WxHmm at 7 pt; or none"},
     {'z', "root", "GLOB", cv_parse_globs, IN(filters.roots), "only these and what they call"},
@@ -105,7 +106,7 @@ const cv_option cv_option_table[] = {
 
 const size_t cv_option_count = G_N_ELEMENTS(cv_option_table);
 
-const char *const cv_later_options[] = {"runs", "inline", "no-inline", "symbol-path", NULL};
+const char *const cv_later_options[] = {"runs", "inline", "no-inline", "symbol-path", "view", NULL};
 
 static const char introduction[] =
     "Usage: callviz [OPTION...] [EXECUTABLE] [PROFILE...]\n"

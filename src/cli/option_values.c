@@ -132,6 +132,13 @@ const char *cv_parse_color_by_self(G_GNUC_UNUSED const char *value, void *field)
     return cv_parse_color_by("self", field);
 }
 
+const char *cv_parse_view(const char *value, void *field)
+{
+    int choice = choose(value, "graph flame");
+    *(bool *)field = choice == 1;
+    return choice < 0 ? "graph or flame" : NULL;
+}
+
 const char *cv_parse_direction(const char *value, void *field)
 {
     int choice = choose(value, "TB LR");

@@ -95,6 +95,34 @@ static bool spares_inputs(const cv_target *target, const cv_options *options, GE
     return false;
 }
 
+/* The option that has no meaning for a flame graph, or NULL. */
+static const char *unfit_for_flame(const cv_output_settings *settings)
+{
+    const cv_appearance *appearance = &settings->appearance;
+    if (appearance->direction == CV_DIRECTION_ACROSS)
+        return "--direction LR";
+    if (appearance->labels || appearance->show_samples)
+        return appearance->labels ? "--node-label" : "--show-samples";
+    if (appearance->wrap || appearance->time_format)
+        return appearance->wrap ? "--wrap" : "--time-format";
+    return settings->pruning.edge_percent > 0 ? "-e" : NULL;
+}
+
+static bool check_flame(const GArray *targets, const cv_options *options, GError **error)
+{
+    bool has_picture = false;
+    for (unsigned i = 0; i < targets->len; i++)
+        has_picture |= g_array_index(targets, cv_target, i).writer->is_picture;
+    const char *unfit = unfit_for_flame(&options->settings);
+    if (!has_picture)
+        g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+                    "--view flame is for pictures; add one, as with -o flame.svg");
+    else if (unfit)
+        g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
+                    "%s does not apply to --view flame; leave it out", unfit);
+    return has_picture && !unfit;
+}
+
 static void clear_target(void *data)
 {
     cv_target *target = data;
@@ -120,6 +148,8 @@ GArray *cv_targets_plan(const cv_options *options, GError **error)
             return NULL;
         }
     }
+    if (options->settings.appearance.flame && !check_flame(targets, options, error))
+        return NULL;
     return g_steal_pointer(&targets);
 }
 

@@ -164,6 +164,24 @@ static void put_node(GString *out, const cv_scene *scene, cv_id number)
     g_string_append(out, "];\n");
 }
 
+static void put_frame(GString *out, const cv_scene_node *node, cv_id number)
+{
+    cv_place place = node->place;
+    g_string_append_printf(out,
+                           "n%u [pos=\"%.2f,%.2f\", width=%.4f, height=%.4f, style=\"filled%s\", "
+                           "color=\"#%06X\", fillcolor=\"#%06X\", penwidth=%g",
+                           number + 1, place.left + place.width / 2, place.bottom + place.height / 2,
+                           place.width / 72, place.height / 72, node->dashed ? ",dashed" : "",
+                           node->border, node->fill, node->border_width);
+    put_tooltip(out, node->tooltip);
+    if (node->lines->len) {
+        g_string_append(out, ", label=<");
+        put_markup(out, &g_array_index(node->lines, cv_line, 0));
+        g_string_append_c(out, '>');
+    }
+    g_string_append(out, "];\n");
+}
+
 static void put_edge(GString *out, const cv_scene *scene, const cv_scene_edge *edge)
 {
     /* A head's outline is as thick as its shaft, so a thick arrow needs a smaller one. */
@@ -192,10 +210,16 @@ void cv_write_dot(GString *out, const cv_scene *scene)
 {
     g_string_append(out, "digraph callviz {\n");
     put_defaults(out, scene);
+    if (scene->is_placed)
+        g_string_append(out, "graph [layout=nop];\nnode [fixedsize=true, margin=\"0.04,0\", label=\"\"];\n");
     if (scene->header->len)
         put_header(out, scene);
-    for (cv_id b = 0; b < scene->node_count; b++)
-        put_node(out, scene, scene->node_order[b]);
+    for (cv_id b = 0; b < scene->node_count; b++) {
+        if (scene->is_placed)
+            put_frame(out, &scene->nodes[b], b);
+        else
+            put_node(out, scene, scene->node_order[b]);
+    }
     for (cv_id a = 0; a < scene->edge_count; a++)
         put_edge(out, scene, &scene->edges[a]);
     g_string_append(out, "}\n");

@@ -30,19 +30,20 @@ cv_pruning cv_pruning_from(const cv_output_settings *settings, const cv_graph *g
     return pruning;
 }
 
-static bool lay_out(cv_outputs *outputs, GError **error)
+static bool lay_out(cv_outputs *outputs, const cv_picture *picture, GError **error)
 {
-    if (outputs->scene->node_count > CV_MAX_PICTURE_NODES) {
+    const cv_scene *scene = picture->scene;
+    if (scene->node_count > CV_MAX_PICTURE_NODES) {
         g_set_error(error, CV_ERROR, CV_ERROR_FAILED,
                     "the picture would have %u functions, over the limit of 2,000; raise -n, set "
                     "--max-nodes, or write DOT",
-                    outputs->scene->node_count);
+                    scene->node_count);
         return false;
     }
-    cv_text dot = {outputs->dot->str, outputs->dot->len};
-    bool tidy = !outputs->scene->theme->classic;
-    outputs->is_laid_out = cv_renderer_lay_out(outputs->renderer, dot, tidy, NULL, error);
-    return outputs->is_laid_out;
+    cv_text dot = {picture->dot->str, picture->dot->len};
+    bool is_done = cv_renderer_lay_out(outputs->renderer, dot, !scene->theme->classic, NULL, error);
+    outputs->laid_out = is_done ? picture : NULL;
+    return is_done;
 }
 
 static bool fits_by_default(const cv_output_settings *settings)
@@ -54,33 +55,48 @@ static bool fits_by_default(const cv_output_settings *settings)
 }
 
 /* The default page shows what matters; a page that the user asks for is filled. */
-static void choose_page(const cv_output_settings *settings, cv_appearance *appearance,
-                        cv_pruning *pruning)
+static cv_pruning pruning_for_picture(const cv_output_settings *settings, const cv_graph *graph)
 {
+    const cv_appearance *appearance = &settings->appearance;
+    cv_pruning pruning = cv_pruning_from(settings, graph);
     if (fits_by_default(settings)) {
-        appearance->page_width = A4_WIDTH;
-        appearance->page_height = A4_HEIGHT;
-        pruning->selective = true;
-        pruning->max_nodes = MOST_BY_DEFAULT;
+        pruning.selective = true;
+        pruning.max_nodes = MOST_BY_DEFAULT;
     } else if (appearance->page_width > 0) {
         double pages = appearance->page_width * appearance->page_height / (A4_WIDTH * A4_HEIGHT);
         double most = settings->pruning.max_nodes > 0 ? settings->pruning.max_nodes
                                                       : MOST_ON_A_PAGE * MAX(pages, 1);
-        pruning->max_nodes = (uint32_t)MIN(most, MOST_ON_A_POSTER);
+        pruning.max_nodes = (uint32_t)MIN(most, MOST_ON_A_POSTER);
     }
+    return pruning;
+}
+
+static bool wants_simplifying(const cv_outputs *outputs, const cv_pruning *pruning)
+{
+    bool wants_everything = pruning->node_share == 0 && !pruning->max_nodes;
+    return !outputs->settings->appearance.theme->classic && !wants_everything;
+}
+
+/* Makes what `outputs` keeps of the report in plainer form, unless that is done already. */
+static bool simplify(cv_outputs *outputs, GError **error)
+{
+    const cv_comparison *comparison = outputs->report.comparison;
+    if (!comparison && !outputs->simplified)
+        outputs->simplified = cv_graph_simplify(outputs->report.graph, HOT_KERNEL_FUNCTIONS);
+    if (comparison && !outputs->simplified_comparison)
+        outputs->simplified_comparison = cv_comparison_simplify(comparison, error);
+    return outputs->simplified || outputs->simplified_comparison;
 }
 
 static cv_view *create_view(cv_outputs *outputs, const cv_pruning *pruning, GError **error)
 {
     const cv_graph *graph = outputs->report.graph;
     const cv_comparison *comparison = outputs->report.comparison;
-    bool wants_everything = pruning->node_share == 0 && !pruning->max_nodes;
-    if (!outputs->settings->appearance.theme->classic && !wants_everything) {
-        if (!comparison)
-            graph = outputs->simplified = cv_graph_simplify(graph, HOT_KERNEL_FUNCTIONS);
-        else if (!(comparison = outputs->simplified_comparison =
-                       cv_comparison_simplify(comparison, error)))
+    if (wants_simplifying(outputs, pruning)) {
+        if (!simplify(outputs, error))
             return NULL;
+        graph = outputs->simplified;
+        comparison = outputs->simplified_comparison;
     }
     return cv_view_create(comparison ? comparison->graph : graph, comparison, pruning);
 }
@@ -99,7 +115,7 @@ static bool fit_to_page(cv_outputs *outputs, cv_drawing *drawing, GError **error
     double text_size = CV_LEGIBLE_SIZE;
     if (outputs->renderer && !cv_fit_by_layout(drawing, outputs->renderer, &text_size, error))
         return false;
-    outputs->is_laid_out = outputs->renderer != NULL;
+    outputs->laid_out = outputs->renderer ? &outputs->graph : NULL;
     if (text_size < CV_LEGIBLE_SIZE)
         g_ptr_array_add(
             outputs->warnings,
@@ -110,35 +126,88 @@ static bool fit_to_page(cv_outputs *outputs, cv_drawing *drawing, GError **error
     return true;
 }
 
-bool cv_picture_compose(cv_outputs *outputs, GError **error)
+static cv_appearance appearance_from(const cv_output_settings *settings)
 {
-    if (outputs->scene)
-        return true;
+    cv_appearance appearance = settings->appearance;
+    appearance.no_header |= appearance.theme->classic && !settings->has_title;
+    if (fits_by_default(settings)) {
+        appearance.page_width = A4_WIDTH;
+        appearance.page_height = A4_HEIGHT;
+    }
+    return appearance;
+}
+
+static cv_scene *compose_graph(cv_outputs *outputs, GError **error)
+{
     const cv_output_settings *settings = outputs->settings;
-    cv_drawing drawing = {.report = &outputs->report, .appearance = settings->appearance};
-    drawing.appearance.no_header |= settings->appearance.theme->classic && !settings->has_title;
-    cv_pruning pruning = cv_pruning_from(settings, outputs->report.graph);
-    choose_page(settings, &drawing.appearance, &pruning);
+    cv_drawing drawing = {.report = &outputs->report, .appearance = appearance_from(settings)};
+    cv_pruning pruning = pruning_for_picture(settings, outputs->report.graph);
     if (!(drawing.view = create_view(outputs, &pruning, error)))
-        return false;
+        return NULL;
     g_autoptr(cv_source_costs) lines = lines_for_hot_spots(outputs, drawing.view);
     drawing.lines = lines;
     cv_drawing_update(&drawing);
-    bool is_made = drawing.appearance.page_width == 0 || fit_to_page(outputs, &drawing, error);
+    if (drawing.appearance.page_width > 0 && !fit_to_page(outputs, &drawing, error))
+        g_clear_pointer(&drawing.scene, cv_scene_destroy);
     cv_view_destroy(drawing.view);
-    outputs->scene = drawing.scene;
-    outputs->dot = g_string_new(NULL);
-    cv_write_dot(outputs->dot, outputs->scene);
-    return is_made;
+    return drawing.scene;
 }
 
-GBytes *cv_picture_render(cv_outputs *outputs, const char *type, GError **error)
+static bool check_stacks(const cv_report *report, GError **error)
+{
+    const cv_graph *graph = report->newest;
+    const char *subject = report->comparison ? "the new profile" : "this profile";
+    if (!graph->tree && graph->total > 0)
+        return cv_fail(error,
+                       "--view flame needs call stacks, and %s %s; record with `callviz run` or "
+                       "`perf record -g`, or leave out --view",
+                       subject,
+                       graph->edge_count ? "says only who calls whom, one call at a time"
+                                         : "has none");
+    return graph->total > 0 ||
+           cv_fail(error, "--view flame has nothing to draw, as %s holds no cost; leave out --view",
+                   subject);
+}
+
+static cv_scene *compose_flame(cv_outputs *outputs, GError **error)
 {
     const cv_output_settings *settings = outputs->settings;
-    if (!cv_picture_compose(outputs, error) || (!outputs->is_laid_out && !lay_out(outputs, error)))
+    const cv_report *report = &outputs->report;
+    if (!check_stacks(report, error))
+        return NULL;
+    cv_appearance appearance = appearance_from(settings);
+    cv_pruning pruning = cv_pruning_from(settings, report->graph);
+    pruning.max_nodes = (uint32_t)MAX(settings->pruning.max_nodes, 0);
+    if (!wants_simplifying(outputs, &pruning))
+        return cv_scene_create_flame(report, report->newest, report->comparison, &pruning, &appearance);
+    if (!simplify(outputs, error))
+        return NULL;
+    g_autoptr(cv_graph) new_side = report->comparison ? cv_graph_simplify(report->newest, 0) : NULL;
+    return cv_scene_create_flame(report, new_side ? new_side : outputs->simplified,
+                                 outputs->simplified_comparison, &pruning, &appearance);
+}
+
+const cv_picture *cv_picture_compose(cv_outputs *outputs, bool flame, GError **error)
+{
+    cv_picture *picture = flame ? &outputs->flame : &outputs->graph;
+    if (picture->scene)
+        return picture;
+    picture->scene = flame ? compose_flame(outputs, error) : compose_graph(outputs, error);
+    if (!picture->scene)
+        return NULL;
+    picture->dot = g_string_new(NULL);
+    cv_write_dot(picture->dot, picture->scene);
+    return picture;
+}
+
+GBytes *cv_picture_render(cv_outputs *outputs, bool flame, const char *type, GError **error)
+{
+    const cv_output_settings *settings = outputs->settings;
+    const cv_picture *picture = cv_picture_compose(outputs, flame, error);
+    if (!picture || (outputs->laid_out != picture && !lay_out(outputs, picture, error)))
         return NULL;
     double dpi = settings->appearance.theme->classic ? CLASSIC_DPI : REPORT_DPI;
-    dpi = outputs->scene->page_width > 0 ? PAGE_DPI : dpi;
+    dpi = picture->scene->page_width > 0 ? PAGE_DPI : dpi;
     dpi = settings->dpi > 0 ? settings->dpi : dpi;
     double used_dpi = dpi;
     GBytes *bytes = cv_renderer_render(outputs->renderer, type, dpi, &used_dpi, error);
@@ -152,11 +221,17 @@ GBytes *cv_picture_render(cv_outputs *outputs, const char *type, GError **error)
     return bytes;
 }
 
+static void finish_picture(cv_picture *picture)
+{
+    cv_scene_destroy(picture->scene);
+    if (picture->dot)
+        g_string_free(picture->dot, TRUE);
+}
+
 void cv_outputs_finish(cv_outputs *outputs)
 {
-    cv_scene_destroy(outputs->scene);
+    finish_picture(&outputs->graph);
+    finish_picture(&outputs->flame);
     cv_graph_destroy(outputs->simplified);
     g_clear_pointer(&outputs->simplified_comparison, cv_comparison_destroy);
-    if (outputs->dot)
-        g_string_free(outputs->dot, TRUE);
 }

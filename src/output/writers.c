@@ -16,7 +16,7 @@ static cv_text text_of(GBytes *bytes)
 
 WRITER(write_picture)
 {
-    g_autoptr(GBytes) bytes = cv_picture_render(outputs, request->type, error);
+    g_autoptr(GBytes) bytes = cv_picture_render(outputs, outputs->settings->appearance.flame, request->type, error);
     if (bytes)
         g_string_append_len(out, text_of(bytes).start, (gssize)text_of(bytes).length);
     return bytes != NULL;
@@ -24,25 +24,26 @@ WRITER(write_picture)
 
 WRITER(write_dot)
 {
-    if (!cv_picture_compose(outputs, error))
-        return false;
-    g_string_append_len(out, outputs->dot->str, (gssize)outputs->dot->len);
-    return true;
+    const cv_picture *picture =
+        cv_picture_compose(outputs, outputs->settings->appearance.flame, error);
+    if (picture)
+        g_string_append_len(out, picture->dot->str, (gssize)picture->dot->len);
+    return picture != NULL;
 }
 
 WRITER(write_markdown)
 {
-    if (!request->pictures->len && !cv_picture_compose(outputs, error))
+    if (!request->pictures->len && !cv_picture_compose(outputs, false, error))
         return false;
-    cv_write_markdown(out, &outputs->report, request->pictures, outputs->scene);
+    cv_write_markdown(out, &outputs->report, request->pictures, outputs->graph.scene);
     return true;
 }
 
 WRITER(write_html)
 {
-    g_autoptr(GBytes) svg = cv_picture_render(outputs, "svg", error);
+    g_autoptr(GBytes) svg = cv_picture_render(outputs, false, "svg", error);
     if (svg)
-        cv_write_html(out, &outputs->report, outputs->scene, text_of(svg));
+        cv_write_html(out, &outputs->report, outputs->graph.scene, text_of(svg));
     return svg != NULL;
 }
 

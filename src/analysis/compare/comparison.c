@@ -245,6 +245,8 @@ cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
         comparison = compare_sides(&j, g_steal_pointer(&profile), options);
         comparison->sides[CV_BEFORE] = *before;
         comparison->sides[CV_AFTER] = *after;
+        for (int side = 0; side < CV_SIDES; side++)
+            comparison->joined_ids[side] = g_steal_pointer(&j.maps[side]);
         warn_of_empty_runs(comparison->graph, before, "old");
         warn_of_empty_runs(comparison->graph, after, "new");
     }
@@ -285,6 +287,8 @@ void cv_comparison_destroy(cv_comparison *comparison)
     g_ptr_array_unref(comparison->regressions);
     g_free(comparison->functions);
     g_free(comparison->edges);
+    g_free(comparison->joined_ids[CV_BEFORE]);
+    g_free(comparison->joined_ids[CV_AFTER]);
     g_free(comparison->noise_note);
     g_free(comparison);
 }

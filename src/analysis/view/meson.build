@@ -1,1 +1,1 @@
-sources += files('choose.c', 'connect.c', 'view.c', 'ways.c')
+sources += files('choose.c', 'connect.c', 'flame.c', 'view.c', 'ways.c')

@@ -14,14 +14,11 @@ enum { CV_LONGEST_NAME = 1000 };
 #define CV_ROW_GAP 20.0
 
 typedef struct {
-    double width, height;
-} cv_size;
-
-typedef struct {
     cv_scene *scene;
     const cv_report *report;
-    const cv_view *view;
+    const cv_view *view; /* NULL for a flame graph */
     const cv_graph *graph;
+    const cv_comparison *comparison; /* or NULL */
     const cv_source_costs *lines; /* of the report's graph, or NULL */
     const cv_appearance *appearance;
     const cv_theme *theme;
@@ -34,10 +31,19 @@ typedef struct {
     cv_short_name *names;    /* by box */
 } cv_scene_builder;
 
+/* With a scene that is empty. */
+cv_scene_builder cv_scene_start(const cv_report *report, const cv_graph *graph,
+                                const cv_comparison *comparison, const cv_appearance *appearance);
+/* Short or full, as asked; for cv_short_names_destroy. */
+cv_short_name *cv_scene_names(const cv_appearance *appearance, const cv_graph *graph,
+                              const cv_id *functions, uint32_t count);
+
 void cv_scene_add_nodes(cv_scene_builder *builder);
 void cv_scene_add_edges(cv_scene_builder *builder);
-/* `width` is that of what stands below it, in points. */
-void cv_scene_add_header(cv_scene_builder *builder, double width);
+/* Sentences for a call graph's legend, the most needed first. */
+GPtrArray *cv_scene_explain(const cv_scene_builder *builder);
+/* `width` is that of what stands below it, in points. `notes` are for the legend. */
+void cv_scene_add_header(cv_scene_builder *builder, double width, GPtrArray *notes);
 /* Chooses the direction, and returns a guess at the width. */
 double cv_scene_shape(cv_scene_builder *builder);
 /* Lengthens arrows so that no row is wider than the page, and returns a guess at the size. */
@@ -56,6 +62,8 @@ cv_color cv_scene_change_fill(const cv_scene_builder *builder, const cv_change *
 const cv_change *cv_scene_change(const cv_scene_builder *builder, cv_id function);
 /* A cost by --time-format, or by `fallback`, a printf format; NULL for the usual words. */
 cv_words cv_scene_cost(const cv_scene_builder *builder, double cost, const char *fallback);
+/* "main.c:12", or for a library "from main.c:12", where it is called; NULL if unknown. For g_free. */
+char *cv_scene_hottest_line(const cv_scene_builder *builder, cv_id function);
 /* From 1; 0 unless the function is in a cycle whose totals are estimated. */
 unsigned cv_scene_cycle_number(const cv_scene_builder *builder, cv_id function);
 char *cv_scene_tooltip(const cv_scene_builder *builder, cv_id function);
@@ -72,6 +80,7 @@ void cv_lines_add_name(GArray *lines, cv_line like, const char *name, double wid
 /* Arial's width, near enough to choose line breaks and a direction without a font at hand. */
 double cv_text_width(cv_text text, const cv_line *style);
 
+void cv_notes_add(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Appends `separator` unless `text` is empty, then the rest. */
 void cv_append_item(GString *text, const char *separator, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -76,7 +76,7 @@ static void add_costs(const cv_scene_builder *builder, cv_scene_node *drawn, cv_
 
 static void add_changes(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)
 {
-    const cv_comparison *comparison = builder->view->comparison;
+    const cv_comparison *comparison = builder->comparison;
     const cv_function_change *change = &comparison->functions[drawn->function];
     cv_lines_add(drawn->lines, style, "%s", cv_format_change(comparison, &change->total).text);
     cv_lines_add(drawn->lines, style, "(%s)", cv_format_change(comparison, &change->self).text);
@@ -93,7 +93,7 @@ static void add_box(const cv_scene_builder *builder, cv_scene_node *drawn)
     drawn->text = theme->classic_text;
     drawn->filled = theme->filled;
     drawn->border_width = 1;
-    if (builder->view->comparison && builder->appearance->color_by_difference) {
+    if (builder->comparison && builder->appearance->color_by_difference) {
         drawn->fill = cv_scene_change_fill(builder, cv_scene_change(builder, drawn->function));
         drawn->border = theme->border;
         drawn->text = cv_theme_text_on(theme, drawn->fill, theme->text);
@@ -102,7 +102,7 @@ static void add_box(const cv_scene_builder *builder, cv_scene_node *drawn)
     cv_line style = {.size = font_size(theme, heat), .color = drawn->text};
     add_name(builder, drawn, style);
     unsigned first_figure = drawn->lines->len;
-    if (builder->view->comparison)
+    if (builder->comparison)
         add_changes(builder, drawn, style);
     else if (builder->graph->total > 0)
         add_costs(builder, drawn, style);

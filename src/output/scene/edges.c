@@ -10,14 +10,14 @@ static char *label_for(const cv_scene_builder *builder, const cv_view_edge *edge
     const cv_node *callee = &graph->nodes[builder->view->nodes[edge->to].function];
     GString *label = g_string_new(NULL);
     cv_words share = cv_format_share(cv_graph_share(graph, edge->total));
-    if (!builder->view->comparison && graph->total > 0 && !isnan(edge->total) &&
+    if (!builder->comparison && graph->total > 0 && !isnan(edge->total) &&
         strcmp(share.text, cv_format_share(cv_graph_share(graph, callee->total)).text) != 0)
         g_string_append(
             label,
             cv_format_total_share(cv_graph_share(graph, edge->total),
                                   graph->nodes[builder->view->nodes[edge->from].function].uncertain)
                 .text);
-    if (edge->count != CV_UNKNOWN && !edge->indirect && (edge->count || !builder->view->comparison))
+    if (edge->count != CV_UNKNOWN && !edge->indirect && (edge->count || !builder->comparison))
         cv_append_item(label, "\n", "%s×", cv_format_count(edge->count).text);
     return g_string_free(label, FALSE);
 }

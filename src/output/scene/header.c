@@ -4,7 +4,7 @@
 /* In points. */
 #define NARROWEST 470.0
 #define WIDEST 760.0
-enum { MOST_WORDS = 45, CYCLES_LISTED = 3, WARNINGS_LISTED = 3 };
+enum { MOST_WORDS = 45, WARNINGS_LISTED = 3 };
 
 static void add_swatch(const cv_scene_builder *builder, cv_color fill, char *text)
 {
@@ -22,7 +22,7 @@ static void add_key(const cv_scene_builder *builder, cv_line style)
     const char *part = builder->color_by == CV_COLOR_BY_TOTAL ? "total" : "self";
     const char *noun = cv_cost_noun(builder->graph->metric);
     builder->scene->key_title = style;
-    if (builder->view->comparison) {
+    if (builder->comparison) {
         static const char *const sizes[] = {"<5%", "≥5%", "≥20%"};
         builder->scene->key_title.text = g_strdup_printf("Fill = %s change, of the whole", part);
         for (unsigned i = CV_CHANGE_STEPS; i-- > 0;)
@@ -62,79 +62,11 @@ static unsigned count_header_words(const cv_scene *scene)
     return words;
 }
 
-G_GNUC_PRINTF(2, 3) static void add_note(GPtrArray *notes, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(notes, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
-static void explain_cycles(const cv_scene_builder *builder, GPtrArray *notes)
-{
-    const cv_graph *graph = builder->graph;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (unsigned i = 0; i < MIN(builder->cycles->len, CYCLES_LISTED); i++) {
-        const cv_cycle *cycle = &graph->cycles[g_array_index(builder->cycles, cv_id, i)];
-        cv_append_item(text, "; ", "↻%u = %s%s", i + 1, i ? "" : "cycle of ",
-                       cv_format_exact(cycle->size).text);
-        if (graph->total > 0 && !builder->view->comparison)
-            g_string_append_printf(text, " (%s)",
-                                   cv_format_share(cv_graph_share(graph, cycle->total)).text);
-    }
-    if (text->len)
-        add_note(notes, "%s.", text->str);
-}
-
-static void explain_nodes(const cv_scene_builder *builder, GPtrArray *notes)
-{
-    const cv_graph *graph = builder->graph;
-    bool has_calls = false, has_recursion = false, has_guesses = false;
-    for (cv_id n = 0; n < builder->view->node_count; n++) {
-        cv_id f = builder->view->nodes[n].function;
-        has_calls |= graph->nodes[f].calls != CV_UNKNOWN && graph->nodes[f].calls;
-        has_recursion |= graph->nodes[f].calls_itself && !cv_scene_cycle_number(builder, f);
-        has_guesses |= graph->nodes[f].uncertain;
-    }
-    const char *total = graph->estimated && graph->edge_count ? "estimated total" : "total";
-    if (builder->view->comparison)
-        add_note(notes, "Box: %s before → after.", total);
-    else if (graph->total > 0)
-        add_note(notes, "Box: %s · self.", total);
-    if (has_guesses)
-        add_note(notes, "~ = uncertain.");
-    if (has_calls)
-        add_note(notes, "× = calls.");
-    if (has_recursion)
-        add_note(notes, "↻ = recursive.");
-    explain_cycles(builder, notes);
-}
-
-static void explain_edges(const cv_scene_builder *builder, GPtrArray *notes)
-{
-    const cv_scene *scene = builder->scene;
-    bool has_dashed = false;
-    for (cv_id a = 0; a < scene->edge_count; a++)
-        has_dashed |= scene->edges[a].dashed;
-    if (has_dashed)
-        add_note(notes, "Dashed = via hidden functions.");
-    uint32_t omitted = builder->view->omitted_edges;
-    double largest = cv_graph_share(builder->graph, builder->view->largest_omitted_edge);
-    if (omitted && largest >= 0.0005)
-        add_note(notes, "%u arrow%s omitted (%s%s).", omitted, omitted > 1 ? "s" : "",
-                 omitted > 1 ? "≤" : "", cv_format_share(largest).text);
-    else if (omitted)
-        add_note(notes, "%u arrow%s omitted.", omitted, omitted > 1 ? "s" : "");
-}
-
 /* Notes come in order of need, and stop short of making the header a paragraph. */
-static void add_legend(const cv_scene_builder *builder, cv_line style, double width)
+static void add_legend(const cv_scene_builder *builder, cv_line style, double width, GPtrArray *notes)
 {
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    explain_nodes(builder, notes);
-    explain_edges(builder, notes);
     if (builder->report->graph->folded)
-        add_note(notes, "Libraries folded.");
+        cv_notes_add(notes, "Libraries folded.");
     unsigned words = count_header_words(builder->scene);
     g_autoptr(GString) line = g_string_new(NULL);
     for (unsigned i = 0; i < notes->len; i++) {
@@ -182,10 +114,10 @@ static void add_warnings(const cv_scene_builder *builder, cv_line style, double 
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     unsigned regressions = report->comparison ? report->comparison->regressions->len : 0;
     if (regressions)
-        add_note(notes, "%u regression%s", regressions, regressions > 1 ? "s" : "");
+        cv_notes_add(notes, "%u regression%s", regressions, regressions > 1 ? "s" : "");
     const cv_run_figures *run = &report->newest->profile->run;
     if (run->known && run->status)
-        add_note(notes, "exit status %d", run->status);
+        cv_notes_add(notes, "exit status %d", run->status);
     for (unsigned i = 0; i < report->graph->warnings->len; i++) {
         const char *code = g_array_index(report->graph->warnings, cv_warning, i).code;
         g_autofree char *note = brief_warning(report, code);
@@ -202,7 +134,7 @@ static void add_warnings(const cv_scene_builder *builder, cv_line style, double 
     cv_lines_add_prose(builder->scene->header, style, line->str, width);
 }
 
-void cv_scene_add_header(cv_scene_builder *builder, double width)
+void cv_scene_add_header(cv_scene_builder *builder, double width, GPtrArray *notes)
 {
     cv_scene *scene = builder->scene;
     const cv_theme *theme = builder->theme;
@@ -217,10 +149,10 @@ void cv_scene_add_header(cv_scene_builder *builder, double width)
 
     cv_line small = {.size = theme->small_size, .color = theme->muted_text};
     g_autofree char *brief = cv_summary_brief(builder->report);
-    g_autofree char *summary = g_strconcat(brief, " · ", scene->coverage, NULL);
+    g_autofree char *summary = g_strjoin(" · ", brief, scene->coverage, NULL);
     cv_lines_add_prose(scene->header, small, summary, most);
     width = MAX(width, cv_lines_size(scene->header).width);
     add_warnings(builder, (cv_line){.size = theme->small_size, .color = theme->warning}, width);
     add_key(builder, small);
-    add_legend(builder, small, width);
+    add_legend(builder, small, width, notes);
 }

@@ -9,7 +9,6 @@
 /* The note on hidden callees is for those that hold this much of the whole and of the function. */
 #define HIDDEN_OF_WHOLE 0.03
 #define HIDDEN_OF_TOTAL 0.25
-enum { LONGEST_FILE_NAME = 32 };
 
 static double text_room(const cv_scene_builder *builder)
 {
@@ -157,7 +156,7 @@ static void add_change(const cv_scene_builder *builder, GArray *lines, cv_line s
 
 static void add_changes(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)
 {
-    const cv_comparison *comparison = builder->view->comparison;
+    const cv_comparison *comparison = builder->comparison;
     const cv_function_change *change = &comparison->functions[drawn->function];
     cv_words total = cv_mark_uncertain(describe_change(comparison, &change->total),
                                        builder->graph->nodes[drawn->function].uncertain);
@@ -175,7 +174,7 @@ static void add_changes(const cv_scene_builder *builder, cv_scene_node *drawn, c
 static char *describe_counts(const cv_scene_builder *builder, cv_id f)
 {
     const cv_node *node = &builder->graph->nodes[f];
-    const cv_comparison *comparison = builder->view->comparison;
+    const cv_comparison *comparison = builder->comparison;
     GString *text = g_string_new(NULL);
     uint64_t before = comparison ? comparison->functions[f].calls_before : CV_UNKNOWN;
     if (node->calls != CV_UNKNOWN && before != CV_UNKNOWN &&
@@ -197,27 +196,12 @@ static bool is_inlined(const cv_graph *graph, cv_id f)
     return graph->first_in[f] < graph->first_in[f + 1];
 }
 
-/* A library's hot spot is looked for where the program calls it. */
-static void add_hottest_line(const cv_scene_builder *builder, cv_scene_node *drawn, cv_line style)
-{
-    const cv_source_line *line =
-        cv_graph_hottest_line(builder->report->graph, builder->lines, drawn->function);
-    if (!line || !line->file || !line->line || builder->graph->grain.lines)
-        return;
-    const char *file = line->file;
-    for (const char *at = file; *at; at++)
-        file = *at == '/' || *at == '\\' ? at + 1 : file;
-    g_autofree char *name = cv_printable(file, LONGEST_FILE_NAME);
-    cv_lines_add(drawn->lines, style, "%s%s:%u", line->function == drawn->function ? "" : "from ",
-                 name, line->line);
-}
-
 static void add_figures(const cv_scene_builder *builder, cv_scene_node *drawn,
                         const cv_view_node *shown)
 {
     const cv_theme *theme = builder->theme;
     const cv_graph *graph = builder->graph;
-    const cv_comparison *comparison = builder->view->comparison;
+    const cv_comparison *comparison = builder->comparison;
     const cv_node *node = &graph->nodes[drawn->function];
     cv_line figures = {.size = theme->figure_size, .color = drawn->text};
     g_autofree char *counts = describe_counts(builder, drawn->function);
@@ -244,7 +228,9 @@ static void add_figures(const cv_scene_builder *builder, cv_scene_node *drawn,
     }
     if (shown->hot_rank) {
         cv_lines_add(drawn->lines, tag, "hot spot #%u", shown->hot_rank);
-        add_hottest_line(builder, drawn, small);
+        g_autofree char *line = cv_scene_hottest_line(builder, drawn->function);
+        if (line)
+            cv_lines_add(drawn->lines, small, "%s", line);
     }
     const cv_function_change *change = comparison ? &comparison->functions[drawn->function] : NULL;
     if (change && (change->added || change->removed))
@@ -267,7 +253,7 @@ static void paint(const cv_scene_builder *builder, cv_scene_node *drawn, const c
     drawn->dashed = is_group(function) && !(function->flags & CV_FUNCTION_KERNEL);
     if (drawn->dashed)
         drawn->fill = theme->background;
-    else if (builder->view->comparison)
+    else if (builder->comparison)
         drawn->fill = cv_scene_change_fill(builder, cv_scene_change(builder, drawn->function));
     else
         drawn->fill = cv_theme_fill(theme, cv_scene_heat(builder, drawn->function),

@@ -23,49 +23,13 @@ static void number_cycles(cv_scene_builder *builder)
         builder->cycle_numbers[g_array_index(builder->cycles, cv_id, i)] = i + 1;
 }
 
-static void measure_extremes(cv_scene_builder *builder)
-{
-    const cv_graph *graph = builder->graph;
-    for (uint32_t i = 0; i < graph->function_count; i++) {
-        const cv_node *node = &graph->nodes[graph->order[i]];
-        double calls = node->calls == CV_UNKNOWN ? 0 : (double)node->calls;
-        builder->all_calls += calls;
-        builder->most_calls = MAX(builder->most_calls, calls);
-        builder->most_self = MAX(builder->most_self, node->self);
-    }
-}
-
-/* Full names that are the same still need telling apart, as their short forms were. */
-static void restore_full_names(cv_scene_builder *builder)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (cv_id n = 0; n < builder->view->node_count; n++) {
-        const cv_function *function =
-            cv_graph_function(builder->graph, builder->view->nodes[n].function);
-        g_autofree char *name =
-            builder->appearance->strip ? cv_strip_name(function->name) : g_strdup(function->name);
-        char *shown = cv_printable(name, CV_LONGEST_NAME - 20);
-        unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(seen, shown)) + 1;
-        cv_short_name_finish(&builder->names[n]);
-        builder->names[n].scope = g_strdup("");
-        if (function->flags & CV_FUNCTION_LINE)
-            builder->names[n].base = cv_name_with_line(shown, function);
-        else
-            builder->names[n].base =
-                count > 1 ? g_strdup_printf("%s #%u", shown, count) : g_strdup(shown);
-        g_hash_table_insert(seen, shown, GUINT_TO_POINTER(count));
-    }
-}
-
 static void add_report_look(cv_scene_builder *builder)
 {
     uint32_t count = builder->view->node_count;
     g_autofree cv_id *functions = g_new0(cv_id, count + 1);
     for (cv_id n = 0; n < count; n++)
         functions[n] = builder->view->nodes[n].function;
-    builder->names = cv_short_names_create(builder->graph->functions, functions, count);
-    if (builder->appearance->full_names)
-        restore_full_names(builder);
+    builder->names = cv_scene_names(builder->appearance, builder->graph, functions, count);
     cv_scene_add_nodes(builder);
     cv_scene_add_edges(builder);
     cv_short_names_destroy(builder->names, count);
@@ -84,7 +48,7 @@ static char *describe_coverage(const cv_scene_builder *builder)
     g_string_printf(text, "%s of %s function%s shown", cv_format_exact(shown).text,
                     cv_format_exact(all).text, all == 1 ? "" : "s");
     double percent = 100 * cv_graph_share(builder->graph, self);
-    if (builder->view->comparison)
+    if (builder->comparison)
         g_string_append(text, ", by change");
     else if (builder->graph->total > 0)
         g_string_append_printf(text, ", holding %.0f%% of self %s",
@@ -104,54 +68,20 @@ static double smallest_text(const cv_scene *scene)
     return isinf(size) ? scene->theme->small_size : size;
 }
 
-static void clear_swatch(void *swatch)
-{
-    g_free(((cv_swatch *)swatch)->label.text);
-}
-
-static cv_scene *create_empty(const cv_view *view, const cv_appearance *appearance)
-{
-    cv_scene *scene = g_new0(cv_scene, 1);
-    scene->theme = appearance->theme;
-    /* Graphviz rounds a picture's size to the nearest point, which must not pass the page's. */
-    scene->page_width = floor(appearance->page_width);
-    scene->page_height = floor(appearance->page_height);
-    scene->header = cv_lines_create();
-    scene->legend = cv_lines_create();
-    scene->key = g_array_new(FALSE, FALSE, sizeof(cv_swatch));
-    g_array_set_clear_func(scene->key, clear_swatch);
-    scene->node_count = view->node_count;
-    scene->nodes = g_new0(cv_scene_node, view->node_count + 1);
-    scene->edges = g_new0(cv_scene_edge, view->edge_count + 1);
-    return scene;
-}
-
-static cv_color_by choose_color_by(const cv_view *view, const cv_appearance *appearance)
-{
-    if (view->graph->total == 0 && !view->comparison)
-        return CV_COLOR_BY_CALLS;
-    if (appearance->color_by != CV_COLOR_BY_THEME)
-        return appearance->color_by;
-    return appearance->theme->classic ? CV_COLOR_BY_TOTAL : CV_COLOR_BY_SELF;
-}
-
 cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
                           const cv_source_costs *lines, const cv_appearance *appearance)
 {
-    cv_scene *scene = create_empty(view, appearance);
+    cv_scene_builder builder = cv_scene_start(report, view->graph, view->comparison, appearance);
     g_autoptr(GArray) cycles = g_array_new(FALSE, FALSE, sizeof(cv_id));
     g_autofree unsigned *cycle_numbers = g_new0(unsigned, view->graph->cycle_count + 1);
-    cv_scene_builder builder = {.scene = scene,
-                                .report = report,
-                                .view = view,
-                                .graph = view->graph,
-                                .lines = lines,
-                                .appearance = appearance,
-                                .theme = appearance->theme,
-                                .color_by = choose_color_by(view, appearance),
-                                .cycles = cycles,
-                                .cycle_numbers = cycle_numbers};
-    measure_extremes(&builder);
+    builder.view = view;
+    builder.lines = lines;
+    builder.cycles = cycles;
+    builder.cycle_numbers = cycle_numbers;
+    cv_scene *scene = builder.scene;
+    scene->node_count = view->node_count;
+    scene->nodes = g_new0(cv_scene_node, view->node_count + 1);
+    scene->edges = g_new0(cv_scene_edge, view->edge_count + 1);
     number_cycles(&builder);
     for (cv_id n = 0; n < view->node_count; n++) {
         cv_id f = view->nodes[n].function;
@@ -167,8 +97,9 @@ cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
     scene->smallest_text = smallest_text(scene);
 
     double width = cv_scene_shape(&builder);
+    g_autoptr(GPtrArray) notes = cv_scene_explain(&builder);
     if (!appearance->no_header)
-        cv_scene_add_header(&builder, width);
+        cv_scene_add_header(&builder, width, notes);
     return scene;
 }
 

@@ -32,6 +32,14 @@ void cv_append_item(GString *text, const char *separator, const char *format, ..
     va_end(arguments);
 }
 
+void cv_notes_add(GPtrArray *notes, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
 /* In ems. */
 static double character_width(gunichar c)
 {

@@ -25,7 +25,7 @@ static void append_place(GString *text, const cv_function *function)
 char *cv_scene_tooltip(const cv_scene_builder *builder, cv_id f)
 {
     const cv_graph *graph = builder->graph;
-    const cv_comparison *comparison = builder->view->comparison;
+    const cv_comparison *comparison = builder->comparison;
     const cv_node *node = &graph->nodes[f];
     const cv_function *function = cv_graph_function(graph, f);
     g_autofree char *name = cv_printable(function->name, CV_LONGEST_NAME);
@@ -56,7 +56,7 @@ char *cv_scene_tooltip(const cv_scene_builder *builder, cv_id f)
 
 char *cv_scene_edge_tooltip(const cv_scene_builder *builder, const cv_view_edge *edge)
 {
-    const cv_comparison *comparison = builder->view->comparison;
+    const cv_comparison *comparison = builder->comparison;
     g_autofree char *from = cv_printable(builder->scene->nodes[edge->from].name, 100);
     g_autofree char *to = cv_printable(builder->scene->nodes[edge->to].name, 100);
     GString *text = g_string_new(NULL);
