@@ -21,6 +21,7 @@ typedef struct {
 /* How a layout turned out. Flaws are known only where the arrows were tidied. */
 typedef struct {
     cv_extent extent;
+    bool lacks_fonts;
     unsigned crossings;                          /* pairs of arrows */
     cv_arrow_flaws flaws[CV_MOST_TIDIED_ARROWS]; /* by edge, in the order of the DOT */
 } cv_layout_result;
@@ -38,6 +39,9 @@ bool cv_renderer_check_type(cv_renderer *renderer, const char *type, GError **er
  * their labels moved clear, unless they are too many. `result` may be NULL. */
 bool cv_renderer_lay_out(cv_renderer *renderer, cv_text dot, bool tidy, cv_layout_result *result,
                          GError **error);
+
+/* Whether a layout has found that there is no font at all. */
+bool cv_renderer_lacks_fonts(const cv_renderer *renderer);
 
 /* Renders the graph last laid out. `dpi` is for raster types alone. Where the pixel limit forces
  * a smaller picture, `used_dpi` comes back lower. */

@@ -346,8 +346,9 @@ cv_report cv_analysis_report(const cv_analysis *analysis, cv_audience audience)
     const char *title = analysis->options->output.title;
     if (!title)
         title = newest->profile->title;
+    const char *usual = analysis->options->settings.appearance.flame ? "Flame graph" : "Call graph";
     if (!title)
-        title = comparison ? "Before and after" : "Call graph";
+        title = comparison ? "Before and after" : usual;
     return (cv_report){
         .graph = comparison ? comparison->graph : newest,
         .comparison = comparison,

@@ -30,6 +30,21 @@ cv_pruning cv_pruning_from(const cv_output_settings *settings, const cv_graph *g
     return pruning;
 }
 
+/* Says it once, however many files are written. `code` may be NULL. */
+G_GNUC_PRINTF(3, 4)
+static void warn(const cv_outputs *outputs, const char *code, const char *format, ...)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_vprintf(text, format, arguments);
+    va_end(arguments);
+    if (code)
+        g_string_append_printf(text, " [%s]", code);
+    if (!g_ptr_array_find_with_equal_func(outputs->warnings, text->str, g_str_equal, NULL))
+        g_ptr_array_add(outputs->warnings, g_strdup(text->str));
+}
+
 static bool lay_out(cv_outputs *outputs, const cv_picture *picture, GError **error)
 {
     const cv_scene *scene = picture->scene;
@@ -117,12 +132,10 @@ static bool fit_to_page(cv_outputs *outputs, cv_drawing *drawing, GError **error
         return false;
     outputs->laid_out = outputs->renderer ? &outputs->graph : NULL;
     if (text_size < CV_LEGIBLE_SIZE)
-        g_ptr_array_add(
-            outputs->warnings,
-            g_strdup_printf(
+        warn(outputs, NULL, 
                 "even the hottest functions fit only with text of %.1f pt; give --fit a "
                 "larger page, or try --no-header or a smaller --max-nodes",
-                text_size));
+                text_size);
     return true;
 }
 
@@ -206,18 +219,20 @@ GBytes *cv_picture_render(cv_outputs *outputs, bool flame, const char *type, GEr
     const cv_picture *picture = cv_picture_compose(outputs, flame, error);
     if (!picture || (outputs->laid_out != picture && !lay_out(outputs, picture, error)))
         return NULL;
+    if (cv_renderer_lacks_fonts(outputs->renderer))
+        warn(outputs, "no-fonts",
+             "no font is installed, so the picture's text is empty boxes or of the wrong size; "
+             "install the packages fonts-liberation and fonts-dejavu-core");
     double dpi = settings->appearance.theme->classic ? CLASSIC_DPI : REPORT_DPI;
     dpi = picture->scene->page_width > 0 ? PAGE_DPI : dpi;
     dpi = settings->dpi > 0 ? settings->dpi : dpi;
     double used_dpi = dpi;
     GBytes *bytes = cv_renderer_render(outputs->renderer, type, dpi, &used_dpi, error);
     if (bytes && used_dpi < dpi)
-        g_ptr_array_add(
-            outputs->warnings,
-            g_strdup_printf(
+        warn(outputs, NULL, 
                 "the picture is scaled down from %g to %.1f dpi, to stay within the limits "
                 "of 100 megapixels and 32,767 pixels a side; write SVG, or show fewer functions",
-                dpi, used_dpi));
+                dpi, used_dpi);
     return bytes;
 }
 

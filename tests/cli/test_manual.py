@@ -49,7 +49,7 @@ def choices(option):
 
 
 CHOSEN = ["--format", "--type", "--colormap", "--theme", "--print-theme", "--total", "--fit"]
-CHOSEN += ["--color-by", "--direction", "--node-label", "--with"]
+CHOSEN += ["--color-by", "--direction", "--node-label", "--with", "--view"]
 
 
 @cache

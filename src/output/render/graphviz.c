@@ -19,6 +19,7 @@ enum {
 struct cv_graphviz {
     GVC_t *context;
     Agraph_t *graph; /* laid out, or NULL */
+    bool lacks_fonts;
 };
 
 static void write_png(GVJ_t *job)
@@ -46,14 +47,26 @@ static void add_png_device(GVC_t *context)
     gvAddLibrary(context, &library);
 }
 
+/* Lays out two boxes, one with each text. */
+static bool are_equally_wide(cv_graphviz *graphviz, const char *first, const char *second)
+{
+    g_autofree char *dot = g_strdup_printf("digraph { node [shape=plain, fontname=Arial, "
+                                           "fontsize=10]; a [label=<%s>]; b [label=<%s>] }",
+                                           first, second);
+    cv_layout_result unused;
+    return cv_graphviz_lay_out(graphviz, dot, false, &unused) &&
+           ND_width(agfstnode(graphviz->graph)) == ND_width(aglstnode(graphviz->graph));
+}
+
 cv_graphviz *cv_graphviz_create(void)
 {
     cv_graphviz *graphviz = g_new0(cv_graphviz, 1);
     graphviz->context = gvContext();
     add_png_device(graphviz->context);
-    cv_layout_result unused;
-    cv_graphviz_lay_out(graphviz, "digraph { a [fontname=Arial, fontsize=10, label=<a<b>b</b>>] }",
-                        false, &unused);
+    /* This loads the fonts. Without any, every character is the same empty box: even a letter and
+     * an unassigned character, which differ in a fixed-width font. */
+    graphviz->lacks_fonts = are_equally_wide(graphviz, "iiii", "<b>WWWW</b>") &&
+                            are_equally_wide(graphviz, "iiii", "&#888;&#888;&#888;&#888;");
     return graphviz;
 }
 
@@ -219,7 +232,7 @@ bool cv_graphviz_lay_out(cv_graphviz *graphviz, const char *dot, bool tidy,
         return false;
     pull_back_arrowheads(graphviz, graph);
     graphviz->graph = graph;
-    *result = (cv_layout_result){.extent = padded_extent(graph)};
+    *result = (cv_layout_result){.extent = padded_extent(graph), .lacks_fonts = graphviz->lacks_fonts};
     if (tidy && agnedges(graph) <= CV_MOST_TIDIED_ARROWS)
         tidy_arrows(graph, result);
     return true;

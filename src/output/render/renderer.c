@@ -17,6 +17,7 @@ struct cv_renderer {
     int channel;
     int log; /* all that the worker has printed */
     double timeout;
+    bool lacks_fonts;
 };
 
 /* Above the standard streams, so that one that the user closed stays closed. */
@@ -185,9 +186,15 @@ bool cv_renderer_lay_out(cv_renderer *renderer, cv_text dot, bool tidy, cv_layou
 {
     cv_worker_message message = {.task = CV_WORKER_LAY_OUT, .tidy = tidy};
     g_autofree char *reply = ask(renderer, &message, dot, "lay out the graph", error);
+    renderer->lacks_fonts |= reply && message.layout.lacks_fonts;
     if (reply && result)
         *result = message.layout;
     return reply != NULL;
+}
+
+bool cv_renderer_lacks_fonts(const cv_renderer *renderer)
+{
+    return renderer->lacks_fonts;
 }
 
 GBytes *cv_renderer_render(cv_renderer *renderer, const char *type, double dpi, double *used_dpi,
