@@ -31,7 +31,6 @@ foreach name : [
   'libdw',
   'libelf',
   'libgvc',
-  'libisal',
   'libpcre2-8',
   'libxxhash',
   'minizip',

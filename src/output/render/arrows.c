@@ -43,23 +43,27 @@ static double overshoot(const cv_diagram *diagram, const cv_arrow *arrow)
                          fabs(a.middle.y - b.middle.y) + (a.height + b.height) / 2 - CORNER};
     double most = 0;
     for (unsigned i = 0; i < arrow->curve.count; i++)
-        most = fmax(most, cv_rectangle_gap(both, (cv_rectangle){arrow->curve.points[i], 0, 0}));
+        most = MAX(most, cv_rectangle_gap(both, (cv_rectangle){arrow->curve.points[i], 0, 0}));
     return most;
 }
 
-/* How hard it is to follow, if it were to take the place of `old`. */
-static double cost_of(const cv_diagram *diagram, const cv_arrow *arrow, const cv_arrow *old)
+/* How hard it is to follow, if it were to take the place of `old`. Counting stops at `most`. */
+static double cost_of(const cv_diagram *diagram, const cv_arrow *arrow, const cv_arrow *old,
+                      double most)
 {
+    double cost = arrow->curve.length + 10 * overshoot(diagram, arrow);
+    for (cv_id a = 0; a < diagram->arrow_count && cost < most; a++) {
+        const cv_arrow *other = &diagram->arrows[a];
+        if (other == old ||
+            !cv_rectangles_near(arrow->curve.bounds, other->curve.bounds, 2 * ARROW_CLEARANCE))
+            continue;
+        cost += TANGLE * (cv_curves_cross(&arrow->curve, &other->curve) + run_together(arrow, other));
+        cost += TANGLE / 5 * (touches_head(arrow, other) || touches_head(other, arrow));
+    }
+    if (cost >= most)
+        return cost;
     cv_turning turning = cv_curve_turning(&arrow->curve);
-    double cost = arrow->curve.length + 15 * turning.more + 150 * turning.less +
-                  10 * overshoot(diagram, arrow);
-    for (const cv_arrow *other = diagram->arrows; other < diagram->arrows + diagram->arrow_count;
-         other++)
-        if (other != old)
-            cost += TANGLE * (cv_curves_cross(&arrow->curve, &other->curve) +
-                              run_together(arrow, other)) +
-                    80 * (touches_head(arrow, other) || touches_head(other, arrow));
-    return cost;
+    return cost + 15 * turning.more + 150 * turning.less;
 }
 
 /* Where the line from a point in a box towards `aim` leaves its rounded outline. */
@@ -67,7 +71,7 @@ static cv_point leave_box(cv_rectangle box, cv_point inside, cv_point aim, doubl
 {
     double radius = MIN(CORNER, MIN(box.width, box.height) / 3);
     cv_rectangle core = {box.middle, box.width - 2 * radius, box.height - 2 * radius};
-    for (int i = 0; i < 14; i++) {
+    for (int i = 0; i < 11; i++) {
         cv_point middle = cv_between(inside, aim, 0.5);
         bool is_in = cv_rectangle_gap(core, (cv_rectangle){middle, 0, 0}) < radius + margin;
         *(is_in ? &inside : &aim) = middle;
@@ -139,7 +143,7 @@ static void try_curves(const cv_diagram *diagram, cv_arrow *arrow, cv_point star
         cv_arrow tried = redraw(diagram, *arrow, start, tip, bows[b]);
         if (tried.curve.length >= *least || !is_clear(diagram, &tried))
             continue;
-        double cost = cost_of(diagram, &tried, arrow);
+        double cost = cost_of(diagram, &tried, arrow, *least);
         if (cost < *least) {
             *least = cost - 10;
             *arrow = tried;
@@ -150,7 +154,7 @@ static void try_curves(const cv_diagram *diagram, cv_arrow *arrow, cv_point star
 static void straighten(const cv_diagram *diagram, cv_arrow *arrow)
 {
     /* Graphviz's own route stays unless another is clearly better. */
-    double least = cost_of(diagram, arrow, arrow) - 25;
+    double least = cost_of(diagram, arrow, arrow, INFINITY) - 25;
     if (arrow->from == arrow->to || least < arrow->curve.length - 10)
         return;
     cv_rectangle from = diagram->boxes[arrow->from], to = diagram->boxes[arrow->to];

@@ -1,31 +1,7 @@
 #include "curve.h"
 
-#include <math.h>
-
 /* Curves are searched in steps of this length. */
 #define STEP 2.0
-
-static double length_of(double x, double y)
-{
-    return sqrt(x * x + y * y);
-}
-
-double cv_distance(cv_point a, cv_point b)
-{
-    return length_of(b.x - a.x, b.y - a.y);
-}
-
-cv_point cv_between(cv_point a, cv_point b, double part)
-{
-    return (cv_point){a.x + part * (b.x - a.x), a.y + part * (b.y - a.y)};
-}
-
-double cv_rectangle_gap(cv_rectangle a, cv_rectangle b)
-{
-    double x = fabs(a.middle.x - b.middle.x) - (a.width + b.width) / 2;
-    double y = fabs(a.middle.y - b.middle.y) - (a.height + b.height) / 2;
-    return length_of(MAX(x, 0), MAX(y, 0));
-}
 
 static cv_rectangle spanned_by(cv_point a, cv_point b)
 {
@@ -72,10 +48,10 @@ cv_point cv_curve_at(const cv_curve *curve, double length)
 
 double cv_curve_gap(const cv_curve *curve, cv_rectangle rectangle, double most)
 {
-    if (cv_rectangle_gap(curve->bounds, rectangle) >= most)
+    if (!cv_rectangles_near(curve->bounds, rectangle, most))
         return most;
     for (const cv_point *at = curve->points; at + 1 < curve->points + curve->count; at++) {
-        if (cv_rectangle_gap(spanned_by(at[0], at[1]), rectangle) >= most)
+        if (!cv_rectangles_near(spanned_by(at[0], at[1]), rectangle, most))
             continue;
         unsigned steps = 1 + (unsigned)(cv_distance(at[0], at[1]) / STEP);
         for (unsigned i = 0; i <= steps; i++) {
@@ -95,13 +71,13 @@ static bool is_left_of(const cv_point *piece, cv_point point)
 
 bool cv_curves_cross(const cv_curve *a, const cv_curve *b)
 {
-    if (cv_rectangle_gap(a->bounds, b->bounds) > 0)
+    if (!cv_rectangles_near(a->bounds, b->bounds, 0))
         return false;
     for (const cv_point *p = a->points; p + 1 < a->points + a->count; p++)
         for (const cv_point *q = b->points; q + 1 < b->points + b->count; q++)
             if (is_left_of(p, q[0]) != is_left_of(p, q[1]) &&
                 is_left_of(q, p[0]) != is_left_of(q, p[1]) &&
-                cv_rectangle_gap(spanned_by(p[0], p[1]), spanned_by(q[0], q[1])) == 0)
+                cv_rectangles_near(spanned_by(p[0], p[1]), spanned_by(q[0], q[1]), 0))
                 return true;
     return false;
 }
@@ -109,7 +85,7 @@ bool cv_curves_cross(const cv_curve *a, const cv_curve *b)
 double cv_curve_beside(const cv_curve *a, const cv_curve *b, double gap)
 {
     double length = 0;
-    if (cv_rectangle_gap(a->bounds, b->bounds) >= gap)
+    if (!cv_rectangles_near(a->bounds, b->bounds, gap))
         return 0;
     for (const cv_point *at = a->points; at + 1 < a->points + a->count; at++)
         if (cv_curve_gap(b, (cv_rectangle){cv_between(at[0], at[1], 0.5), 0, 0}, gap) < gap)

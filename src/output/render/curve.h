@@ -4,6 +4,8 @@
 
 #include "callviz/base.h"
 
+#include <math.h>
+
 typedef struct {
     double x, y;
 } cv_point;
@@ -23,11 +25,31 @@ typedef struct {
     double length;
 } cv_curve;
 
-double cv_distance(cv_point a, cv_point b);
+static inline double cv_distance(cv_point a, cv_point b)
+{
+    return sqrt((b.x - a.x) * (b.x - a.x) + (b.y - a.y) * (b.y - a.y));
+}
+
 /* `part` of the way from `a` to `b`. */
-cv_point cv_between(cv_point a, cv_point b, double part);
+static inline cv_point cv_between(cv_point a, cv_point b, double part)
+{
+    return (cv_point){a.x + part * (b.x - a.x), a.y + part * (b.y - a.y)};
+}
+
+/* Whether they are within `gap` of each other both across and up. */
+static inline bool cv_rectangles_near(cv_rectangle a, cv_rectangle b, double gap)
+{
+    return fabs(a.middle.x - b.middle.x) <= (a.width + b.width) / 2 + gap &&
+           fabs(a.middle.y - b.middle.y) <= (a.height + b.height) / 2 + gap;
+}
+
 /* 0 if they touch. */
-double cv_rectangle_gap(cv_rectangle a, cv_rectangle b);
+static inline double cv_rectangle_gap(cv_rectangle a, cv_rectangle b)
+{
+    double x = fabs(a.middle.x - b.middle.x) - (a.width + b.width) / 2;
+    double y = fabs(a.middle.y - b.middle.y) - (a.height + b.height) / 2;
+    return cv_distance((cv_point){0, 0}, (cv_point){MAX(x, 0), MAX(y, 0)});
+}
 
 /* From the 3n + 1 points of cubic Bézier curves, and on in a straight line to `tip`. */
 cv_curve cv_curve_from(const cv_point *controls, size_t count, cv_point tip);
