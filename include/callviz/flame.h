@@ -10,10 +10,10 @@ typedef struct {
 } cv_flame_limits;
 
 typedef struct {
-    cv_id function;  /* the first of them, if it stands for several */
-    uint32_t row;    /* 0 for a root */
-    uint32_t length; /* 1; or how many frames of a chain it stands for */
-    uint32_t cut;    /* how many rows above it are cut off */
+    cv_id function;            /* the first of them, if it stands for several */
+    uint32_t row;              /* 0 for a root */
+    uint32_t length;           /* 1; or how many frames of a chain it stands for */
+    uint32_t cut;              /* how many rows above it are cut off */
     double start, total, self; /* costs; the first is that of all to its left */
     bool inlined;
     bool recursive; /* its calls to itself are part of it */

@@ -117,6 +117,9 @@ typedef struct {
  * of those as a part of the page, which is over 1 only if the essential ones do not fit. */
 double cv_scene_plan(const cv_scene *scene, const cv_view *view, cv_direction direction,
                      bool *keep);
+/* Sets the arrows' spans so that Graphviz ranks the boxes as the guess does, with no row wider than
+ * `part` of the page if that can be helped. Returns the guessed size. */
+cv_size cv_scene_stagger(cv_scene *scene, double part);
 /* By the same guess, the size of the whole scene as a part of its page. */
 double cv_scene_fullness(const cv_scene *scene);
 

@@ -10,8 +10,8 @@ typedef const char *cv_value_parser(const char *value, void *field);
 cv_value_parser cv_parse_flag, cv_parse_yes, cv_parse_no, cv_parse_text, cv_parse_list,
     cv_parse_percent, cv_parse_positive, cv_parse_dpi, cv_parse_count, cv_parse_format,
     cv_parse_total, cv_parse_color_by, cv_parse_color_by_self, cv_parse_direction,
-    cv_parse_node_label, cv_parse_time_format, cv_parse_page, cv_parse_view, cv_parse_collector, cv_parse_runs,
-    cv_parse_globs, cv_parse_depth;
+    cv_parse_node_label, cv_parse_time_format, cv_parse_page, cv_parse_view, cv_parse_collector,
+    cv_parse_runs, cv_parse_globs, cv_parse_depth;
 
 typedef struct {
     char letter;          /* or 0 */

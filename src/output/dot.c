@@ -170,9 +170,10 @@ static void put_frame(GString *out, const cv_scene_node *node, cv_id number)
     g_string_append_printf(out,
                            "n%u [pos=\"%.2f,%.2f\", width=%.4f, height=%.4f, style=\"filled%s\", "
                            "color=\"#%06X\", fillcolor=\"#%06X\", penwidth=%g",
-                           number + 1, place.left + place.width / 2, place.bottom + place.height / 2,
-                           place.width / 72, place.height / 72, node->dashed ? ",dashed" : "",
-                           node->border, node->fill, node->border_width);
+                           number + 1, place.left + place.width / 2,
+                           place.bottom + place.height / 2, place.width / 72, place.height / 72,
+                           node->dashed ? ",dashed" : "", node->border, node->fill,
+                           node->border_width);
     put_tooltip(out, node->tooltip);
     if (node->lines->len) {
         g_string_append(out, ", label=<");
@@ -211,7 +212,8 @@ void cv_write_dot(GString *out, const cv_scene *scene)
     g_string_append(out, "digraph callviz {\n");
     put_defaults(out, scene);
     if (scene->is_placed)
-        g_string_append(out, "graph [layout=nop];\nnode [fixedsize=true, margin=\"0.04,0\", label=\"\"];\n");
+        g_string_append(
+            out, "graph [layout=nop];\nnode [fixedsize=true, margin=\"0.04,0\", label=\"\"];\n");
     if (scene->header->len)
         put_header(out, scene);
     for (cv_id b = 0; b < scene->node_count; b++) {

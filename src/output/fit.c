@@ -4,6 +4,7 @@
 
 /* An arrow with this share of the whole is worth a detour or a crossing. */
 #define WEIGHTY_EDGE 0.1
+#define NARROW_ROWS 0.8 /* of the page */
 /* In points. */
 #define TIGHT_GAP 12.0
 #define EXTRA_GAP 14.0
@@ -88,7 +89,7 @@ void cv_fit_by_estimate(cv_drawing *drawing)
 }
 
 /* Ways to lay the same boxes and arrows out differently. */
-enum { SQUEEZED = 1, TIGHT = 2, ROOMY = 4, TURNED = 8, REVERSED = 16 };
+enum { SQUEEZED = 1, TIGHT = 2, ROOMY = 4, TURNED = 8, REVERSED = 16, STAGGERED = 32 };
 
 typedef struct {
     unsigned manner;
@@ -129,6 +130,8 @@ static void draw_in_manner(const fitting *fit, unsigned manner)
     scene->squeezed = manner & SQUEEZED;
     if (manner & REVERSED)
         reverse_callees(scene);
+    if (manner & STAGGERED)
+        cv_scene_stagger(scene, NARROW_ROWS);
     if (manner & TIGHT)
         scene->rank_gap = TIGHT_GAP;
     if (manner & ROOMY) {
@@ -213,10 +216,13 @@ static bool try_manners(fitting *fit)
     bool is_across = (fit->direction == CV_DIRECTION_ACROSS) != ((best->manner & TURNED) != 0);
     double breadth = is_across ? best->tall : best->wide,
            depth = is_across ? best->wide : best->tall;
-    return fit->drawing->scene->edge_count &&
-           ((breadth > 1 && try_manner(fit, SQUEEZED)) || (depth > 1 && try_manner(fit, TIGHT)) ||
-            (overflow(best) == 0 && try_manner(fit, ROOMY)) || try_manner(fit, REVERSED) ||
-            (fit->drawing->may_turn && try_manner(fit, TURNED)));
+    if (!fit->drawing->scene->edge_count)
+        return false;
+    if (breadth > 1 && (try_manner(fit, SQUEEZED) || (!is_across && try_manner(fit, STAGGERED))))
+        return true;
+    return (depth > 1 && try_manner(fit, TIGHT)) ||
+           (overflow(best) == 0 && try_manner(fit, ROOMY)) || try_manner(fit, REVERSED) ||
+           (fit->drawing->may_turn && try_manner(fit, TURNED));
 }
 
 /* Leaves out the light arrows that make any trouble; or else one weighty one that makes much. */

@@ -132,10 +132,10 @@ static bool fit_to_page(cv_outputs *outputs, cv_drawing *drawing, GError **error
         return false;
     outputs->laid_out = outputs->renderer ? &outputs->graph : NULL;
     if (text_size < CV_LEGIBLE_SIZE)
-        warn(outputs, NULL, 
-                "even the hottest functions fit only with text of %.1f pt; give --fit a "
-                "larger page, or try --no-header or a smaller --max-nodes",
-                text_size);
+        warn(outputs, NULL,
+             "even the hottest functions fit only with text of %.1f pt; give --fit a "
+             "larger page, or try --no-header or a smaller --max-nodes",
+             text_size);
     return true;
 }
 
@@ -192,7 +192,8 @@ static cv_scene *compose_flame(cv_outputs *outputs, GError **error)
     cv_pruning pruning = cv_pruning_from(settings, report->graph);
     pruning.max_nodes = (uint32_t)MAX(settings->pruning.max_nodes, 0);
     if (!wants_simplifying(outputs, &pruning))
-        return cv_scene_create_flame(report, report->newest, report->comparison, &pruning, &appearance);
+        return cv_scene_create_flame(report, report->newest, report->comparison, &pruning,
+                                     &appearance);
     if (!simplify(outputs, error))
         return NULL;
     g_autoptr(cv_graph) new_side = report->comparison ? cv_graph_simplify(report->newest, 0) : NULL;
@@ -229,10 +230,10 @@ GBytes *cv_picture_render(cv_outputs *outputs, bool flame, const char *type, GEr
     double used_dpi = dpi;
     GBytes *bytes = cv_renderer_render(outputs->renderer, type, dpi, &used_dpi, error);
     if (bytes && used_dpi < dpi)
-        warn(outputs, NULL, 
-                "the picture is scaled down from %g to %.1f dpi, to stay within the limits "
-                "of 100 megapixels and 32,767 pixels a side; write SVG, or show fewer functions",
-                dpi, used_dpi);
+        warn(outputs, NULL,
+             "the picture is scaled down from %g to %.1f dpi, to stay within the limits "
+             "of 100 megapixels and 32,767 pixels a side; write SVG, or show fewer functions",
+             dpi, used_dpi);
     return bytes;
 }
 

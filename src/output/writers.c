@@ -16,7 +16,8 @@ static cv_text text_of(GBytes *bytes)
 
 WRITER(write_picture)
 {
-    g_autoptr(GBytes) bytes = cv_picture_render(outputs, outputs->settings->appearance.flame, request->type, error);
+    g_autoptr(GBytes) bytes =
+        cv_picture_render(outputs, outputs->settings->appearance.flame, request->type, error);
     if (bytes)
         g_string_append_len(out, text_of(bytes).start, (gssize)text_of(bytes).length);
     return bytes != NULL;

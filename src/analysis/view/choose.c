@@ -22,7 +22,7 @@
 #define NOTABLE_TOTAL 2.5
 #define NOTABLE_PHASE 1.5
 /* A call that takes this much of a function's total is all that the function does. */
-#define NEARLY_ALL 0.85
+#define NEARLY_ALL 0.9
 #define MUCH 0.25
 enum { FEWEST_SAMPLES = 3, SMALL_GRAPH = 10 };
 
@@ -154,6 +154,17 @@ static double score_by_cost(const cv_view_builder *builder, cv_id f, const candi
     return self_weight(builder, f) + structure;
 }
 
+/* The cure for a hot spot in a library lies with its caller. */
+static bool calls_hot_library(const cv_view_builder *builder, cv_id f, const candidate *hottest,
+                              double least)
+{
+    candidate libraries[CV_ALWAYS_SHOWN] = {{0}};
+    for (size_t i = 0; i < CV_ALWAYS_SHOWN && hottest[i].score > 0; i++)
+        if (is_library(builder->graph, hottest[i].function))
+            libraries[i] = hottest[i];
+    return cost_of_hot_callees(builder, f, libraries) >= least;
+}
+
 /* A box is earned by self cost, or by heading a part of the program's own work. */
 static bool earns_place(const cv_view_builder *builder, cv_id f, const candidate *hottest)
 {
@@ -172,6 +183,8 @@ static bool earns_place(const cv_view_builder *builder, cv_id f, const candidate
     if (!is_own && caller != CV_NONE && is_library(graph, caller))
         return total - heaviest_call(builder, f) >= NOTABLE_TOTAL * least;
     if (starts_branch(builder, f))
+        return true;
+    if (is_own && calls_hot_library(builder, f, hottest, least))
         return true;
     /* A chain's head stands for it all, unless its end is where much of the work divides. */
     return heaviest_call(builder, f) < NEARLY_ALL * total &&
@@ -330,13 +343,14 @@ bool cv_view_find_relays(const cv_view_builder *builder, bool *keep)
         return false;
     enum { TAKES_ALL = 1, GIVES_ALL = 2 };
     g_autofree unsigned *marks = g_new0(unsigned, view->node_count + 1);
-    for (const cv_view_edge *edge = view->edges; edge < view->edges + view->edge_count; edge++)
-        if (edge->primary &&
-            edge->total >=
-                NEARLY_ALL * view->graph->nodes[view->nodes[edge->from].function].total) {
+    for (const cv_view_edge *edge = view->edges; edge < view->edges + view->edge_count; edge++) {
+        cv_id from = view->nodes[edge->from].function, to = view->nodes[edge->to].function;
+        if (!edge->primary || !(edge->total >= NEARLY_ALL * view->graph->nodes[from].total))
+            continue;
+        marks[edge->to] |= TAKES_ALL;
+        if (is_library(view->graph, from) || !is_library(view->graph, to))
             marks[edge->from] |= GIVES_ALL;
-            marks[edge->to] |= TAKES_ALL;
-        }
+    }
     bool has_any = false;
     for (cv_id n = 0; n < view->node_count; n++) {
         keep[n] = marks[n] != (TAKES_ALL | GIVES_ALL) || view->nodes[n].essential ||

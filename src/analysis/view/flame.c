@@ -106,8 +106,9 @@ static void find_chains(const entry_list *list)
     g_autofree bool *passes = g_new0(bool, list->count + 1);
     for (cv_id e = 0; e < list->count; e++)
         if (all[e].parent != CV_NONE)
-            passes[all[e].parent] = !all[all[e].parent].callees++ &&
-                                    all[e].drawn.total >= NEARLY_ALL * all[all[e].parent].drawn.total;
+            passes[all[e].parent] =
+                !all[all[e].parent].callees++ &&
+                all[e].drawn.total >= NEARLY_ALL * all[all[e].parent].drawn.total;
     for (cv_id e = 0; e < list->count; e++) {
         all[e].is_inner = passes[e] && all[e].parent != CV_NONE && passes[all[e].parent];
         all[e].chain = all[e].is_inner ? all[all[e].parent].chain + 1 : 0;

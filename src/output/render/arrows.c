@@ -57,7 +57,8 @@ static double cost_of(const cv_diagram *diagram, const cv_arrow *arrow, const cv
         if (other == old ||
             !cv_rectangles_near(arrow->curve.bounds, other->curve.bounds, 2 * ARROW_CLEARANCE))
             continue;
-        cost += TANGLE * (cv_curves_cross(&arrow->curve, &other->curve) + run_together(arrow, other));
+        cost +=
+            TANGLE * (cv_curves_cross(&arrow->curve, &other->curve) + run_together(arrow, other));
         cost += TANGLE / 5 * (touches_head(arrow, other) || touches_head(other, arrow));
     }
     if (cost >= most)

@@ -170,9 +170,9 @@ static bool read_arrow(Agedge_t *edge, cv_arrow *arrow)
                         .head_length = cv_distance(controls[count - 1], tip),
                         .width = width ? g_ascii_strtod(width, NULL) : 1};
     const textlabel_t *label = ED_label(edge);
-    /* Figures are not as tall as their lines. */
+    /* Figures are not as tall as their lines, and may be drawn wider than they were measured. */
     if (label)
-        arrow->label = (cv_rectangle){point_of(label->pos), label->dimen.x,
+        arrow->label = (cv_rectangle){point_of(label->pos), 1.08 * label->dimen.x,
                                       label->dimen.y - 0.3 * label->fontsize};
     return true;
 }
@@ -232,7 +232,8 @@ bool cv_graphviz_lay_out(cv_graphviz *graphviz, const char *dot, bool tidy,
         return false;
     pull_back_arrowheads(graphviz, graph);
     graphviz->graph = graph;
-    *result = (cv_layout_result){.extent = padded_extent(graph), .lacks_fonts = graphviz->lacks_fonts};
+    *result =
+        (cv_layout_result){.extent = padded_extent(graph), .lacks_fonts = graphviz->lacks_fonts};
     if (tidy && agnedges(graph) <= CV_MOST_TIDIED_ARROWS)
         tidy_arrows(graph, result);
     return true;

@@ -19,7 +19,7 @@ typedef struct {
     const cv_view *view; /* NULL for a flame graph */
     const cv_graph *graph;
     const cv_comparison *comparison; /* or NULL */
-    const cv_source_costs *lines; /* of the report's graph, or NULL */
+    const cv_source_costs *lines;    /* of the report's graph, or NULL */
     const cv_appearance *appearance;
     const cv_theme *theme;
     cv_color_by color_by; /* never CV_COLOR_BY_THEME */
@@ -42,12 +42,11 @@ void cv_scene_add_nodes(cv_scene_builder *builder);
 void cv_scene_add_edges(cv_scene_builder *builder);
 /* Sentences for a call graph's legend, the most needed first. */
 GPtrArray *cv_scene_explain(const cv_scene_builder *builder);
-/* `width` is that of what stands below it, in points. `notes` are for the legend. */
+/* `width` is that of what stands below it, in points. `notes` are for the legend; one that
+ * begins with \n starts a line. */
 void cv_scene_add_header(cv_scene_builder *builder, double width, GPtrArray *notes);
 /* Chooses the direction, and returns a guess at the width. */
 double cv_scene_shape(cv_scene_builder *builder);
-/* Lengthens arrows so that no row is wider than the page, and returns a guess at the size. */
-cv_size cv_scene_stagger(cv_scene *scene);
 /* Boxes and arrows as gprof2dot draws them. */
 void cv_scene_add_classic(cv_scene_builder *builder);
 
@@ -62,7 +61,8 @@ cv_color cv_scene_change_fill(const cv_scene_builder *builder, const cv_change *
 const cv_change *cv_scene_change(const cv_scene_builder *builder, cv_id function);
 /* A cost by --time-format, or by `fallback`, a printf format; NULL for the usual words. */
 cv_words cv_scene_cost(const cv_scene_builder *builder, double cost, const char *fallback);
-/* "main.c:12", or for a library "from main.c:12", where it is called; NULL if unknown. For g_free. */
+/* "main.c:12", or for a library "from main.c:12", where it is called; NULL if unknown. For g_free.
+ */
 char *cv_scene_hottest_line(const cv_scene_builder *builder, cv_id function);
 /* From 1; 0 unless the function is in a cycle whose totals are estimated. */
 unsigned cv_scene_cycle_number(const cv_scene_builder *builder, cv_id function);

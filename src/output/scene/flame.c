@@ -65,7 +65,8 @@ static void paint(const flame_builder *f, cv_scene_node *drawn, bool is_plain)
 }
 
 /* "▲ 56%", "new", or nothing. */
-static cv_words describe_change(const cv_scene_builder *builder, cv_id function, const cv_change *change)
+static cv_words describe_change(const cv_scene_builder *builder, cv_id function,
+                                const cv_change *change)
 {
     cv_words whole = cv_format_change(builder->comparison, change);
     const char *mark = strstr(whole.text, "▲") ? strstr(whole.text, "▲") : strstr(whole.text, "▼");
@@ -79,7 +80,8 @@ static cv_words describe_change(const cv_scene_builder *builder, cv_id function,
 static char *describe_figures(const flame_builder *f, const cv_flame_frame *frame, cv_id subject)
 {
     if (f->builder->comparison)
-        return g_strdup(describe_change(f->builder, subject, cv_scene_change(f->builder, subject)).text);
+        return g_strdup(
+            describe_change(f->builder, subject, cv_scene_change(f->builder, subject)).text);
     return g_strdup(cv_format_share(cv_graph_share(f->stacks, frame->total)).text);
 }
 
@@ -131,8 +133,8 @@ static char *cut_to_fit(const char *name, bool keeps_end, const cv_line *style, 
 }
 
 /* The fullest label that fits, or NULL. The name matters most, and its scope least. */
-static char *choose_label(const flame_builder *f, const cv_short_name *name, const char *marks, const char *figures,
-                          const cv_line *style, double room)
+static char *choose_label(const flame_builder *f, const cv_short_name *name, const char *marks,
+                          const char *figures, const cv_line *style, double room)
 {
     g_autofree char *scope = cv_printable(name->scope, CV_LONGEST_NAME);
     g_autofree char *base = cv_printable(name->base, CV_LONGEST_NAME);
@@ -154,8 +156,8 @@ static void add_label(const flame_builder *f, cv_scene_node *drawn, const cv_fla
                      .color = drawn->text,
                      .italic = frame->inlined || drawn->dashed};
     double room = PAGE_FILL * drawn->place.width - TEXT_MARGIN * style.size;
-    g_autofree char *marks =
-        g_strconcat(frame->recursive && frame->length == 1 ? " ↻" : "", frame->cut ? " ↑" : "", NULL);
+    g_autofree char *marks = g_strconcat(frame->recursive && frame->length == 1 ? " ↻" : "",
+                                         frame->cut ? " ↑" : "", NULL);
     g_autofree char *count = g_strdup_printf("%s frames", cv_format_exact(frame->length).text);
     char no_scope[] = "";
     cv_short_name chain = {no_scope, count};
@@ -219,12 +221,14 @@ static void name_hottest(const cv_scene_builder *builder, GPtrArray *notes)
         g_autofree char *base = cv_printable(name->base, LONGEST_LISTED);
         cv_short_names_destroy(name, 1);
         g_autofree char *line = rank == 1 ? cv_scene_hottest_line(builder, best) : NULL;
-        const char *heading = builder->comparison ? "Most changed in self: " : "Most self: ";
-        cv_notes_add(notes, "%s#%u %s %s%s%s.", rank == 1 ? heading : "", rank, base,
-                     builder->comparison
-                         ? describe_change(builder, best, &builder->comparison->functions[best].self).text
-                         : cv_format_share(cv_graph_share(graph, most)).text,
-                     line ? ", " : "", line ? line : "");
+        const char *heading =
+            builder->comparison ? "\nLargest self changes: " : "\nHottest by self: ";
+        cv_notes_add(
+            notes, "%s#%u %s %s%s%s.", rank == 1 ? heading : "", rank, base,
+            builder->comparison
+                ? describe_change(builder, best, &builder->comparison->functions[best].self).text
+                : cv_format_share(cv_graph_share(graph, most)).text,
+            line ? ", " : "", line ? line : "");
     }
 }
 
@@ -268,8 +272,9 @@ cv_scene *cv_scene_create_flame(const cv_report *report, const cv_graph *stacks,
     cv_size room = {WIDTH_WITHOUT_PAGE * em, CV_MAX_PICTURE_NODES * ROW_HEIGHT * em};
     if (scene->page_width > 0) {
         room = cv_scene_room(scene);
-        room = (cv_size){PAGE_FILL * room.width,
-                         PAGE_FILL * room.height - (appearance->no_header ? 0 : HEADER_HEIGHT * em)};
+        room =
+            (cv_size){PAGE_FILL * room.width,
+                      PAGE_FILL * room.height - (appearance->no_header ? 0 : HEADER_HEIGHT * em)};
     }
     cv_flame_limits limits = {MAX(pruning->node_share, 1 / room.width),
                               MIN(pruning->max_nodes - 1, CV_MAX_PICTURE_NODES - 1) + 1,

@@ -63,7 +63,8 @@ static unsigned count_header_words(const cv_scene *scene)
 }
 
 /* Notes come in order of need, and stop short of making the header a paragraph. */
-static void add_legend(const cv_scene_builder *builder, cv_line style, double width, GPtrArray *notes)
+static void add_legend(const cv_scene_builder *builder, cv_line style, double width,
+                       GPtrArray *notes)
 {
     if (builder->report->graph->folded)
         cv_notes_add(notes, "Libraries folded.");
@@ -76,7 +77,8 @@ static void add_legend(const cv_scene_builder *builder, cv_line style, double wi
         words += count_words(note);
         double length =
             cv_text_width(cv_text_of(line->str), &style) + cv_text_width(cv_text_of(note), &style);
-        if (length > width - style.size) {
+        if (length > width - style.size || *note == '\n') {
+            note += *note == '\n';
             cv_lines_add_prose(builder->scene->legend, style, line->str, width);
             g_string_truncate(line, 0);
         }

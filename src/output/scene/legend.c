@@ -55,7 +55,7 @@ static void explain_edges(const cv_scene_builder *builder, GPtrArray *notes)
     double largest = cv_graph_share(builder->graph, builder->view->largest_omitted_edge);
     if (omitted && largest >= 0.0005)
         cv_notes_add(notes, "%u arrow%s omitted (%s%s).", omitted, omitted > 1 ? "s" : "",
-                 omitted > 1 ? "≤" : "", cv_format_share(largest).text);
+                     omitted > 1 ? "≤" : "", cv_format_share(largest).text);
     else if (omitted)
         cv_notes_add(notes, "%u arrow%s omitted.", omitted, omitted > 1 ? "s" : "");
 }

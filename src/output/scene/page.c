@@ -143,6 +143,13 @@ static uint32_t assign_ranks(const outline *o)
                 changed = true;
             }
     }
+    /* A root stands just before its first callee. */
+    for (cv_id b = 0; b < o->scene->node_count; b++) {
+        uint32_t latest = UINT32_MAX;
+        for (const arrow *it = o->arrows; !o->ranks[b] && it < o->arrows + o->arrow_count; it++)
+            latest = it->from == b ? MIN(latest, o->ranks[it->to] - it->span) : latest;
+        o->ranks[b] = latest == UINT32_MAX ? o->ranks[b] : latest;
+    }
     return last + 1;
 }
 
@@ -292,13 +299,14 @@ double cv_scene_fullness(const cv_scene *scene)
     return fullness(&o, NULL);
 }
 
-cv_size cv_scene_stagger(cv_scene *scene)
+cv_size cv_scene_stagger(cv_scene *scene, double part)
 {
     g_auto(outline) o = outline_of(scene, scene->direction);
+    o.room.width *= part;
     if (scene->grid_columns)
         scene->grid_columns = grid_columns(&o);
     cv_size size = measure(&o, NULL);
     for (const arrow *it = o.arrows; it < o.arrows + o.arrow_count; it++)
-        scene->edges[it->edge].span = it->span;
+        scene->edges[it->edge].span = o.ranks[it->to] - o.ranks[it->from];
     return size;
 }

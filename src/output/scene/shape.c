@@ -177,10 +177,12 @@ double cv_scene_shape(cv_scene_builder *builder)
     if (!scene->edge_count && scene->node_count > 1 && !builder->theme->classic) {
         scene->grid_columns = MAX(GRID_COLUMNS, (unsigned)sqrt(scene->node_count / 2.0));
         if (has_page)
-            return cv_scene_stagger(scene).width;
+            return cv_scene_stagger(scene, 1).width;
         return down.width * MIN(1, (double)scene->grid_columns / scene->node_count);
     }
-    double width = has_page ? cv_scene_stagger(scene).width : is_across ? across.width : down.width;
+    double width = has_page    ? cv_scene_stagger(scene, 1).width
+                   : is_across ? across.width
+                               : down.width;
     if (is_across && !builder->theme->classic) {
         even_out_columns(scene, &tree);
         scene->rank_gap = column_gap(scene, &tree, width);
