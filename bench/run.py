@@ -31,7 +31,7 @@ def prepare_tools() -> None:
     else:
         subprocess.run([ROOT / "scripts/build"], check=True, stdout=sys.stderr)
         callviz = ROOT / os.environ.get("BUILD", "build") / "src/callviz"
-    peer = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "callviz/gprof2dot"
+    peer = ROOT / "build-tools/gprof2dot"
     os.environ["PATH"] = f"{callviz.resolve().parent}:{os.environ['PATH']}:{peer}/bin"
     if shutil.which("gprof2dot"):
         return
