@@ -13,7 +13,6 @@ from support import ROOT, callviz, need
 
 MAN = ROOT / "docs" / "callviz.1"
 COMPLETIONS = ROOT / "completions"
-SAMPLE = ROOT / "samples" / "raytracer.prof"
 OPTION = re.compile(r"^ +(?:(-\w), )?(--[a-z-]+)(?: ([A-Z\[]\S*))?(?: |$)", re.MULTILINE)
 # Set by callviz for its own runtimes, or only extended and passed on to the program.
 INTERNAL_VARIABLES = {"CALLVIZ_GMON_FOLDER", "GLIBC_TUNABLES", "LD_PRELOAD"}

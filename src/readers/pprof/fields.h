@@ -43,8 +43,7 @@ enum {
 #define PPROF_MICROUNITS 1e6
 
 #define PPROF_SYNTHETIC_STACKS                                                                     \
-    "the profiler recorded no stacks, so these were made up to fit its totals; go by self costs "  \
-    "and "                                                                                         \
-    "direct callers, not by flame graphs or longer paths"
+    "the profiler recorded no stacks, so these are made up; trust self costs, and totals outside " \
+    "recursion, but not flame graphs or longer paths"
 
 #endif
