@@ -29,6 +29,8 @@ typedef struct {
  *             return id;
  *     cv_index_insert(&index, &search, new_id); */
 void cv_index_grow(cv_index *index);
+/* Sizes an empty index for that many ids at once. */
+void cv_index_reserve(cv_index *index, uint32_t count);
 void cv_index_finish(cv_index *index);
 uint32_t cv_hash_text(cv_text text);
 

@@ -65,3 +65,21 @@ def test_headings_that_go_on_after_their_numbers(table):
     text = re.sub("Each sample.*", "Her örnek 0.01 seconds sayılıyor.", text)  # noqa: RUF001
     text = re.sub("granularity.*", "Öğe boyu: her örnek 2 bayt 5.25 saniyenin 0.19%'si için", text)
     assert profile(stdin=text)["samples"] == 19
+
+
+@pytest.mark.parametrize("width", range(1, 10))
+def test_numbers_of_every_width_in_gprofs_own_columns(width):
+    calls, index = int("918273645"[:width]), int("123456789"[:width]) + 1
+    rows = [
+        "[1]    100.0    0.00    2.50                 main [1]",
+        f"{'':12} {1.25:7.2f} {0:7.2f} {calls:7}/{2 * calls:<7}     std::f<3> [{index}]",
+        f"{'':12} {1.25:7.2f} {0:7.2f} {calls:7}/{2 * calls:<7}     g(int [2]) [{index + 1}]",
+        "-" * 47,
+    ]
+    result = profile("-fprof", stdin="\n".join(rows) + "\n")
+    assert {pair[1]: edge["count"] for pair, edge in result.edges().items()} == {
+        "std::f<3>": calls,
+        "g(int [2])": calls,
+    }
+    assert column(result, "self") == {"main": 0, "std::f<3>": 2.5, "g(int [2])": 2.5}
+    assert result.function("g(int [2])")["calls"] == 2 * calls

@@ -33,10 +33,11 @@ static void close_entry(cv_gprof_entry *entry, uint32_t count)
     for (uint32_t i = 0; i < count; i++) {
         const cv_gprof_held_row *row = &entry->held[i];
         bool whole_cycle = entry->symbol == CV_NONE;
-        learn_from_callee_row(&entry->report->symbols[row->symbol], row,
-                              whole_cycle && !row->all_calls);
-        if (!whole_cycle)
-            cv_gprof_report_add_arc(entry->report, entry->symbol, row->symbol, row->calls);
+        cv_gprof_symbol *callee = &entry->report->symbols[row->symbol];
+        learn_from_callee_row(callee, row, whole_cycle && !row->all_calls);
+        if (!whole_cycle && !callee->has_all_callers)
+            cv_gprof_report_add_spare_arc(entry->report,
+                                          (cv_gprof_arc){entry->symbol, row->symbol, row->calls});
     }
     entry->held_count -= count;
     if (count && entry->held_count)
@@ -106,6 +107,7 @@ bool cv_gprof_entry_open(cv_gprof_entry *entry, const cv_gprof_row *row)
         return true;
     }
 
+    cv_gprof_report_prefetch(report, row->index + 1);
     cv_id id = entry->symbol = cv_gprof_report_add_symbol(report, row->index, row->label);
     cv_gprof_symbol *symbol = &report->symbols[id];
     if (symbol->has_entry)
@@ -115,13 +117,16 @@ bool cv_gprof_entry_open(cv_gprof_entry *entry, const cv_gprof_row *row)
     symbol->calls = row->calls;
     if (row->recursive_calls)
         cv_gprof_report_add_arc(report, id, id, cv_count_add(0, row->recursive_calls));
+    uint64_t listed = 0;
     for (uint32_t i = 0; i < entry->held_count; i++) {
         const cv_gprof_held_row *caller = &entry->held[i];
+        listed = cv_count_add(listed, caller->calls);
         cv_gprof_report_add_arc(report, caller->symbol, id, caller->calls);
         /* xsltproc counts recursive calls with the rest, where gprof writes them after a "+". */
         if (caller->symbol == id && caller->all_calls == row->calls && caller->calls <= row->calls)
             symbol->calls = row->calls - caller->calls;
     }
+    symbol->has_all_callers = listed == row->calls && !row->in_cycle;
     entry->held_count = 0;
     return true;
 }

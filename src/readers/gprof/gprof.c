@@ -72,6 +72,7 @@ static void finish_report(parser *p)
     cv_gprof_entry_end_report(&p->entry);
     p->has_rows |= report->flat_count || report->entry_count;
 
+    cv_gprof_report_use_spare_arcs(report);
     cv_gprof_match_flat_rows(report);
     if (report->entry_count && !p->at.has_names && lacks_entries(report, true))
         cut_short(p, "before the last entries of the call graph");
@@ -127,10 +128,10 @@ static void read_flat_row(parser *p, const cv_gprof_row *row)
     report->flat_cumulative = cv_gprof_scaled(row->cumulative, &report->flat_heading);
     report->flat_rows =
         cv_array_grow(report->flat_rows, report->flat_count, sizeof *report->flat_rows);
+    cv_text whole = {row->label.start, row->whole_length};
     report->flat_rows[report->flat_count++] = (cv_gprof_flat_row){
         .label = cv_gprof_report_keep(report, row->label),
-        .whole_label =
-            row->index == CV_NONE ? NULL : cv_gprof_report_keep(report, row->whole_label).start,
+        .whole_label = row->index == CV_NONE ? NULL : cv_gprof_report_keep(report, whole).start,
         .self = self,
         .percent = row->percent,
         .calls = row->calls,
@@ -263,7 +264,7 @@ static bool within_limits(const parser *p, GError **error)
         return cv_input_fail(p->reading->input, error,
                              "more than %d functions, which is the limit; have gprof print fewer",
                              CV_MAX_FUNCTIONS);
-    if ((p->report.arc_count + p->entry.held_count) / 2 > CV_MAX_EDGES)
+    if (MAX(p->report.arc_count, p->report.spare_count) + p->entry.held_count > CV_MAX_EDGES)
         return cv_input_fail(p->reading->input, error,
                              "more than %d edges, which is the limit; have gprof print fewer",
                              CV_MAX_EDGES);
@@ -275,8 +276,10 @@ static bool read_lines(parser *p, GError **error)
     cv_text line;
     while (cv_reading_next_line(p->reading, &line)) {
         cv_gprof_row row;
-        line = cv_plain_spaces(line, p->plain_line);
-        cv_gprof_parse_row(line, &row);
+        if (!cv_gprof_parse_fixed_row(line, &row)) {
+            line = cv_plain_spaces(line, p->plain_line);
+            cv_gprof_parse_row(line, &row);
+        }
         if (p->at.section <= IN_HEADING)
             p->has_prefixed_rows |= is_prefixed_row(line);
         if (cv_input_line_is_unfinished(p->reading->input) && may_be_cut(p, line, &row))

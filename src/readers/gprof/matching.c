@@ -76,6 +76,7 @@ static void match_round(cv_gprof_report *report, const likeness *by)
         .groups = g_new(group, (size_t)report->symbol_count + report->flat_count),
         .next = g_new(cv_id, report->symbol_count),
     };
+    cv_index_reserve(&all.index, report->symbol_count);
     for (cv_id id = report->symbol_count; id-- > 0;) {
         const cv_gprof_symbol *symbol = &report->symbols[id];
         if (symbol->has_flat_row || !(symbol->has_entry ? by->with_entry : by->without_entry))

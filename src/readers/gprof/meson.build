@@ -1,1 +1,1 @@
-sources += files('entry.c', 'facts.c', 'gprof.c', 'headings.c', 'matching.c', 'report.c', 'rows.c')
+sources += files('entry.c', 'facts.c', 'fixed_rows.c', 'gprof.c', 'headings.c', 'matching.c', 'report.c', 'rows.c')

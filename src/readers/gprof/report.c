@@ -18,6 +18,7 @@ void cv_gprof_report_finish(cv_gprof_report *report)
 {
     g_free(report->symbols);
     g_free(report->arcs);
+    g_free(report->spare_arcs);
     g_free(report->flat_rows);
     g_array_unref(report->by_low_index);
     g_hash_table_destroy(report->by_high_index);
@@ -61,11 +62,17 @@ cv_id cv_gprof_report_add_symbol(cv_gprof_report *report, cv_id index, cv_text l
     report->symbols = cv_array_grow(report->symbols, report->symbol_count, sizeof *report->symbols);
     report->symbols[report->symbol_count] = (cv_gprof_symbol){
         .index = index,
-
         .label = cv_gprof_report_keep(report, label),
         .calls = CV_UNKNOWN,
     };
     return report->symbol_count++;
+}
+
+void cv_gprof_report_prefetch(const cv_gprof_report *report, cv_id index)
+{
+    cv_id id = find_symbol(report, index);
+    if (id != CV_NONE)
+        __builtin_prefetch(&report->symbols[id]);
 }
 
 void cv_gprof_report_add_arc(cv_gprof_report *report, cv_id caller, cv_id callee, uint64_t count)
@@ -73,6 +80,22 @@ void cv_gprof_report_add_arc(cv_gprof_report *report, cv_id caller, cv_id callee
     report->symbols[callee].arc_count++;
     report->arcs = cv_array_grow(report->arcs, report->arc_count, sizeof *report->arcs);
     report->arcs[report->arc_count++] = (cv_gprof_arc){caller, callee, count};
+}
+
+void cv_gprof_report_add_spare_arc(cv_gprof_report *report, cv_gprof_arc arc)
+{
+    report->spare_arcs = cv_array_grow(report->spare_arcs, report->spare_count, sizeof arc);
+    report->spare_arcs[report->spare_count++] = arc;
+}
+
+void cv_gprof_report_use_spare_arcs(cv_gprof_report *report)
+{
+    for (uint32_t i = 0; i < report->spare_count; i++) {
+        cv_gprof_arc arc = report->spare_arcs[i];
+        if (!report->symbols[arc.callee].has_all_callers)
+            cv_gprof_report_add_arc(report, arc.caller, arc.callee, arc.count);
+    }
+    g_clear_pointer(&report->spare_arcs, g_free);
 }
 
 /* Consumes as much of `label` as `text` starts with, and returns whether that is all of it. Any run

@@ -155,7 +155,8 @@ static inline void strip_cycle_mark(cv_gprof_row *row)
 
 bool cv_gprof_take_label(cv_text text, cv_gprof_row *row)
 {
-    row->label = row->whole_label = text;
+    row->label = text;
+    row->whole_length = (uint32_t)text.length;
     if (!strip_index(row))
         return false;
     strip_cycle_mark(row);

@@ -16,19 +16,23 @@ typedef enum {
     CV_GPROF_NAMES,     /* [5] fib  [6] pong, in the name index */
 } cv_gprof_shape;
 
+/* At 80 bytes, it is still cleared by a few plain stores. */
 typedef struct {
-    cv_gprof_shape shape;
     double percent, cumulative, self;
     uint64_t calls, recursive_calls; /* a+b; `calls` is CV_UNKNOWN where the column is blank */
     uint64_t all_calls;              /* a/b; 0 where there is none */
     cv_text label;                   /* the name and any location, less cycle mark and index */
-    cv_text whole_label;             /* with them */
-    cv_id index;                     /* CV_NONE where there is none */
-    bool suppressed;                 /* the index is in parentheses: the entry was left out */
+    uint32_t whole_length;           /* of the label with them */
+    cv_gprof_shape shape;
+    cv_id index;     /* CV_NONE where there is none */
+    bool suppressed; /* the index is in parentheses: the entry was left out */
     bool in_cycle, whole_cycle;
 } cv_gprof_row;
 
 void cv_gprof_parse_row(cv_text line, cv_gprof_row *row);
+/* The same, far faster, for an arc row just as GNU gprof prints it. It fills only the fields that
+ * arcs have, and returns false for any other line. */
+bool cv_gprof_parse_fixed_row(cv_text line, cv_gprof_row *row);
 
 /* Fills in the label and its marks from "name <cycle 1> [7]". Returns whether it has an index. */
 bool cv_gprof_take_label(cv_text text, cv_gprof_row *row);
