@@ -107,19 +107,20 @@ static void add_edges(cv_graph *graph, const bool *threads)
         const cv_profile_edge *given = &profile->edges[e];
         if (!cv_thread_is_chosen(threads, given->thread))
             continue;
-        cv_edge edge = {.caller = cv_graph_entry_at(graph, given->caller),
-                        .callee = cv_graph_entry_at(graph, given->callee),
-                        .count = given->count,
-                        .total = cv_column_get(&graph->metric->edge_total, e)};
+        cv_edge *edge = &edges[count];
+        *edge = (cv_edge){.caller = cv_graph_entry_at(graph, given->caller),
+                          .callee = cv_graph_entry_at(graph, given->callee),
+                          .count = given->count,
+                          .total = cv_column_get(&graph->metric->edge_total, e)};
         /* Most edges are distinct already, and need no second index. */
-        if (profile->thread_count || graph->grain.lines || is_split[edge.caller] ||
-            is_split[edge.callee])
-            cv_edge_set_join(&joined, &edge);
+        if (profile->thread_count || graph->grain.lines || is_split[edge->caller] ||
+            is_split[edge->callee])
+            cv_edge_set_join(&joined, edge);
         else
-            edges[count++] = edge;
-        cv_node *callee = &graph->nodes[edge.callee];
-        callee->calls = cv_count_add(callee->calls, edge.count);
-        callee->present = graph->nodes[edge.caller].present = true;
+            count++;
+        cv_node *callee = &graph->nodes[edge->callee];
+        callee->calls = cv_count_add(callee->calls, edge->count);
+        callee->present = graph->nodes[edge->caller].present = true;
     }
     for (cv_id a = 0; a < joined.count; a++)
         edges[count++] = joined.edges[a];

@@ -68,6 +68,8 @@ static double calls_from_outside(const walk *w, cv_id f)
 static void charge_outside_callers(const walk *w, cv_id f, double cost)
 {
     cv_graph *graph = w->graph;
+    if (cost == 0)
+        return;
     double weight = calls_from_outside(w, f);
     for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++) {
         cv_edge *edge = &graph->edges[graph->in_edges[i]];

@@ -42,27 +42,36 @@ double *cv_flow_caller_shares(const cv_graph *graph, const uint32_t *positions)
     return shares;
 }
 
-static void heap_push(GArray *heap, uint32_t value)
+/* A priority queue of distinct numbers. The last level has a bit for each; every other has one for
+ * each word of the next. A binary heap would be mispredicted at every step. */
+enum { LEVELS = 5 };
+
+typedef struct {
+    uint64_t *levels[LEVELS];
+} bit_queue;
+
+static bit_queue create_queue(uint32_t size)
 {
-    g_array_append_val(heap, value);
-    uint32_t *values = &g_array_index(heap, uint32_t, 0), at = heap->len - 1;
-    for (; at > 0 && values[(at - 1) / 2] > value; at = (at - 1) / 2)
-        values[at] = values[(at - 1) / 2];
-    values[at] = value;
+    bit_queue queue;
+    for (int level = LEVELS; level-- > 0; size /= 64)
+        queue.levels[level] = g_new0(uint64_t, size / 64 + 1);
+    return queue;
 }
 
-static uint32_t heap_pop(GArray *heap)
+static void push(bit_queue *queue, uint32_t value)
 {
-    uint32_t *values = &g_array_index(heap, uint32_t, 0);
-    uint32_t smallest = values[0], length = heap->len - 1, last = values[length], at = 0;
-    for (uint32_t child = 1; child < length; at = child, child = 2 * at + 1) {
-        child += child + 1 < length && values[child + 1] < values[child];
-        if (values[child] >= last)
-            break;
-        values[at] = values[child];
-    }
-    values[at] = last;
-    g_array_set_size(heap, length);
+    for (int level = LEVELS; level-- > 0; value /= 64)
+        queue->levels[level][value / 64] |= UINT64_C(1) << value % 64;
+}
+
+static uint32_t pop_smallest(bit_queue *queue)
+{
+    uint32_t smallest = 0;
+    for (int level = 0; level < LEVELS; level++)
+        smallest = smallest * 64 + (uint32_t)__builtin_ctzll(queue->levels[level][smallest]);
+    uint64_t is_empty = true;
+    for (uint32_t level = LEVELS, value = smallest; level-- > 0; value /= 64)
+        is_empty = (queue->levels[level][value / 64] ^= is_empty << value % 64) == 0;
     return smallest;
 }
 
@@ -73,7 +82,7 @@ struct cv_flow {
     uint32_t *positions;
     double *amounts;
     cv_id *reached_from; /* by function: the last source that reached it */
-    GArray *waiting;     /* a heap of hidden functions' positions, so that callers go first */
+    bit_queue waiting;   /* hidden functions' positions, so that callers go first */
     GArray *arrivals;
 };
 
@@ -86,7 +95,7 @@ cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
                       cv_graph_positions(graph),
                       g_new(double, graph->node_count + 1),
                       g_new(cv_id, graph->node_count + 1),
-                      g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                      create_queue(graph->function_count),
                       g_array_new(FALSE, FALSE, sizeof(cv_arrival))};
     memset(flow->reached_from, 0xFF, graph->node_count * sizeof(cv_id));
     return flow;
@@ -97,7 +106,8 @@ void cv_flow_destroy(cv_flow *flow)
     g_free(flow->positions);
     g_free(flow->amounts);
     g_free(flow->reached_from);
-    g_array_unref(flow->waiting);
+    for (int level = 0; level < LEVELS; level++)
+        g_free(flow->waiting.levels[level]);
     g_array_unref(flow->arrivals);
     g_free(flow);
 }
@@ -107,8 +117,11 @@ static void deliver(cv_flow *flow, cv_id source, cv_id f, double amount)
     if (flow->reached_from[f] != source) {
         flow->reached_from[f] = source;
         flow->amounts[f] = 0;
+        /* Functions' turns come in no order that the cache could foresee. */
+        __builtin_prefetch(&flow->graph->edges[flow->graph->first_out[f]]);
+        __builtin_prefetch(&flow->graph->nodes[f]);
         if (flow->hidden[f])
-            heap_push(flow->waiting, flow->positions[f]);
+            push(&flow->waiting, flow->positions[f]);
         else
             g_array_append_val(flow->arrivals, ((cv_arrival){f, 0}));
     }
@@ -116,10 +129,10 @@ static void deliver(cv_flow *flow, cv_id source, cv_id f, double amount)
 }
 
 /* Cost that goes back round a hidden cycle comes out by the same ways in the end. */
-static double onward_cost(const cv_flow *flow, const cv_edge *edge)
+static double onward_cost(const cv_flow *flow, const cv_edge *edge, bool in_cycle)
 {
-    return carries_cost(edge, flow->hidden[edge->callee] ? flow->positions : NULL) ? edge->total
-                                                                                   : 0;
+    bool may_go_back = in_cycle && flow->hidden[edge->callee];
+    return carries_cost(edge, may_go_back ? flow->positions : NULL) ? edge->total : 0;
 }
 
 static bool is_followed(const cv_flow *flow, const cv_edge *edge, double amount)
@@ -134,14 +147,15 @@ static double pass_on(cv_flow *flow, cv_id source, cv_id f)
     double amount = flow->amounts[f], outflow = graph->nodes[f].self;
     if (amount < flow->least)
         return amount;
+    bool in_cycle = graph->nodes[f].cycle != CV_NONE;
     for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
-        outflow += onward_cost(flow, &graph->edges[a]);
-    if (graph->nodes[f].cycle == CV_NONE)
+        outflow += onward_cost(flow, &graph->edges[a], in_cycle);
+    if (!in_cycle)
         outflow = MAX(outflow, graph->nodes[f].total);
     double rate = outflow > 0 ? amount / outflow : 0;
     for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
         const cv_edge *edge = &graph->edges[a];
-        double part = rate * onward_cost(flow, edge);
+        double part = rate * onward_cost(flow, edge, in_cycle);
         if (is_followed(flow, edge, part))
             deliver(flow, source, edge->callee, part);
         amount -= part;
@@ -159,8 +173,8 @@ const GArray *cv_flow_from(cv_flow *flow, cv_id source, double *absorbed)
             deliver(flow, source, edge->callee, cv_edge_cost(edge));
     }
     *absorbed = 0;
-    while (flow->waiting->len)
-        *absorbed += pass_on(flow, source, graph->order[heap_pop(flow->waiting)]);
+    while (flow->waiting.levels[0][0])
+        *absorbed += pass_on(flow, source, graph->order[pop_smallest(&flow->waiting)]);
     for (unsigned i = 0; i < flow->arrivals->len; i++) {
         cv_arrival *arrival = &g_array_index(flow->arrivals, cv_arrival, i);
         arrival->cost = flow->amounts[arrival->function];

@@ -165,11 +165,13 @@ static void gather_uncalled(cv_graph *graph, cv_id main_function, cv_id unknown,
              a++)
             leads_to_main[graph->order[i]] |= leads_to_main[graph->edges[a].callee];
 
-    graph->edges = g_renew(cv_edge, graph->edges, graph->edge_count + graph->function_count);
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
         if (leads_to_main[f] || start_up[f] || graph->nodes[f].total == 0 || is_called(graph, f))
             continue;
+        if (!group->present)
+            graph->edges =
+                g_renew(cv_edge, graph->edges, graph->edge_count + graph->function_count);
         graph->edges[graph->edge_count++] = (cv_edge){
             .caller = unknown, .callee = f, .count = CV_UNKNOWN, .total = graph->nodes[f].total};
         group->total += graph->nodes[f].total;

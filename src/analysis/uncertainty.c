@@ -7,7 +7,8 @@ enum { TRACKED = 64, MOST_PASSES = 8, STEPS_PER_EDGE = 50 };
 typedef struct {
     const cv_graph *graph;
     const uint32_t *positions;
-    uint32_t *above; /* by position from 1: that of its nearest dominator; 0 for none */
+    const bool *is_idle; /* by position from 1: it leads to no cost, as most in a large profile */
+    uint32_t *above;     /* by position from 1: that of its nearest dominator; 0 for none */
     size_t patience;
 } dominators;
 
@@ -29,7 +30,7 @@ static bool refine_dominators(dominators *d, bool is_first)
     bool changed = false;
     for (uint32_t at = 1; at <= graph->function_count; at++) {
         cv_id f = graph->order[at - 1];
-        if (!is_first && !d->above[at])
+        if (d->is_idle[at] || (!is_first && !d->above[at]))
             continue;
         uint32_t found = is_first ? CV_NONE : d->above[at];
         for (uint32_t i = graph->first_in[f]; found && i < graph->first_in[f + 1]; i++) {
@@ -46,10 +47,12 @@ static bool refine_dominators(dominators *d, bool is_first)
 }
 
 /* By position from 1. */
-static double *find_least_totals(const cv_graph *graph, const uint32_t *positions)
+static double *find_least_totals(const cv_graph *graph, const uint32_t *positions,
+                                 const bool *is_idle)
 {
     g_autofree uint32_t *above = g_new0(uint32_t, graph->function_count + 1);
-    dominators d = {graph, positions, above, STEPS_PER_EDGE * ((size_t)graph->edge_count + 1000)};
+    dominators d = {graph, positions, is_idle, above,
+                    STEPS_PER_EDGE * ((size_t)graph->edge_count + 1000)};
     refine_dominators(&d, true);
     for (unsigned pass = 1; graph->cycle_count && refine_dominators(&d, false); pass++)
         if (pass == MOST_PASSES)
@@ -169,7 +172,11 @@ void cv_graph_mark_uncertain(cv_graph *graph)
         return;
     spread_reaches(graph, &r);
     g_autofree uint32_t *positions = cv_graph_positions(graph);
-    g_autofree double *least = find_least_totals(graph, positions);
+    g_autofree bool *is_idle = g_new0(bool, graph->function_count + 1);
+    for (uint32_t i = 0; i < graph->function_count; i++)
+        is_idle[i + 1] =
+            graph->nodes[graph->order[i]].total == 0 && !reaches_over(&r, graph->order[i], 0);
+    g_autofree double *least = find_least_totals(graph, positions, is_idle);
     double margin = CV_FAR_OFF * r.whole * (1 + 1e-9), unrooted = measure_unrooted(graph);
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];

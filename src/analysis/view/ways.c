@@ -31,14 +31,14 @@ static void find_ways_in(const cv_view_builder *builder, cv_view_ways *ways)
 {
     const cv_graph *graph = builder->graph;
     g_autofree uint32_t *positions = cv_graph_positions(graph);
+    for (cv_id a = 0; a < graph->edge_count; a++) {
+        const cv_edge *edge = &graph->edges[a];
+        if (positions[edge->caller] < positions[edge->callee] &&
+            is_better_way(builder, a, ways->way_in[edge->callee]))
+            ways->way_in[edge->callee] = a;
+    }
     for (uint32_t i = 0; i < graph->function_count; i++) {
-        cv_id f = graph->order[i], best = CV_NONE;
-        for (uint32_t in = graph->first_in[f]; in < graph->first_in[f + 1]; in++) {
-            cv_id a = graph->in_edges[in];
-            if (positions[graph->edges[a].caller] < i && is_better_way(builder, a, best))
-                best = a;
-        }
-        ways->way_in[f] = best;
+        cv_id f = graph->order[i], best = ways->way_in[f];
         ways->root_of[f] = best == CV_NONE ? f : ways->root_of[graph->edges[best].caller];
     }
 }
