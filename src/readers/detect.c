@@ -77,8 +77,18 @@ static bool has_mark(cv_text head, mark_place place, const char *mark)
                      (place == AT_LINE_START && found[-1] == '\n'));
 }
 
+/* `perf report -q` has no heading, and starts with "  44.46%  ". */
+static bool starts_with_share(cv_text head)
+{
+    double share;
+    return cv_scan_blanks(&head) && cv_scan_local_number(&head, &share) &&
+           cv_text_starts_with(head, "%  ");
+}
+
 static const char *advice_by_mark(cv_text head, bool only_if_settled)
 {
+    if (starts_with_share(head))
+        return perf_report;
     for (size_t i = 0; i < G_N_ELEMENTS(lookalikes); i++)
         if ((!only_if_settled || lookalikes[i].place == AT_LINE_START) &&
             has_mark(head, lookalikes[i].place, lookalikes[i].mark))

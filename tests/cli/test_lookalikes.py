@@ -19,6 +19,7 @@ from support import callviz, profile
             "# Samples: 2K\n# Children      Self  Command\n  99.00%  1.00%  app  main\n",
             "perf report",
         ),
+        ("    44.46%     0.00%  app  app  [.] main\n       |\n       ---0\n", "perf report"),
         ("heap_v2/524288\n  t*: 1: 8 [0: 0]\n@ 0x40100a\n", "jeprof --collapsed"),
         (
             "[09:00:00] Top 10 stacks:\n\t8 bytes in 1 allocations from stack\n\t\tf+0x1\n",
