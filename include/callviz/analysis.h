@@ -128,9 +128,10 @@ typedef struct {
 } cv_graph;
 
 typedef struct {
-    const char *metric; /* NULL for the profile's default */
-    const char *thread; /* a regular expression, or NULL for all */
-    bool call_ratios;   /* estimate totals even where they were measured */
+    const char *metric;    /* NULL for the profile's default */
+    const char *thread;    /* a regular expression, or NULL for all */
+    const cv_thread *only; /* if not NULL, the threads of this name, and of this id if it has one */
+    bool call_ratios;      /* estimate totals even where they were measured */
     cv_grain grain;
 } cv_selection;
 
@@ -220,6 +221,7 @@ typedef struct {
     char **paths;
     int depth; /* negative for no limit */
     bool relative;
+    bool may_miss; /* a pattern that matches nothing is no error */
 } cv_filters;
 
 /* Filters the graphs alike. A pattern that matches in none of them is an error. */

@@ -68,6 +68,15 @@ cv_comparison *cv_comparison_simplify(const cv_comparison *comparison, GError **
 void cv_comparison_destroy(cv_comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_comparison, cv_comparison_destroy)
 
+/* A frame of either side's call tree. Costs are as in a `cv_change`, the old one first. */
+typedef struct {
+    cv_id parent, function; /* an earlier frame or CV_NONE; an id in the comparison's graph */
+    double self[2], total[2];
+} cv_joined_frame;
+
+/* Returns an array of cv_joined_frame. Not for a simplified comparison. */
+GArray *cv_comparison_join_trees(const cv_comparison *comparison);
+
 /* Whether a function's self cost or total changed by at least this share of the old whole. */
 bool cv_comparison_reaches(const cv_comparison *comparison, cv_id function, double share);
 

@@ -51,8 +51,28 @@ bool cv_write_pprof(GString *out, const cv_graph *const *graphs, size_t count, c
                     GError **error);
 void cv_write_markdown(GString *out, const cv_report *report, const GArray *pictures,
                        const cv_scene *scene);
-/* `svg` is the scene as Graphviz draws it. */
-void cv_write_html(GString *out, const cv_report *report, const cv_scene *scene, cv_text svg);
+
+/* Makes the report again for another metric, or for one thread. Either may be NULL for the
+ * report's own. The slice lasts until the next call. Fails if a side lacks the metric. */
+typedef struct {
+    bool (*make)(void *data, const char *metric, const cv_thread *thread, cv_report *slice);
+    void *data;
+    bool has_other_metrics; /* false if the user asked for one */
+} cv_slicer;
+
+typedef struct {
+    const cv_scene *scene;
+    cv_text svg; /* the scene as Graphviz draws it */
+} cv_page_picture;
+
+typedef struct {
+    cv_page_picture picture;
+    cv_page_picture printed; /* all zero where `picture` will do on paper */
+    const cv_graph *drawn;   /* what `picture` was made from */
+    const cv_slicer *slicer;
+} cv_page_parts;
+
+void cv_write_html(GString *out, const cv_report *report, const cv_page_parts *parts);
 
 /* The functions, hottest first or by the size of their change, for g_free. */
 cv_id *cv_report_rank(const cv_report *report);
@@ -68,6 +88,8 @@ double cv_calls_gained(const cv_report *report, cv_id function);
 typedef struct {
     char text[96];
 } cv_words;
+
+enum { CV_LONGEST_UNIT = 24 };
 
 /* "0.49 s", "258 ms", "1.5 MiB", "70.5M cycles". */
 cv_words cv_format_cost(double cost, const char *unit);

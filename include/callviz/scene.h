@@ -70,6 +70,7 @@ typedef struct {
     double least_width; /* in points */
     cv_place place;     /* in a flame graph */
     bool filled, dashed, on_heaviest_path;
+    bool is_cold;                /* its fill carries no news */
     const cv_function *identity; /* `function` itself, as ids differ from graph to graph */
 } cv_scene_node;
 

@@ -31,7 +31,8 @@ typedef struct {
     cv_report report;
     const cv_output_settings *settings;
     cv_renderer *renderer; /* borrowed; NULL if no output needs it */
-    GPtrArray *warnings;   /* borrowed; receives strings for the user */
+    const cv_slicer *slicer;
+    GPtrArray *warnings; /* borrowed; receives strings for the user */
 
     cv_picture graph, flame;
     const cv_picture *laid_out; /* the one that the renderer holds, or NULL */

@@ -257,9 +257,15 @@ static void measure_whole(cv_graph *graph, bool all_threads)
 cv_graph *cv_graph_create(cv_profile *profile, const cv_selection *selection, GError **error)
 {
     const cv_metric *metric = cv_choose_metric(profile, selection->metric, error);
-    g_autofree bool *threads = selection->thread ? g_new0(bool, profile->thread_count + 1) : NULL;
-    if (!metric || (threads && !choose_threads(profile, selection->thread, threads, error)))
+    g_autofree bool *threads =
+        selection->thread || selection->only ? g_new0(bool, profile->thread_count + 1) : NULL;
+    if (!metric ||
+        (selection->thread && !choose_threads(profile, selection->thread, threads, error)))
         return NULL;
+    for (cv_id t = 0; selection->only && t < profile->thread_count; t++)
+        threads[t] = (threads[t] || !selection->thread) &&
+                     g_strcmp0(profile->threads[t].name, selection->only->name) == 0 &&
+                     (selection->only->id < 0 || profile->threads[t].id == selection->only->id);
     cv_graph *graph = cv_graph_create_empty(profile, metric, selection->grain);
     graph->has_lines = cv_profile_has_lines(profile);
     graph->filtered = threads != NULL;

@@ -32,7 +32,7 @@ static bool mark_in(const cv_graph *graph, match_kind kind, const char *text, cv
 }
 
 static GPtrArray *mark(cv_graph *const *graphs, size_t count, const char *option, char **texts,
-                       match_kind kind, GError **error)
+                       match_kind kind, bool may_miss, GError **error)
 {
     g_autoptr(GPtrArray) marks = create_marks(graphs, count);
     for (; texts && *texts; texts++) {
@@ -44,7 +44,7 @@ static GPtrArray *mark(cv_graph *const *graphs, size_t count, const char *option
             any |= mark_in(graphs[g], kind, *texts, pattern, marks->pdata[g]);
         if (pattern && !cv_pattern_check(pattern, error))
             return NULL;
-        if (!any) {
+        if (!any && !may_miss) {
             if (kind == BY_MODULE)
                 cv_graph_fail_unmatched_module(graphs[count - 1], option, *texts, error);
             else
@@ -179,8 +179,8 @@ bool cv_graphs_filter(cv_graph *const *graphs, size_t count, const cv_filters *f
     /* All patterns are matched first, so that one filter cannot make another's a mistake. */
     g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (size_t k = 0; k < FILTER_KINDS; k++) {
-        GPtrArray *found =
-            mark(graphs, count, kinds[k].option, kinds[k].texts, kinds[k].kind, error);
+        GPtrArray *found = mark(graphs, count, kinds[k].option, kinds[k].texts, kinds[k].kind,
+                                filters->may_miss, error);
         if (!found)
             return false;
         g_ptr_array_add(marks, found);

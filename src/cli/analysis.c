@@ -9,20 +9,25 @@ static GPtrArray *create_list(GDestroyNotify destroy)
     return g_ptr_array_new_with_free_func(destroy);
 }
 
+void cv_analysis_init_graphs(cv_analysis *analysis)
+{
+    for (cv_audience a = 0; a < CV_AUDIENCES; a++)
+        analysis->graphs[a] = (cv_graphs){create_list((GDestroyNotify)cv_graph_destroy),
+                                          create_list((GDestroyNotify)cv_graph_destroy), NULL};
+    analysis->other_metrics = create_list((GDestroyNotify)cv_graph_destroy);
+}
+
 void cv_analysis_init(cv_analysis *analysis, const cv_options *options)
 {
     *analysis = (cv_analysis){.options = options,
                               .before = create_list((GDestroyNotify)cv_profile_destroy),
                               .after = create_list((GDestroyNotify)cv_profile_destroy)};
-    for (cv_audience a = 0; a < CV_AUDIENCES; a++)
-        analysis->graphs[a] = (cv_graphs){create_list((GDestroyNotify)cv_graph_destroy),
-                                          create_list((GDestroyNotify)cv_graph_destroy), NULL};
-    analysis->other_metrics = create_list((GDestroyNotify)cv_graph_destroy);
+    cv_analysis_init_graphs(analysis);
     cv_loader_init(&analysis->loader, options->reader, options->symbol_paths);
     analysis->loader.metric = options->selection.metric;
 }
 
-void cv_analysis_finish(cv_analysis *analysis)
+void cv_analysis_finish_graphs(cv_analysis *analysis)
 {
     for (cv_audience a = 0; a < CV_AUDIENCES; a++) {
         cv_comparison_destroy(analysis->graphs[a].comparison);
@@ -30,6 +35,11 @@ void cv_analysis_finish(cv_analysis *analysis)
         g_ptr_array_unref(analysis->graphs[a].after);
     }
     g_ptr_array_unref(analysis->other_metrics);
+}
+
+void cv_analysis_finish(cv_analysis *analysis)
+{
+    cv_analysis_finish_graphs(analysis);
     g_ptr_array_unref(analysis->before);
     g_ptr_array_unref(analysis->after);
     cv_loader_finish(&analysis->loader);
@@ -313,6 +323,12 @@ bool cv_analysis_build(cv_analysis *analysis, cv_needs needs, GError **error)
     narrow_side(analysis, analysis->after, analysis->before);
     narrow_side(analysis, analysis->before, analysis->after);
     align_metrics(analysis);
+    return cv_analysis_build_graphs(analysis, needs, error);
+}
+
+bool cv_analysis_build_graphs(cv_analysis *analysis, cv_needs needs, GError **error)
+{
+    const cv_options *options = analysis->options;
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (cv_audience a = 0; a < CV_AUDIENCES; a++) {
         if (!needs.audiences[a])

@@ -36,6 +36,11 @@ bool cv_analysis_collect(cv_analysis *analysis, GError **error);
 /* Reads whatever else there is, and analyses it all. */
 bool cv_analysis_build(cv_analysis *analysis, cv_needs needs, GError **error);
 
+/* The parts of the three steps above that concern the graphs, and leave the profiles alone. */
+void cv_analysis_init_graphs(cv_analysis *analysis);
+bool cv_analysis_build_graphs(cv_analysis *analysis, cv_needs needs, GError **error);
+void cv_analysis_finish_graphs(cv_analysis *analysis);
+
 cv_report cv_analysis_report(const cv_analysis *analysis, cv_audience audience);
 
 #endif

@@ -9,6 +9,7 @@ cli_sources += files(
   'option_values.c',
   'options.c',
   'present.c',
+  'slicer.c',
   'targets.c',
 )
 

@@ -1,6 +1,7 @@
 #include "cli/present.h"
 #include "callviz/destination.h"
 #include "cli/messages.h"
+#include "cli/slicer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,11 +42,14 @@ static GPtrArray *make_outputs(const cv_analysis *analysis, const GArray *target
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     for (unsigned i = 0; i < targets->len; i++)
         g_ptr_array_add(texts, g_string_new(NULL));
+    g_autoptr(cv_slicer) slicer = cv_slicer_create(analysis);
     bool is_made = true;
     /* Graphviz holds one layout at a time, so each audience's outputs are made together. */
     for (cv_audience audience = 0; audience < CV_AUDIENCES; audience++) {
-        cv_outputs outputs = {
-            .settings = &options->settings, .renderer = renderer, .warnings = warnings};
+        cv_outputs outputs = {.settings = &options->settings,
+                              .renderer = renderer,
+                              .slicer = slicer,
+                              .warnings = warnings};
         for (unsigned i = 0; is_made && i < targets->len; i++) {
             const cv_target *target = &g_array_index(targets, cv_target, i);
             if (target->audience != audience)

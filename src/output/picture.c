@@ -1,10 +1,6 @@
 #include "output/picture.h"
 #include "output/fit.h"
 
-/* The text area of A4, in points. */
-#define A4_WIDTH (170 * 72 / 25.4)
-#define A4_HEIGHT (229 * 72 / 25.4)
-
 enum { DEFAULT_BUDGET = 40, HOT_KERNEL_FUNCTIONS = 5 };
 enum { MOST_BY_DEFAULT = 18, MOST_ON_A_PAGE = 48, MOST_ON_A_POSTER = 200 };
 enum { CLASSIC_DPI = 96, REPORT_DPI = 144, PAGE_DPI = 200 };
@@ -78,7 +74,8 @@ static cv_pruning pruning_for_picture(const cv_output_settings *settings, const 
         pruning.selective = true;
         pruning.max_nodes = MOST_BY_DEFAULT;
     } else if (appearance->page_width > 0) {
-        double pages = appearance->page_width * appearance->page_height / (A4_WIDTH * A4_HEIGHT);
+        double pages =
+            appearance->page_width * appearance->page_height / (CV_A4_WIDTH * CV_A4_HEIGHT);
         double most = settings->pruning.max_nodes > 0 ? settings->pruning.max_nodes
                                                       : MOST_ON_A_PAGE * MAX(pages, 1);
         pruning.max_nodes = (uint32_t)MIN(most, MOST_ON_A_POSTER);
@@ -144,8 +141,8 @@ static cv_appearance appearance_from(const cv_output_settings *settings)
     cv_appearance appearance = settings->appearance;
     appearance.no_header |= appearance.theme->classic && !settings->has_title;
     if (fits_by_default(settings)) {
-        appearance.page_width = A4_WIDTH;
-        appearance.page_height = A4_HEIGHT;
+        appearance.page_width = CV_A4_WIDTH;
+        appearance.page_height = CV_A4_HEIGHT;
     }
     return appearance;
 }

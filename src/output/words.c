@@ -85,7 +85,7 @@ static bool is_counted_noun(const char *unit)
 cv_words cv_format_cost(double cost, const char *unit)
 {
     scale by = scale_for(cost, unit);
-    g_autofree char *name = cv_printable(by.unit, 24);
+    g_autofree char *name = cv_printable(by.unit, CV_LONGEST_UNIT);
     if (cost == 1 && is_counted_noun(name))
         name[strlen(name) - 1] = '\0';
     return words("%s %s", scaled(cost, by).text, name);
@@ -98,7 +98,7 @@ cv_words cv_format_costs(double before, double after, const char *unit)
     scale first = are_apart ? scale_for(before, unit) : both;
     scale second = are_apart ? scale_for(after, unit) : both;
     bool share_unit = strcmp(first.unit, second.unit) == 0;
-    g_autofree char *name = cv_printable(second.unit, 24);
+    g_autofree char *name = cv_printable(second.unit, CV_LONGEST_UNIT);
     return words("%s → %s %s",
                  share_unit ? scaled(before, first).text : cv_format_cost(before, unit).text,
                  scaled(after, second).text, name);

@@ -1,6 +1,7 @@
 /* The table of writers. */
 #include "callviz/stacks.h"
 #include "output/picture.h"
+#include "output/reports/html/drawings.h"
 #include "readers/pprof/fields.h"
 
 enum { TREE_ROWS_PER_NODE = 3 };
@@ -42,10 +43,7 @@ WRITER(write_markdown)
 
 WRITER(write_html)
 {
-    g_autoptr(GBytes) svg = cv_picture_render(outputs, false, "svg", error);
-    if (svg)
-        cv_write_html(out, &outputs->report, outputs->graph.scene, text_of(svg));
-    return svg != NULL;
+    return cv_write_page(out, outputs, error);
 }
 
 WRITER(write_top)

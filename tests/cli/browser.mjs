@@ -1,21 +1,27 @@
-// Headless Chromium for the tests: browser.mjs CHROMIUM. Each line of input is a JSON list, a
-// command and its arguments, and each gets a line in answer.
+// A headless browser for the tests: browser.mjs chromium|firefox PATH. Each line of input is a JSON
+// list, a command and its arguments, and each gets a line in answer.
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import MarkdownIt from "markdown-it";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const MERMAID = new URL("../../node_modules/mermaid/dist/mermaid.min.js", import.meta.url);
-const PATIENCE = 300_000;
+const PATIENCE = 120_000;
 
-// Playwright turns the sandbox off unless told otherwise, and only root needs that.
-const browser = await chromium.launch({
-  executablePath: process.argv[2],
-  args: ["--disable-gpu", "--disable-quic"],
-  chromiumSandbox: process.getuid() !== 0,
-  timeout: PATIENCE,
-});
-const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, offline: true });
+const [engine, executablePath] = process.argv.slice(2);
+const launchers = {
+  // Playwright turns the sandbox off unless told otherwise, and only root needs that.
+  chromium: (options) =>
+    chromium.launch({
+      ...options,
+      args: ["--disable-gpu", "--disable-quic"],
+      chromiumSandbox: process.getuid() !== 0,
+    }),
+  // This channel drives a stock Firefox, through WebDriver BiDi.
+  firefox: (options) => firefox.launch({ ...options, channel: "moz-firefox" }),
+};
+const browser = await launchers[engine]({ executablePath, timeout: PATIENCE });
+const page = await browser.newPage({ offline: engine === "chromium" });
 page.setDefaultTimeout(PATIENCE);
 
 // A report must run without errors, and ask for nothing but itself.
@@ -32,6 +38,11 @@ async function drawMermaid() {
   }
 }
 
+function travel(steps) {
+  history.go(steps);
+  return new Promise((done) => addEventListener("popstate", () => done(), { once: true }));
+}
+
 const commands = {
   // Shows Markdown as a forge would, with HTML and bare links allowed.
   async markdown(text) {
@@ -41,7 +52,13 @@ const commands = {
     await page.addScriptTag({ path: fileURLToPath(MERMAID) });
     await page.evaluate(drawMermaid);
   },
-  goto: async (url) => void (await page.goto(url)),
+  async goto(url) {
+    await page.goto("about:blank");
+    await page.goto(url);
+  },
+  type: (text) => page.keyboard.type(text),
+  back: () => page.evaluate(travel, -1),
+  forward: () => page.evaluate(travel, 1),
   key: (key) => page.keyboard.press(key),
   mouse: (action, ...values) => page.mouse[action](...values),
   box: (selector) => page.locator(selector).boundingBox(),

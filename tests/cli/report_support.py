@@ -100,15 +100,50 @@ class Page:
             ".map((row) => [...row.cells].map((cell) => cell.textContent))"
         )
 
+    def style(self, selector, name):
+        return self.evaluate(f"getComputedStyle(document.querySelector('{selector}')).{name}")
+
+    def listed(self):
+        return self.texts("#table tbody .link")
+
+    def selected(self):
+        return self.texts("#details:visible h2")
+
+    def press(self, keys):
+        for key in keys.split():
+            self.key(key)
+
+    def has_focus(self, selector):
+        return self.evaluate(f"document.activeElement.matches('{selector}')")
+
+
+def box(name):
+    return f'#stage .node[aria-label="{name}"]'
+
+
+def frame(name):
+    return f'#frames button[title^="{name}\\a"]'
+
+
+def perf_samples(count, *frames, thread="app 1", event="cycles"):
+    """Frames are innermost first: a name, or its address, name and module."""
+    whole = [("1000", f, "/app") if isinstance(f, str) else f for f in frames]
+    stack = "".join(f"\t{address} {name}+0x1 ({module})\n" for address, name, module in whole)
+    return f"{thread} 1.0: 1000 {event}:\n{stack}\n" * count
+
+
+PROGRAMS = {"chromium": ["chromium"], "firefox": ["firefox-esr", "firefox"]}
+in_both_browsers = pytest.mark.parametrize("engine", PROGRAMS)
+
 
 @contextmanager
-def browser():
+def browser(engine):
     if SANITIZED:
         pytest.skip("the browser runs no C")
-    is_installed = shutil.which("chromium") and (ROOT / "node_modules").is_dir()
-    if not is_installed and "CI" not in os.environ:
-        pytest.skip("install chromium, and run npm ci")
-    command = [need("node"), ROOT / "tests" / "cli" / "browser.mjs", need("chromium")]
+    path = next(filter(None, map(shutil.which, PROGRAMS[engine])), None)
+    if not (path and (ROOT / "node_modules").is_dir()) and "CI" not in os.environ:
+        pytest.skip(f"{engine} or node_modules is missing; run scripts/setup browser")
+    command = [need("node"), ROOT / "tests" / "cli" / "browser.mjs", engine, path or need(engine)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen(command, **pipes) as process:
         yield Page(process)

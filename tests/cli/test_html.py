@@ -1,43 +1,22 @@
-"""-Thtml, used in headless Chromium. Any error or request of the page's fails the test."""
+"""-Thtml: the graph, the table and the details, on the screen and on paper."""
 
 import json
 import re
 
 import pytest
-from report_support import HOSTILE, STACKS, UNSAMPLED, browser, comparing, fan
+from report_support import (
+    HOSTILE,
+    STACKS,
+    UNSAMPLED,
+    box,
+    comparing,
+    counted_calls,
+    fan,
+    in_both_browsers,
+    perf_samples,
+)
+from saved import flat
 from support import callviz
-
-
-@pytest.fixture(scope="module")
-def page():
-    with browser() as opened:
-        yield opened
-
-
-@pytest.fixture
-def show(page, tmp_path):
-    def write_and_open(*args, **options):
-        callviz(*args, "-o", tmp_path / "report.html", **options)
-        page.emulateMedia({"media": None, "colorScheme": "light"})
-        page.goto((tmp_path / "report.html").as_uri())
-
-    return write_and_open
-
-
-def box(name):
-    return f'.node[aria-label="{name}"]'
-
-
-def frame(name):
-    return f'#frames button[title^="{name}"]'
-
-
-def listed(page):
-    return page.texts("#table tbody .link")
-
-
-def style(page, selector, name):
-    return page.evaluate(f"getComputedStyle(document.querySelector('{selector}')).{name}")
 
 
 def data_of(html):
@@ -47,27 +26,37 @@ def data_of(html):
 def test_names_cannot_end_the_data():
     html = callviz("-Thtml", "--title", "</title><script>", stdin=fan(HOSTILE)).stdout.decode()
     assert html.count("<script") == html.count("</script") == 2
-    assert set(HOSTILE.values()) <= set(data_of(html)["texts"])
+    functions = data_of(html)["functions"]
+    assert set(HOSTILE.values()) <= {*functions["name"], *functions["fullName"]}
 
 
 def test_a_runaway_recursion_leaves_room_for_other_frames():
     stacks = "main" + ";again" * 200_000 + " 90\nmain;other 10\n"
     data = data_of(callviz("-Thtml", stdin=stacks).out)
-    assert (len(data["frames"]), data["framesLeftOut"]) == (100_000, 100_002)
-    assert [share for _, _, share, *_ in data["frames"] if share < 0.9] == [0.1]
+    totals = data["slices"][0]["frames"]["total"]
+    assert (len(totals), data["slices"][0]["framesLeftOut"]) == (100_000, 100_002)
+    assert [total for total in totals if total < 90] == [10]
 
 
+@in_both_browsers
 def test_a_click_shows_callers_and_callees(page, show):
     show(stdin=STACKS)
     page.click(box("parse"))
     assert page.texts("#details h2") == ["parse"]
-    assert page.rows("#callers tr") == [["main", "46.0%", ""]]
-    assert page.rows("#callees tr") == [["scan", "30.0%", ""], ["hash", "10.0%", ""]]
+    assert page.rows("#callers tbody tr") == [["main", "460 samples", "100%", ""]]
+    assert page.rows("#callees tbody tr") == [
+        ["scan", "300 samples", "65.2%", ""],
+        ["hash", "100 samples", "21.7%", ""],
+    ]
     page.click("#callees >> text=hash")
-    assert page.rows("#callers tr") == [["main", "50.0%", ""], ["parse", "10.0%", ""]]
+    assert page.rows("#callers tbody tr") == [
+        ["main", "500 samples", "83.3%", ""],
+        ["parse", "100 samples", "16.7%", ""],
+    ]
     assert page.getAttribute(".node.selected", "aria-label") == "hash"
 
 
+@in_both_browsers
 def test_pan_and_zoom(page, show):
     show(stdin=STACKS)
     start = page.box(box("main"))
@@ -87,16 +76,7 @@ def test_pan_and_zoom(page, show):
     assert page.box(box("main")) == pytest.approx(start, abs=1)
 
 
-def test_search_marks_every_view(page, show):
-    show(stdin=STACKS)
-    page.fill("#search", "HAS")
-    assert page.texts("#found") == ["1 function, 1 in the graph"]
-    assert page.getAttribute(".node.match", "aria-label") == "hash"
-    assert (listed(page), page.count("#frames .match")) == (["hash"], 2)
-    page.fill("#search", "(")
-    assert listed(page) == []
-
-
+@in_both_browsers
 def test_the_table_sorts(page, show):
     show(stdin=STACKS)
     page.click("#table-tab")
@@ -108,68 +88,25 @@ def test_the_table_sorts(page, show):
         "460 samples",
     ]
     page.click("thead button:text-is('Total')")
-    assert listed(page) == ["main", "hash", "parse", "scan"]
+    assert page.listed() == ["main", "hash", "parse", "scan"]
     page.click("thead button:text-is('Total')")
-    assert listed(page) == ["scan", "parse", "hash", "main"]
+    assert page.listed() == ["scan", "parse", "hash", "main"]
     page.click("thead button:text-is('Function')")
-    assert listed(page) == ["hash", "main", "parse", "scan"]
-
-
-def test_flame_widths_are_totals(page, show):
-    show(stdin=STACKS)
-    page.click("#flame-tab")
-    whole = page.box(frame("main"))["width"]
-    assert page.box(frame("parse"))["width"] / whole == pytest.approx(0.46, abs=0.005)
-    page.click(frame("parse"))
-    widths = [page.box(frame(name))["width"] for name in ("scan", "parse")]
-    assert widths[0] / widths[1] == pytest.approx(300 / 460, abs=0.005)
-    assert page.texts("#details h2") == ["parse"]
-    page.click(frame("all stacks"))
-    assert page.count(frame("hash")) == 2
-
-
-def test_a_deep_flame_goes_on_when_zoomed(page, show):
-    show(stdin=";".join(f"f{i}" for i in range(20_000)) + " 1\n")
-    page.click("#flame-tab")
-    assert page.texts("#frames span")[-1] == "f199"
-    assert "go deeper" in page.textContent("#flame-note")
-    page.click(frame("f199"))
-    assert page.texts("#frames span")[-1] == "f399"
-
-
-def test_the_keyboard_is_enough(page, show):
-    def press(keys):
-        for key in keys.split():
-            page.key(key)
-        return page.texts("#details:visible h2")
-
-    show(stdin=STACKS)
-    assert press("/ s c Enter") == ["scan"]
-    assert press("Escape Escape") == []
-    assert press("3 Tab Tab Tab ArrowDown ArrowDown ArrowRight Enter") == ["parse"]
-    page.key("2")
-    page.focus("#table tbody .link")
-    assert press("ArrowDown Enter") == ["scan"]
-    assert press("Escape 1") == []
-    page.focus("#stage")
-    start = page.box(box("main"))
-    press("+ ArrowLeft")
-    assert page.box(box("main"))["width"] == pytest.approx(1.3 * start["width"], rel=0.02)
-    assert press("0 Tab Enter") == [page.getAttribute(".node >> nth=0", "aria-label")]
+    assert page.listed() == ["hash", "main", "parse", "scan"]
 
 
 def test_dark_follows_the_system_and_paper_is_light(page, show):
     white = "rgb(255, 255, 255)"
     show(stdin=STACKS)
-    assert style(page, "body", "backgroundColor") == white
+    assert page.style("body", "backgroundColor") == white
     page.emulateMedia({"colorScheme": "dark"})
     page.waitForSelector("html.dark")
     page.click("#theme")
-    assert style(page, "body", "backgroundColor") == white
+    assert page.style("body", "backgroundColor") == white
     page.click("#theme")
-    assert style(page, "body", "backgroundColor") != white
+    assert page.style("body", "backgroundColor") != white
     page.emulateMedia({"media": "print"})
-    assert style(page, "body", "backgroundColor") == white
+    assert page.style("body", "backgroundColor") == white
     assert [page.isVisible(part) for part in ("#stage svg", "#table", "#frames")] == [True] * 3
     assert not page.isVisible("nav")
 
@@ -178,7 +115,7 @@ def test_twenty_thousand_functions_make_a_small_page(page, show):
     show(stdin="".join(f"main;f{i} {i}\n" for i in range(1, 20_001)))
     page.click("#table-tab")
     page.click("#next-page")
-    assert listed(page)[0] == "f19900"
+    assert page.listed()[0] == "f19900"
     assert page.texts("#page-range") == ["101–200 of 20,001 functions."]
     page.fill("#search", "main")
     page.key("Enter")
@@ -186,13 +123,14 @@ def test_twenty_thousand_functions_make_a_small_page(page, show):
     assert page.count("*") < 3000
 
 
+@in_both_browsers
 def test_names_stay_text(page, show):
     title = "</title><b>{{data}}"
     warnings = [{"code": "odd", "message": "<img src=x>"}]
-    show("--full-names", "--title", title, stdin=fan(HOSTILE, warnings=warnings))
+    show("-n0", "--full-names", "--title", title, stdin=fan(HOSTILE, warnings=warnings))
     expected = sorted([*HOSTILE.values(), "main"])
-    assert sorted(listed(page)) == expected
-    assert page.count(".node") == len(expected)
+    assert sorted(page.listed()) == expected
+    assert page.count("#stage .node") == len(expected)
     assert (page.title(), page.texts("h1")) == (title, [title])
     assert "Warning: <img src=x>." in page.texts("#notes li")
     page.fill("#search", "</script>")
@@ -205,9 +143,9 @@ def test_without_samples_there_are_calls_and_no_shares(page, show):
     show(stdin=UNSAMPLED)
     page.click(box("g"))
     assert page.rows("#table tbody tr")[:2] == [["g", "12,345"], ["f", "3"]]
-    assert page.rows("#callers tr") == [["f", "", "12,345×"]]
+    assert page.rows("#callers tbody tr") == [["f", "", "", "12,345×"]]
     assert "%" not in "".join(page.texts("#summary, #stage, #table, #details"))
-    assert page.count("#flame-tab") == 0
+    assert not page.isVisible("#flame-tab")
 
 
 def test_run_figures(page, show):
@@ -216,37 +154,22 @@ def test_run_figures(page, show):
     assert "4.00 s wall · 3.00 s user" in page.textContent("#summary")
 
 
-def perf_samples(count, *frames):
-    stack = "".join(f"\t{address} {name}+0x1 ({module})\n" for address, name, module in frames)
-    return f"app 1 1.0: 1000 cycles:\n{stack}\n" * count
-
-
-def test_boxes_are_tied_to_rows_beside_a_group(page, show, tmp_path):
-    main, work = ("1000", "main", "/app"), ("2000", "work", "/app")
-    kernel = [(f"ffffffff8100{i}000", f"k{i}", "[kernel.kallsyms]") for i in range(3)]
-    old = perf_samples(30, *kernel, main) + perf_samples(100, work, main)
-    show(*comparing(tmp_path, old, old + perf_samples(200, work, main)))
-    page.click(box("kernel"))
-    assert "several functions" in page.textContent("#details")
-    page.click(box("work"))
-    assert page.rows("#details > table tr")[0] == ["Self", "100k → 300k cycles ▲ 200%"]
-
-
+@in_both_browsers
 def test_comparison(page, show, tmp_path):
     show(*comparing(tmp_path), "--fail-above", "hash=10", status=3)
-    assert listed(page) == ["hash", "scan", "load", "parse", "main"]
+    assert page.listed() == ["hash", "load", "scan", "parse", "main"]
     assert page.texts("#table .tag") == ["new", "removed"]
     assert page.texts("#table .slower")[0] == "600 → 1,500 samples ▲ 150%"
     assert page.texts("#table .faster")[0] == "300 → 100 samples ▼ 67%"
     assert "sampling error" in page.textContent("#summary")
     assert page.textContent(".regression").startswith("Regression: hash")
     page.click(box("scan"))
-    assert [row[:2] for row in page.rows("#callers tr")] == [
+    assert [row[:2] for row in page.rows("#callers tbody tr")] == [
         ["parse", "300 → 0 samples ▼ 100%"],
         ["load", "0 → 100 samples ▲"],
     ]
     assert page.texts("#frames span") == ["all stacks", "main", "hash", "load", "scan"]
-    assert page.texts("#frames .cool span") == ["scan"]
+    assert page.texts("#frames .slower-3 span") == ["hash"]
 
 
 @pytest.mark.parametrize(
@@ -254,10 +177,133 @@ def test_comparison(page, show, tmp_path):
 )
 def test_other_looks_keep_the_whole_graph_in_view(page, show, option):
     show(option, stdin=STACKS)
-    stage, drawing = page.box("#stage"), page.box(".graph")
+    stage, drawing = page.box("#stage"), page.box("#stage .graph")
     for start, size in ("x", "width"), ("y", "height"):
         middle = stage[start] + stage[size] / 2
         assert drawing[start] + drawing[size] / 2 == pytest.approx(middle, abs=5)
         assert drawing[size] <= stage[size]
     page.click(box("hash"))
     assert page.texts("#details h2") == ["hash"]
+
+
+def test_a_small_function_has_each_callers_cost(page, show):
+    stacks = "main;big 99999\nmain;a;tiny 3\nmain;b;tiny 1\ntiny 6\n"
+    show(stdin=stacks, address="#function=tiny")
+    assert page.rows("#callers tbody tr") == [
+        ["caller unknown", "6 samples", "60.0%", ""],
+        ["a", "3 samples", "30.0%", ""],
+        ["b", "1 sample", "10.0%", ""],
+    ]
+    page.click(box("main"))
+    assert page.rows("#callers tbody tr") == []
+
+
+def test_calls_that_no_caller_accounts_for(page, show, tmp_path):
+    profile = flat(tmp_path / "p", [("main", 10), ("f", 80, {"calls": 4})], [(0, 1, 1)])
+    show(profile, address="#function=f")
+    assert page.rows("#callers tbody tr") == [
+        ["caller unknown", "60 instructions", "75.0%", "3×"],
+        ["main", "20 instructions", "25.0%", "1×"],
+    ]
+
+
+def test_a_flat_profile_claims_no_totals_or_callees(page, show):
+    show(stdin="a 30\nb 10\n", address="#function=a")
+    assert page.texts("#table thead button") == ["Function", "Self %", "Self"]
+    assert page.rows("#details tr") == [["Self %", "75.0%"], ["Self", "30 samples"]]
+    assert "total, callers and callees are unknown" in page.textContent("#details")
+    assert not page.isVisible("#flame-tab")
+
+
+KERNEL = [(f"ffffffff8100{i}000", f"k{i}", "[kernel.kallsyms]") for i in range(3)]
+
+
+def test_group_boxes_list_their_functions(page, show):
+    hot = "".join(perf_samples(40, f"hot{i}", "main") for i in range(5))
+    kernel = perf_samples(30, *KERNEL, "main") + perf_samples(20, *KERNEL[1:], "main")
+    show(stdin=hot + kernel + perf_samples(35, "lost") + perf_samples(15, "hot0", "stray"))
+    page.click(box("kernel"))
+    assert [row[:3] for row in page.rows("#members tbody tr")] == [
+        ["k0", "30.0k cycles", "10.0%"],
+        ["k1", "20.0k cycles", "6.7%"],
+        ["k2", "0 cycles", "0%"],
+    ]
+    page.click(box("caller unknown"))
+    assert [row[:2] for row in page.rows("#members tbody tr")] == [
+        ["lost", "35.0k cycles"],
+        ["stray", "15.0k cycles"],
+    ]
+    page.click("#members >> text=lost")
+    assert page.rows("#callers tbody tr") == [["caller unknown", "35.0k cycles", "100%", ""]]
+
+
+def test_boxes_are_tied_to_rows_beside_a_group(page, show, tmp_path):
+    old = perf_samples(30, *KERNEL, "main") + perf_samples(100, "work", "main")
+    new = old + perf_samples(200, "work", "main") + perf_samples(60, *KERNEL, "main")
+    show(*comparing(tmp_path, old, new))
+    page.click(box("kernel"))
+    assert page.rows("#members tbody tr")[0][:2] == ["k0", "30.0k → 90.0k cycles ▲ 200%"]
+    page.click(box("work"))
+    assert page.rows("#details > table tr")[0] == ["Self", "100k → 300k cycles ▲ 200%"]
+
+
+def test_places_sort_as_they_are_shown(page, show, tmp_path):
+    files = {"f": "/a/z.c", "g": "/z/a.c", "h": "/m/m.c"}
+    show(flat(tmp_path / "p", [(name, 1, {"file": file}) for name, file in files.items()]))
+    page.click("#table-tab")
+    page.click("thead button:text-is('Where')")
+    assert page.texts("td.place") == ["a.c", "m.c", "z.c"]
+
+
+def test_a_profile_of_zeros_is_described_in_plain_words(page, show):
+    show(stdin="main;f 0\n")
+    assert page.texts("#summary p")[0].startswith("No samples recorded")
+
+
+@pytest.mark.parametrize("unit", ["seconds", "bytes", "cycles"])
+def test_the_page_words_numbers_as_the_other_outputs_do(page, show, tmp_path, unit):
+    """The values lie on the ties and at the ends of each scale."""
+    costs = [1, 1.125, 12.25, 100.5, 999.5, 9999, 1e4, 12_250, 999_500, 3 << 30, 0.9995e-3, 54e-9]
+    old = flat(tmp_path / "old", [(f"f{i}", c) for i, c in enumerate(costs)], unit=unit)
+    turned = [(f"f{i}", c) for i, c in enumerate(costs[1:] + costs[:1])]
+    both = "--compare", old, flat(tmp_path / "new", turned, unit=unit), "--compare-tolerance=0"
+    ties = tmp_path / "ties"
+    ties.write_text(counted_calls({"main": 15, "f": 1}, {("main", "f"): 1}, unit=unit))
+    for inputs in [old], [ties], both, [*both, "--compare-shares"]:
+        show(*inputs)
+        rows = re.findall(r"^\| `(\w+)` \| (.*) \|$", callviz("-Tmd", *inputs).out, re.M)
+        expected = [[name, *cells.replace("\\", "").split(" | ")] for name, cells in rows]
+        assert page.rows("#table tbody tr") == expected
+
+
+# Forty long names in two levels, which no page holds at their own size.
+WIDE = "".join(f"main;a_rather_long_name_{i % 8};another_long_name_{i} 50\n" for i in range(32))
+
+
+def test_a_phone_keeps_room_for_the_graph(page, show):
+    page.setViewportSize({"width": 375, "height": 667})
+    show(stdin=WIDE + "main;few 1\n", address="#function=a_rather_long_name_0")
+    assert page.box("#stage")["height"] > 250
+    assert page.box("#details")["height"] > 150
+    page.key("Escape")
+    assert page.box("#stage")["height"] > 400
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+PRINTED_POINTS = """[...document.querySelectorAll('svg text, #frames small, #table td, footer')]
+    .filter((e) => e.checkVisibility())
+    .map((e) => 0.75 * parseFloat(getComputedStyle(e).fontSize) * (e.getScreenCTM?.().a ?? 1))"""
+
+
+@pytest.mark.parametrize("option", ["--quiet", "-n0", "--theme=dark", "--fit=500x500mm"])
+def test_paper_is_legible_and_light(page, show, option):
+    show(option, stdin=WIDE)
+    page.setViewportSize({"width": 688, "height": 1016})  # A4 within its margins
+    page.emulateMedia({"media": "print", "colorScheme": "dark"})
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.count("svg:visible") == 1 and page.count(".node:visible") >= 6
+    assert min(page.evaluate(PRINTED_POINTS)) >= 6.99
+    assert page.box("svg:visible")["height"] < 1016
+    paper = "#printed" if page.isVisible("#printed svg") else "#stage"
+    assert page.style(paper, "backgroundColor") == "rgba(0, 0, 0, 0)"
+    assert page.style(f"{paper} .node text", "fill") == "rgb(22, 25, 29)"

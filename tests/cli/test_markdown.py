@@ -4,16 +4,10 @@ import re
 from urllib.parse import unquote
 
 import pytest
-from report_support import HOSTILE, STACKS, UNSAMPLED, browser, comparing, counted_calls, fan
+from report_support import HOSTILE, STACKS, UNSAMPLED, comparing, counted_calls, fan
 from support import callviz
 
 COMMENT_LIMIT = 65536
-
-
-@pytest.fixture(scope="module")
-def page():
-    with browser() as opened:
-        yield opened
 
 
 def markdown(*args, **options):
@@ -172,3 +166,7 @@ def test_what_is_no_picture_file_is_not_linked(tmp_path):
     callviz("-o", "r.md", "-o", "g.dot", "-o", "out.svg", stdin=STACKS, cwd=tmp_path)
     text = (tmp_path / "r.md").read_text()
     assert "```mermaid" in text and "](" not in text
+
+
+def test_a_flat_profile_has_no_totals():
+    assert "| Function | Self % | Self |\n" in markdown(stdin="a 30\nb 10\n")

@@ -1,1 +1,1 @@
-sources += files('comparison.c', 'coverage.c', 'gate.c', 'inlining.c', 'matching.c', 'noise.c', 'stems.c', 'side.c')
+sources += files('comparison.c', 'coverage.c', 'gate.c', 'inlining.c', 'matching.c', 'noise.c', 'stems.c', 'side.c', 'trees.c')

@@ -1,16 +1,37 @@
-sources += files('csv.c', 'html.c', 'html_data.c', 'markdown.c', 'mermaid.c', 'sheet.c')
+sources += files(
+  'csv.c',
+  'html/drawings.c',
+  'html/functions.c',
+  'html/html.c',
+  'html/payload.c',
+  'html/slice.c',
+  'html/table.c',
+  'markdown.c',
+  'mermaid.c',
+  'sheet.c',
+)
 
 # The scripts are joined in this order, so each comes after those that it imports.
 sources += custom_target(
   input: files(
     'page/page.html',
-    'page/screen.css',
+    'page/layout.css',
+    'page/graph.css',
+    'page/table.css',
+    'page/flame.css',
+    'page/details.css',
     'page/print.css',
+    'page/words.js',
     'page/dom.js',
+    'page/stacks.js',
+    'page/slice.js',
     'page/profile.js',
+    'page/address.js',
+    'page/chooser.js',
     'page/details.js',
     'page/flame.js',
     'page/graph.js',
+    'page/search.js',
     'page/table.js',
     'page/main.js',
   ),

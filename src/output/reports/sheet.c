@@ -7,6 +7,15 @@ bool cv_report_has_cost(const cv_report *report)
     return report->graph->total > 0 || (report->comparison && report->comparison->whole.before > 0);
 }
 
+bool cv_report_is_flat(const cv_report *report)
+{
+    const GArray *warnings = report->graph->warnings;
+    for (unsigned i = 0; i < warnings->len; i++)
+        if (strcmp(g_array_index(warnings, cv_warning, i).code, "no-calls") == 0)
+            return true;
+    return false;
+}
+
 static cv_figure change_figure(const cv_comparison *comparison, const cv_change *change)
 {
     return (cv_figure){cv_format_change(comparison, change), change->after - change->before,
@@ -83,7 +92,8 @@ static gboolean is_same_function(const void *a, const void *b)
 
 static void choose_columns(cv_sheet *sheet, bool has_calls)
 {
-    for (cv_figure_kind kind = CV_SELF_SHARE; kind <= CV_TOTAL; kind++) {
+    cv_figure_kind last = cv_report_is_flat(sheet->report) ? CV_SELF : CV_TOTAL;
+    for (cv_figure_kind kind = CV_SELF_SHARE; kind <= last; kind++) {
         bool is_share = kind == CV_SELF_SHARE || kind == CV_TOTAL_SHARE;
         if (cv_report_has_cost(sheet->report) && !(is_share && sheet->report->comparison))
             sheet->columns[sheet->column_count++] = kind;

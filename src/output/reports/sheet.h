@@ -1,4 +1,4 @@
-/* The table of functions that all three reports are made from. */
+/* The table of functions that Markdown and CSV are made from. */
 #ifndef CALLVIZ_OUTPUT_REPORTS_SHEET_H
 #define CALLVIZ_OUTPUT_REPORTS_SHEET_H
 
@@ -43,5 +43,7 @@ const char *cv_sheet_status(const cv_sheet *sheet, cv_id row);
 
 /* False where neither side has any cost, so that call counts are all there is to show. */
 bool cv_report_has_cost(const cv_report *report);
+/* Whether a profile does not say who calls whom, so that totals are unknown. */
+bool cv_report_is_flat(const cv_report *report);
 
 #endif

@@ -258,6 +258,7 @@ static void paint(const cv_scene_builder *builder, cv_scene_node *drawn, const c
     else
         drawn->fill = cv_theme_fill(theme, cv_scene_heat(builder, drawn->function),
                                     builder->appearance->skew);
+    drawn->is_cold = drawn->dashed || drawn->fill == theme->fills.values[0];
     drawn->text = cv_theme_text_on(theme, drawn->fill, theme->text);
     bool is_in_cycle = cv_scene_cycle_number(builder, drawn->function) > 0;
     drawn->border = is_in_cycle       ? theme->cycle_border

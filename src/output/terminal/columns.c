@@ -158,14 +158,14 @@ void cv_write_summary(GString *out, const cv_report *report, const cv_terminal *
     g_string_append_c(out, '\n');
 }
 
-GStrv cv_terminal_names(const cv_report *report, const cv_id *functions, size_t count)
+GStrv cv_printable_names(const cv_function *all, const cv_id *functions, size_t count, bool full)
 {
     GStrv names = g_new0(char *, count + 1);
-    cv_short_name *shortened = cv_short_names_create(report->graph->functions, functions, count);
+    cv_short_name *shortened = cv_short_names_create(all, functions, count);
     for (size_t i = 0; i < count; i++) {
-        const cv_function *function = cv_graph_function(report->graph, functions[i]);
+        const cv_function *function = &all[functions[i]];
         g_autofree char *name = NULL;
-        if (!report->full_names)
+        if (!full)
             name = g_strconcat(shortened[i].scope, shortened[i].base, NULL);
         else
             name = cv_name_with_line(function->name, function);
@@ -173,6 +173,11 @@ GStrv cv_terminal_names(const cv_report *report, const cv_id *functions, size_t 
     }
     cv_short_names_destroy(shortened, count);
     return names;
+}
+
+GStrv cv_terminal_names(const cv_report *report, const cv_id *functions, size_t count)
+{
+    return cv_printable_names(report->graph->functions, functions, count, report->full_names);
 }
 
 cv_tint cv_tint_of(const cv_report *report, cv_id function, double self)

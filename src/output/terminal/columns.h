@@ -32,6 +32,7 @@ void cv_write_summary(GString *out, const cv_report *report, const cv_terminal *
 
 /* Printable names for these functions, no two the same unless full names are wanted. */
 GStrv cv_terminal_names(const cv_report *report, const cv_id *functions, size_t count);
+GStrv cv_printable_names(const cv_function *all, const cv_id *functions, size_t count, bool full);
 cv_tint cv_tint_of(const cv_report *report, cv_id function, double self);
 /* Empty where the count is unknown. */
 cv_words cv_calls_cell(uint64_t calls);

@@ -1,80 +1,114 @@
 // The panel on the selected function: its figures, callers and callees.
-import { button, byId, element, exact, figureCell, nameLink } from "./dom.js";
+import { button, byId, element, figureCell, nameLink, nodeCell, pagedTable, tag } from "./dom.js";
+import { exact, formatShare } from "./words.js";
 
 const FIRST_NEIGHBOURS = 15;
-const MORE_NEIGHBOURS = 200;
+
+const note = (text) => element("p", { className: "note" }, text);
 
 export class Details {
   #panel = byId("details");
-  #profile;
   #select;
+  #slice;
+  #subject;
 
-  constructor(profile, select) {
-    this.#profile = profile;
+  constructor(select) {
     this.#select = select;
   }
 
-  show(subject) {
+  show({ slice, selected: subject }) {
+    if (slice === this.#slice && subject === this.#subject) return;
+    this.#slice = slice;
+    this.#subject = subject;
     const hadFocus = this.#panel.contains(document.activeElement);
     this.#panel.hidden = !subject;
     if (!subject) return;
-    const heading = element("h2", { tabIndex: -1 }, subject.name);
+    const node = slice.nodeOf(subject);
+    const heading = element("h2", { tabIndex: -1 }, subject.name, tag(node && slice.tagOf(node)));
     const close = button({ ariaLabel: "Close", onclick: () => this.#select(null) }, "×");
-    if (subject.tag) heading.append(element("span", { className: "tag" }, subject.tag));
     const fullName = subject.fullName !== subject.name && subject.fullName;
-    const lines = [fullName, subject.place && `in ${subject.place}`, subject.remark];
+    const lines = [fullName, subject.place && `in ${subject.place}`];
     this.#panel.replaceChildren(
       element("div", { className: "heading" }, heading, close),
-      ...lines.filter(Boolean).map((t) => element("p", {}, t)),
+      ...lines.filter(Boolean).map((text) => element("p", {}, text)),
+      ...(subject.group ? this.#group(subject.group) : this.#function(node)),
     );
-    if (subject.figures) {
-      this.#panel.append(
-        this.#figures(subject),
-        this.#neighbours(subject, "callers", "Callers"),
-        this.#neighbours(subject, "callees", "Callees"),
-      );
-      if (this.#profile.columns.includes("Total %")) {
-        const note = `A share is of the whole ${this.#profile.noun}, spent through that call.`;
-        this.#panel.append(element("p", { className: "note" }, note));
-      }
-    }
     this.#panel.scrollTop = 0;
-    if (hadFocus) heading.focus();
+    if (hadFocus) this.focus();
   }
 
-  #figures(subject) {
-    const rows = this.#profile.columns.map((heading, i) =>
-      element("tr", {}, element("th", { scope: "row" }, heading), figureCell(subject.figures[i])),
+  focus() {
+    this.#panel.querySelector("h2").focus();
+  }
+
+  #function(node) {
+    const slice = this.#slice;
+    if (!node) return [note("It does not appear in the chosen metric and thread.")];
+    const rows = slice.columns.map((column) =>
+      element("tr", {}, element("th", { scope: "row" }, column.heading), nodeCell(column, node)),
     );
-    return element("table", {}, element("tbody", {}, ...rows));
+    const figures = element("table", {}, element("tbody", {}, ...rows));
+    if (slice.isFlat) {
+      const text = "Its total, callers and callees are unknown: the profile records no calls.";
+      return [figures, note(text)];
+    }
+    const callers = slice.neighbours(node, "callers");
+    const unknown = slice.unknownCaller(node);
+    // A function that nothing calls needs no row to say so, unless its stacks broke off.
+    if (unknown && (callers.length || slice.hasEntries || unknown.calls)) callers.unshift(unknown);
+    return [
+      figures,
+      this.#list("callers", "Callers", callers, node),
+      this.#list("callees", "Callees", slice.neighbours(node, "callees"), node),
+    ];
   }
 
-  #neighbourRow({ subject, cost, count, isIndirect }) {
-    const name = element("td", { className: "name" }, nameLink(subject));
-    if (isIndirect) name.append(element("span", { className: "tag" }, "indirect"));
-    const calls = count === null ? "" : `${exact(count)}×`;
+  #group({ isKernel, members }) {
+    const slice = this.#slice;
+    const amountOf = (node) => (isKernel ? node.self : slice.unknownCaller(node)?.total);
+    const listed = members
+      .map((subject) => slice.nodeOf(subject))
+      .filter(Boolean)
+      .map((node) => ({ subject: node.subject, total: amountOf(node) ?? node.total, calls: null }))
+      .sort((a, b) => b.total.after - a.total.after);
+    const text = isKernel
+      ? `This box stands for several functions. Each has its self ${slice.noun}.`
+      : "The profile does not say who called these functions.";
+    return [note(text), this.#list("members", "Functions", listed)];
+  }
+
+  #row({ subject, total, calls, isIndirect, isInlined }, node) {
+    const slice = this.#slice;
+    const unknown = slice.isFiltered ? "unknown or filtered out" : "caller unknown";
+    const name = subject ? nameLink(subject) : element("i", {}, unknown);
+    const mark = tag(isIndirect ? "indirect" : isInlined ? "inlined" : "");
+    const whole = node ? node.total.after : slice.whole;
+    const hasShare = !slice.compares && total.after !== null && whole > 0;
     return element(
       "tr",
-      { onclick: () => this.#select(subject) },
-      name,
-      figureCell(cost),
-      figureCell(calls),
+      { onclick: () => subject && this.#select(subject) },
+      element("td", { className: "name" }, name, mark),
+      figureCell(slice.describe(total), total.verdict),
+      figureCell(hasShare ? formatShare(total.after / whole) : ""),
+      figureCell(calls === null ? "" : `${exact(calls)}×`),
     );
   }
 
-  #neighbours(subject, side, title) {
-    const all = this.#profile.neighbours(subject, side);
-    const body = element("tbody", {});
-    const more = button({ onclick: () => extend(MORE_NEIGHBOURS) });
-    const extend = (count) => {
-      const next = all.slice(body.rows.length, body.rows.length + count);
-      body.append(...next.map((neighbour) => this.#neighbourRow(neighbour)));
-      more.hidden = body.rows.length === all.length;
-      more.textContent = `Show more (${exact(all.length - body.rows.length)} left)`;
-    };
-    extend(FIRST_NEIGHBOURS);
-    const count = element("span", { className: "tag" }, all.length ? exact(all.length) : "none");
-    const heading = element("h3", {}, title, count);
-    return element("div", { id: side }, heading, element("table", {}, body), more);
+  // Shares are of the total of `node`, or without it of the whole.
+  #list(id, title, edges, node) {
+    const { hasCost, compares } = this.#slice;
+    const headings = [
+      "",
+      hasCost ? "Cost" : "",
+      hasCost && !compares ? (node ? "Of total" : "Of whole") : "",
+      edges.some((edge) => edge.calls !== null) ? "Calls" : "",
+    ];
+    const row = (edge) => this.#row(edge, node);
+    return element(
+      "div",
+      { id },
+      element("h3", {}, title, tag(edges.length ? exact(edges.length) : "none")),
+      ...pagedTable(edges.length ? headings : [], edges, row, FIRST_NEIGHBOURS),
+    );
   }
 }

@@ -1,4 +1,7 @@
 // Small helpers. Text only ever enters the page as text nodes and attribute values.
+import { exact } from "./words.js";
+
+const MORE_ROWS = 200;
 
 export const byId = (id) => document.getElementById(id);
 
@@ -25,14 +28,31 @@ export function nameLink({ name, fullName }, tabIndex = 0) {
   );
 }
 
-export const exact = (count) => count.toLocaleString("en-US");
+export const tag = (text) => (text ? element("span", { className: "tag" }, text) : "");
 
-export const counted = (count, noun) => `${exact(count)} ${noun}${count === 1 ? "" : "s"}`;
-
-export function figureCell(text) {
-  const trend = text.includes("▲") ? "slower" : text.includes("▼") ? "faster" : "";
+export function figureCell(text, verdict) {
+  const trend = verdict > 0 ? "slower" : verdict < 0 ? "faster" : "";
   return element("td", { className: `figure ${trend}` }, text);
 }
+
+export const nodeCell = (column, node) => figureCell(column.text(node), column.verdict?.(node));
+
+// A table of the first items, and a button that adds more.
+export function pagedTable(headings, items, makeRow, firstCount) {
+  const heading = (text, i) => element("th", { scope: "col", className: i ? "figure" : "" }, text);
+  const head = element("thead", {}, element("tr", {}, ...headings.map(heading)));
+  const body = element("tbody", {});
+  const more = button({ onclick: () => extend(MORE_ROWS) });
+  const extend = (count) => {
+    body.append(...items.slice(body.rows.length, body.rows.length + count).map(makeRow));
+    more.hidden = body.rows.length === items.length;
+    more.textContent = `Show more (${exact(items.length - body.rows.length)} left)`;
+  };
+  extend(firstCount);
+  return [element("table", {}, head, body), more];
+}
+
+export const isTextKey = (event) => event.target.matches("input, select");
 
 // Runs the action for a key, unless the key is part of one of the browser's own shortcuts.
 export function onKeys(target, actions) {

@@ -1,5 +1,5 @@
 // The call graph: Graphviz's picture, with pan, zoom and selection.
-import { byId, onKeys } from "./dom.js";
+import { byId, isTextKey, onKeys } from "./dom.js";
 
 // Scales are in pixels for each point of the picture.
 const LARGEST_FIT = 1.5;
@@ -9,7 +9,6 @@ const ZOOM_STEP = 1.3;
 const PAN_STEP = 60;
 const MARGIN = 10;
 const SHORTEST_DRAG = 4;
-const PORTRAIT_WIDTH = 620;
 
 // Takes the title, "n3" or "n3->n7", and returns the numbers of those boxes.
 function takeBoxNumbers(group) {
@@ -32,6 +31,29 @@ function measure(svg, drawing) {
   };
 }
 
+// The page has its own header and background. Returns the extent of what is left.
+function crop(svg) {
+  const drawing = svg.querySelector(".graph");
+  for (const part of drawing.querySelectorAll(":scope > :not(.node, .edge)")) part.remove();
+  const extent = measure(svg, drawing);
+  for (const size of ["width", "height"]) svg.removeAttribute(size);
+  svg.style.setProperty("--natural-width", `${extent.width}pt`);
+  setViewBox(svg, extent);
+  return extent;
+}
+
+function setViewBox(svg, { x, y, width, height }) {
+  svg.setAttribute("viewBox", `${x} ${y} ${width} ${height}`);
+}
+
+// A second picture stands in on paper for one that is dark or too large.
+function preparePrinted() {
+  const svg = byId("printed").querySelector("svg");
+  if (svg) crop(svg);
+  byId("graph").classList.toggle("has-printed", Boolean(svg));
+  byId("printed").classList.add("on-paper");
+}
+
 export class Graph {
   #stage = byId("stage");
   #svg = this.#stage.querySelector("svg");
@@ -44,24 +66,19 @@ export class Graph {
 
   constructor(profile, select) {
     const drawing = this.#svg.querySelector(".graph");
-    // The page has its own header and background.
-    for (const part of drawing.querySelectorAll(":scope > :not(.node, .edge)")) part.remove();
+    this.#extent = crop(this.#svg);
+    preparePrinted();
     for (const view of drawing.querySelectorAll(".node")) this.#adoptBox(view, profile, select);
     this.#adoptArrows(drawing, profile);
-    this.#extent = measure(this.#svg, drawing);
-    for (const size of ["width", "height"]) this.#svg.removeAttribute(size);
-    this.#svg.style.setProperty("--natural-width", `${this.#extent.width}pt`);
-    const { width, height } = this.#extent;
-    document.body.classList.toggle("landscape", width > PORTRAIT_WIDTH && width > 1.3 * height);
     this.#listenToPointers();
     this.#listenToControls();
     new ResizeObserver(() => this.#aim(this.#camera)).observe(this.#stage);
-    addEventListener("beforeprint", () => this.#frame(this.#extent));
+    addEventListener("beforeprint", () => setViewBox(this.#svg, this.#extent));
     addEventListener("afterprint", () => this.#aim(this.#camera));
     this.#aim(null);
   }
 
-  mark({ selected, matches }) {
+  show({ selected, matches }) {
     const near = new Set();
     for (const { view, from, to } of this.#arrows) {
       const touches = from.subject === selected || to.subject === selected;
@@ -71,7 +88,7 @@ export class Graph {
     for (const box of this.#boxes) {
       box.view.classList.toggle("selected", box.subject === selected);
       box.view.classList.toggle("near", near.has(box));
-      box.view.classList.toggle("match", Boolean(matches?.(box.subject)));
+      box.view.classList.toggle("match", Boolean(matches?.has(box.subject)));
     }
     this.#svg.classList.toggle("narrowed", Boolean(this.#svg.querySelector(".selected, .match")));
   }
@@ -89,6 +106,10 @@ export class Graph {
     if (isAcross && isDown && scale >= LEGIBLE_SCALE / 2) return;
     const middle = this.#pointAt(box.left + box.width / 2, box.top + box.height / 2);
     this.#aim({ x: middle.x, y: middle.y, scale: Math.max(scale, LEGIBLE_SCALE) });
+  }
+
+  focus() {
+    this.#stage.focus();
   }
 
   #adoptBox(view, profile, select) {
@@ -126,17 +147,14 @@ export class Graph {
     return this.#camera ?? this.#whole();
   }
 
-  #frame({ x, y, width, height }) {
-    this.#svg.setAttribute("viewBox", `${x} ${y} ${width} ${height}`);
-  }
-
   #aim(camera) {
     this.#camera = camera;
     const { x, y, scale } = this.#current();
     const width = this.#stage.clientWidth / scale;
     const height = this.#stage.clientHeight / scale;
-    if (matchMedia("print").matches) this.#frame(this.#extent);
-    else if (width && height) this.#frame({ x: x - width / 2, y: y - height / 2, width, height });
+    if (matchMedia("print").matches) setViewBox(this.#svg, this.#extent);
+    else if (width && height)
+      setViewBox(this.#svg, { x: x - width / 2, y: y - height / 2, width, height });
   }
 
   #pointAt(clientX, clientY) {
@@ -199,11 +217,14 @@ export class Graph {
     byId("zoom-in").onclick = zoomIn;
     byId("zoom-out").onclick = zoomOut;
     byId("zoom-fit").onclick = fit;
+    const anywhere = (action) => (event) => !byId("graph").hidden && !isTextKey(event) && action();
+    onKeys(document, {
+      "+": anywhere(zoomIn),
+      "=": anywhere(zoomIn),
+      "-": anywhere(zoomOut),
+      0: anywhere(fit),
+    });
     onKeys(byId("graph"), {
-      "+": zoomIn,
-      "=": zoomIn,
-      "-": zoomOut,
-      0: fit,
       ArrowLeft: () => this.#pan(-PAN_STEP, 0),
       ArrowRight: () => this.#pan(PAN_STEP, 0),
       ArrowUp: () => this.#pan(0, -PAN_STEP),

@@ -1,100 +1,135 @@
-// Ties the views together: tabs, the search, the selection and the theme.
+// Ties the views together. Each is shown the same state, which comes from the page's address.
+import { Address } from "./address.js";
+import { Chooser } from "./chooser.js";
 import { Details } from "./details.js";
-import { byId, counted, onKeys } from "./dom.js";
+import { byId, isTextKey, onKeys } from "./dom.js";
 import { Flame } from "./flame.js";
 import { Graph } from "./graph.js";
-import { matcherFor, Profile } from "./profile.js";
+import { Profile } from "./profile.js";
+import { findMatches, Search } from "./search.js";
 import { Table } from "./table.js";
 
 class Report {
-  #marks = { selected: null, matches: null };
-  #views = {};
+  #profile;
+  #address = new Address(() => this.#show());
+  #views;
   #details;
-  #shown;
+  #panels;
+  #state = {};
+  #opener; // what had the focus when the selection was made
 
   constructor(profile) {
-    const select = (subject) => this.#select(subject);
-    this.#details = new Details(profile, select);
-    this.#views.graph = new Graph(profile, select);
-    this.#views.table = new Table(profile, select);
-    if (profile.topFrame) {
-      this.#views.flame = new Flame(profile, select);
-    } else {
-      byId("flame").remove();
-      byId("flame-tab").remove();
-    }
+    const select = (subject, change) => this.#select(subject, change);
+    this.#profile = profile;
+    this.#views = {
+      graph: new Graph(profile, select),
+      table: new Table(select),
+      flame: new Flame(this.#address, select),
+    };
+    this.#details = new Details(select);
+    this.#panels = [
+      new Chooser(profile, this.#address),
+      new Search(this.#address, select),
+      this.#details,
+    ];
     this.#listenToTabs();
-    this.#listenToSearch();
-    this.#show("graph");
+    this.#listenToKeys();
+    this.#show();
   }
 
-  #mark(change) {
-    this.#marks = { ...this.#marks, ...change };
-    for (const view of Object.values(this.#views)) view.mark(this.#marks);
+  #tabs(slice = this.#state.slice) {
+    return Object.keys(this.#views).filter((name) => name !== "flame" || slice.hasStacks);
   }
 
-  #select(selected) {
-    this.#details.show(selected);
-    this.#mark({ selected });
-    this.#views[this.#shown].reveal?.(selected);
+  #readState() {
+    const given = this.#address.state;
+    const last = this.#state;
+    const slice = this.#profile.slice(given.metric, given.thread);
+    const isSameSearch = slice === last.slice && given.search === last.query;
+    return {
+      slice,
+      view: this.#tabs(slice).includes(given.view) ? given.view : "graph",
+      selected: this.#profile.subject(given.function),
+      query: given.search,
+      matches: isSameSearch ? last.matches : findMatches(slice, given.search),
+      isBottomUp: given.stacks === "bottom-up",
+      zoom: given.zoom,
+    };
   }
 
-  #show(shown) {
-    this.#shown = shown;
+  #show() {
+    const last = this.#state;
+    const state = this.#readState();
+    this.#state = state;
     for (const name of Object.keys(this.#views)) {
-      byId(name).hidden = name !== shown;
-      byId(`${name}-tab`).setAttribute("aria-selected", name === shown);
-      byId(`${name}-tab`).tabIndex = name === shown ? 0 : -1;
+      const tab = byId(`${name}-tab`);
+      tab.hidden = !this.#tabs().includes(name);
+      tab.setAttribute("aria-selected", name === state.view);
+      tab.tabIndex = name === state.view ? 0 : -1;
+      byId(name).hidden = name !== state.view;
+      byId(name).classList.toggle("absent", tab.hidden);
     }
-    this.#views[shown].reveal?.(this.#marks.selected);
+    byId("side").hidden = !state.selected && !state.matches;
+    document.body.classList.toggle("has-side", !byId("side").hidden);
+    for (const part of [...Object.values(this.#views), ...this.#panels]) part.show(state);
+    if (state.selected !== last.selected || state.view !== last.view) {
+      this.#views[state.view].reveal?.(state.selected);
+    }
+  }
+
+  #select(subject, change = {}) {
+    const wasInDetails = byId("details").contains(document.activeElement);
+    this.#address.go({ function: subject?.key ?? "", ...change });
+    if (!wasInDetails) this.#opener = document.activeElement;
+    else if (!subject) this.#leaveDetails();
+  }
+
+  #leaveDetails() {
+    this.#opener?.focus();
+    const isBack = document.activeElement === this.#opener && this.#opener !== document.body;
+    if (!isBack) this.#views[this.#state.view].focus();
   }
 
   #listenToTabs() {
-    const names = Object.keys(this.#views);
-    const go = (name) => {
-      this.#show(name);
-      byId(`${name}-tab`).focus();
+    const go = (view) => {
+      if (!this.#tabs().includes(view)) return;
+      this.#address.go({ view: view === "graph" ? "" : view });
+      byId(`${view}-tab`).focus();
     };
-    for (const [i, name] of names.entries()) {
+    for (const [i, name] of Object.keys(this.#views).entries()) {
       const tab = byId(`${name}-tab`);
       tab.onclick = () => go(name);
       onKeys(tab, {
-        ArrowLeft: () => go(names.at(i - 1)),
-        ArrowRight: () => go(names[(i + 1) % names.length]),
+        ArrowLeft: () => go(this.#tabs().at(i - 1)),
+        ArrowRight: () => go(this.#tabs()[i + 1] ?? "graph"),
       });
-      onKeys(document, { [i + 1]: (event) => event.target !== byId("search") && go(name) });
+      onKeys(document, { [i + 1]: (event) => !isTextKey(event) && go(name) });
     }
   }
 
-  #search(query) {
-    const matches = matcherFor(query);
-    this.#mark({ matches });
-    const found = counted(this.#views.table.listed.length, "function");
-    const drawn = byId("stage").querySelectorAll(".match").length;
-    byId("found").textContent = matches ? `${found}, ${drawn} in the graph` : "";
+  #escape({ target }) {
+    if (target !== byId("search") && this.#state.selected) return this.#select(null);
+    const isLeaving = target === byId("search") || byId("matches").contains(target);
+    this.#address.amend({ search: "" });
+    if (isLeaving) this.#views[this.#state.view].focus();
   }
 
-  #selectNext(step) {
-    const { listed } = this.#views.table;
-    const at = listed.indexOf(this.#marks.selected);
-    if (listed.length)
-      this.#select(listed.at(at < 0 ? Math.min(step, 0) : (at + step) % listed.length));
+  // The details come straight after whatever selected them, wherever that is on the page.
+  #tab({ target, shiftKey }) {
+    if (!this.#state.selected) return false;
+    if (!shiftKey && target === (this.#opener ?? document.body)) return this.#details.focus();
+    return shiftKey && target.matches("#details h2") && this.#leaveDetails();
   }
 
-  #listenToSearch() {
-    const input = byId("search");
-    input.oninput = () => this.#search(input.value);
-    onKeys(input, { Enter: (event) => this.#selectNext(event.shiftKey ? -1 : 1) });
-    const clear = () => {
-      input.value = "";
-      input.blur();
-      this.#search("");
+  #listenToKeys() {
+    onKeys(document, { Escape: (event) => this.#escape(event), Tab: (event) => this.#tab(event) });
+    // After a double click's first half, something else is under the pointer.
+    const ignoreRepeat = (event) => {
+      if (event.detail < 2 || !event.target.closest("#frames, #stage, #side, tbody")) return;
+      event.stopPropagation();
+      event.preventDefault();
     };
-    onKeys(document, {
-      "/": (event) => event.target !== input && input.focus(),
-      Escape: (event) =>
-        event.target === input || !this.#marks.selected ? clear() : this.#select(null),
-    });
+    document.addEventListener("click", ignoreRepeat, { capture: true });
   }
 }
 

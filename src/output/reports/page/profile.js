@@ -1,84 +1,76 @@
-// The profile, unpacked from the rows that html_data.c writes. Texts there are numbers in `texts`.
+// The profile, from html/payload.c. A subject is a function, or a box that stands for several;
+// its numbers are in each slice.
+import { rowsOf, Slice } from "./slice.js";
 
-const TINTS = ["plain", "warm", "hot", "cool"];
+const lastPart = (path) => path?.replace(/.*[/\\]/, "");
 
-function unpackFunction([name, fullName, place, tag, tint, ...pairs], texts) {
-  return {
-    name: texts[name],
-    fullName: texts[fullName],
-    place: texts[place],
-    tag: texts[tag],
-    tint: TINTS[tint],
-    figures: pairs.filter((_, i) => i % 2 === 0).map((text) => texts[text]),
-    keys: pairs.filter((_, i) => i % 2 === 1),
-  };
+function placeOf(file, line, module) {
+  return [file && line ? `${file}:${line}` : file, module].filter(Boolean).join(" · ");
 }
 
-// A box such as "kernel", which stands for several functions and has no row in the table.
-function standIn(name, remark) {
-  return { name, fullName: name, place: "", tag: "", tint: "plain", remark };
-}
-
-// Parents come before their children, and siblings widest first. `top` stands above all stacks.
-function unpackFrames({ frames, texts }, functions) {
-  const top = { subject: standIn("all stacks", ""), share: 0, figures: "", children: [] };
-  const all = [];
-  for (const [above, row, share, shareText, costText, name] of frames) {
-    const parent = above === null ? top : all[above];
-    const subject = functions[row] ?? standIn(texts[name], "The table has it with its clones.");
-    const figures = `${texts[shareText]} · ${texts[costText]}`;
-    const frame = { parent, subject, share, figures, children: [] };
-    parent.children.push(frame);
-    all.push(frame);
-    if (parent === top) top.share += share;
-  }
-  return all.length ? top : null;
+function labelOf(thread) {
+  if (!thread) return "";
+  return `${thread.name ?? "thread"}${thread.id === null ? "" : ` [${thread.id}]`}`;
 }
 
 export class Profile {
-  #calls;
-  #texts;
+  #slices;
+  #made = new Map();
+  #byKey = new Map();
 
   constructor(data) {
-    const { texts } = data;
-    this.#calls = data.calls;
-    this.#texts = texts;
-    this.compares = data.compares;
-    this.noun = data.noun;
-    this.columns = data.columns;
-    this.functions = data.functions.map((row) => unpackFunction(row, texts));
-    this.boxes = data.boxes.map(([row, name, figures, isCold]) => ({
-      subject:
-        this.functions[row] ??
-        standIn(texts[name], `This box stands for several functions: ${texts[figures]}`),
-      isCold,
+    const paths = data.paths.path ?? [];
+    this.functions = rowsOf(data.functions).map(({ name, fullName, file, line, module }) => ({
+      name,
+      fullName: fullName ?? name,
+      place: placeOf(paths[file], line, paths[module]),
+      briefPlace: placeOf(lastPart(paths[file]), line, lastPart(paths[module])),
     }));
-    this.arrows = data.arrows.map(([from, to, isHeaviest]) => ({ from, to, isHeaviest }));
-    this.topFrame = unpackFrames(data, this.functions);
-    this.framesLeftOut = data.framesLeftOut;
+    this.#giveKeys();
+    this.boxes = rowsOf(data.boxes).map((box) => ({
+      ...box,
+      subject: this.functions[box.function],
+    }));
+    for (const member of rowsOf(data.members)) {
+      const { subject, isKernel } = this.boxes[member.box];
+      subject.group ??= { isKernel, members: [] };
+      subject.group.members.push(this.functions[member.function]);
+    }
+    this.arrows = rowsOf(data.arrows);
+    this.#slices = data.slices;
+    this.metrics = data.slices.filter((slice) => !slice.thread).map((slice) => slice.metric);
+    this.metricsLeftOut = data.metricsLeftOut;
+    this.drawnSlice = this.slice();
   }
 
-  // The callers or the callees of a function, heaviest first.
-  neighbours(subject, side) {
-    const row = this.functions.indexOf(subject);
-    const [own, other] = side === "callers" ? [1, 0] : [0, 1];
-    return this.#calls
-      .filter((call) => call[own] === row)
-      .map((call) => {
-        const [, , cost, weight, count, isIndirect] = call;
-        const subject = this.functions[call[other]];
-        return { subject, cost: this.#texts[cost], weight, count, isIndirect };
-      })
-      .sort((a, b) => b.weight - a.weight || b.count - a.count);
+  subject(key) {
+    return this.#byKey.get(key) ?? null;
   }
-}
 
-// A test of whether a function has all the words of a query, or null for an empty query.
-export function matcherFor(query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  if (!words.length) return null;
-  return (subject) => {
-    subject.haystack ??= `${subject.name}\n${subject.fullName}`.toLowerCase();
-    return words.every((word) => subject.haystack.includes(word));
-  };
+  // The labels of the threads that a metric can be shown for, and how many more it has.
+  threads(metric) {
+    const [all, ...threads] = this.#slices.filter((slice) => slice.metric === metric);
+    const labels = threads.map((slice) => labelOf(slice.thread));
+    return { labels, leftOut: all.threadCount - labels.length };
+  }
+
+  // An unknown metric gives the first, and an unknown thread all of them.
+  slice(metric, thread) {
+    const known = this.metrics.includes(metric) ? metric : this.metrics[0];
+    const own = this.#slices.filter((slice) => slice.metric === known);
+    const data = own.find((slice) => labelOf(slice.thread) === thread) ?? own[0];
+    if (!this.#made.has(data)) {
+      const slice = new Slice(data, this.functions);
+      this.#made.set(data, Object.assign(slice, { thread: labelOf(data.thread) }));
+    }
+    return this.#made.get(data);
+  }
+
+  // Keys name subjects in the page's address. Only full names can be the same.
+  #giveKeys() {
+    for (const [i, subject] of this.functions.entries()) {
+      subject.key = this.#byKey.has(subject.name) ? `${subject.name}\n${i}` : subject.name;
+      this.#byKey.set(subject.key, subject);
+    }
+  }
 }

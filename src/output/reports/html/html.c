@@ -1,5 +1,5 @@
 /* -Thtml: page/page.html with its {{slots}} filled. */
-#include "output/reports/html_data.h"
+#include "output/reports/html/payload.h"
 
 enum { LONGEST_TITLE = 200, LONGEST_NOTE = 1000 };
 
@@ -8,8 +8,7 @@ extern const cv_embedded_file cv_page_files[];
 typedef struct {
     GString *out;
     const cv_report *report;
-    const cv_scene *scene;
-    cv_text svg;
+    const cv_page_parts *parts;
     const GString *script;
 } page;
 
@@ -21,9 +20,13 @@ static GString *join_files(const char *extension)
         if (!g_str_has_suffix(file->name, extension))
             continue;
         g_auto(GStrv) lines = g_strsplit(file->text, "\n", -1);
-        for (char **line = lines; *line; line++)
-            if (!g_str_has_prefix(*line, "import "))
+        bool in_import = false;
+        for (char **line = lines; *line; line++) {
+            in_import |= g_str_has_prefix(*line, "import ");
+            if (!in_import)
                 g_string_append_printf(text, "%s\n", *line);
+            in_import &= !g_str_has_suffix(*line, ";");
+        }
     }
     return text;
 }
@@ -83,31 +86,33 @@ static void put_notes(const page *p)
         put_escaped(p->out, "<li class=\"regression\"><b>Regression:</b> ",
                     comparison->regressions->pdata[i], LONGEST_NOTE, ".</li>");
     const GArray *warnings = p->report->graph->warnings;
-    for (unsigned i = 0; i < warnings->len; i++)
-        put_escaped(p->out, "<li><b>Warning:</b> ", g_array_index(warnings, cv_warning, i).message,
-                    LONGEST_NOTE, ".</li>");
+    for (unsigned i = 0; i < warnings->len; i++) {
+        const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
+        /* The page offers those itself. */
+        if (strcmp(warning->code, "other-metrics") != 0)
+            put_escaped(p->out, "<li><b>Warning:</b> ", warning->message, LONGEST_NOTE, ".</li>");
+    }
 }
 
 /* Only the report look on white can be recoloured for a dark page. Others keep their paper. */
 static void put_paper(const page *p)
 {
-    const cv_theme *theme = p->scene->theme;
+    const cv_theme *theme = p->parts->picture.scene->theme;
     if (theme->classic || theme->background != 0xFFFFFF)
         g_string_append_printf(p->out, "style=\"background: #%06X\"", theme->background);
     else
         g_string_append(p->out, "class=\"adaptive\"");
 }
 
-static void put_svg(const page *p)
+static void put_svg_element(GString *out, cv_text svg)
 {
-    const char *start = g_strstr_len(p->svg.start, (gssize)p->svg.length, "<svg");
+    const char *start = g_strstr_len(svg.start, (gssize)svg.length, "<svg");
     if (start)
-        g_string_append_len(p->out, start, p->svg.start + p->svg.length - start);
+        g_string_append_len(out, start, svg.start + svg.length - start);
 }
 
-static void put_legend(const page *p)
+static void put_legend_of(const page *p, const cv_scene *scene)
 {
-    const cv_scene *scene = p->scene;
     if (scene->key->len)
         put_escaped(p->out, "<p class=\"key\">", scene->key_title.text, 0, " ");
     for (unsigned i = 0; i < scene->key->len; i++) {
@@ -125,9 +130,29 @@ static void put_legend(const page *p)
     g_string_append(p->out, "</p>");
 }
 
+static void put_svg(const page *p)
+{
+    put_svg_element(p->out, p->parts->picture.svg);
+}
+
+static void put_legend(const page *p)
+{
+    put_legend_of(p, p->parts->picture.scene);
+}
+
+static void put_printed(const page *p)
+{
+    if (!p->parts->printed.scene)
+        return;
+    put_svg_element(p->out, p->parts->printed.svg);
+    g_string_append(p->out, "<footer>");
+    put_legend_of(p, p->parts->printed.scene);
+    g_string_append(p->out, "</footer>");
+}
+
 static void put_data(const page *p)
 {
-    cv_write_page_data(p->out, p->report, p->scene);
+    cv_write_payload(p->out, p->report, p->parts);
 }
 
 static const struct {
@@ -137,22 +162,22 @@ static const struct {
     {"title", put_title},   {"version", put_version},  {"style", put_style},
     {"script", put_script}, {"hash", put_script_hash}, {"summary", put_summary},
     {"notes", put_notes},   {"paper", put_paper},      {"svg", put_svg},
-    {"legend", put_legend}, {"data", put_data},
+    {"legend", put_legend}, {"data", put_data},        {"printed", put_printed},
 };
 
-void cv_write_html(GString *out, const cv_report *report, const cv_scene *scene, cv_text svg)
+void cv_write_html(GString *out, const cv_report *report, const cv_page_parts *parts)
 {
     g_autoptr(GString) script = join_files(".js");
     g_autoptr(GString) skeleton = join_files(".html");
-    page p = {out, report, scene, svg, script};
+    page p = {out, report, parts, script};
     /* Text and the names of slots take turns. */
     g_string_replace(skeleton, "}}", "{{", 0);
-    g_auto(GStrv) parts = g_strsplit(skeleton->str, "{{", -1);
-    for (size_t i = 0; parts[i]; i++) {
+    g_auto(GStrv) pieces = g_strsplit(skeleton->str, "{{", -1);
+    for (size_t i = 0; pieces[i]; i++) {
         if (i % 2 == 0)
-            g_string_append(out, parts[i]);
+            g_string_append(out, pieces[i]);
         for (size_t s = 0; i % 2 && s < G_N_ELEMENTS(slots); s++)
-            if (strcmp(parts[i], slots[s].name) == 0)
+            if (strcmp(pieces[i], slots[s].name) == 0)
                 slots[s].fill(&p);
     }
 }
