@@ -241,5 +241,7 @@ void cv_graph_apply_thresholds(cv_graph *graph, double node_share, double edge_s
 /* A copy made for drawing: the kernel is one function but for its `hot_kernel` hottest, the
  * start-up frames are gone, and what reaches no entry hangs under "caller unknown". */
 cv_graph *cv_graph_simplify(const cv_graph *graph, unsigned hot_kernel);
+/* Returns such a copy of each, with the kernel folded in all of them or in none. */
+GPtrArray *cv_graphs_simplify_alike(const cv_graph *const *graphs, size_t count);
 
 #endif

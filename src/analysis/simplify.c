@@ -16,22 +16,36 @@ static bool is_negligible(const cv_graph *graph, cv_id f)
     return cv_graph_share(graph, graph->nodes[f].self) < NOTABLE && !graph->nodes[f].pinned;
 }
 
-/* By function: whether it is kernel code that goes into the kernel's box. NULL if none does. */
+static bool should_fold_kernel(const cv_graph *const *graphs, size_t graph_count)
+{
+    bool has_several = false;
+    for (size_t g = 0; g < graph_count; g++) {
+        const cv_graph *graph = graphs[g];
+        double cost = 0;
+        unsigned count = 0;
+        for (uint32_t i = 0; i < graph->function_count; i++) {
+            cv_id f = graph->order[i];
+            if (!(cv_graph_function(graph, f)->flags & CV_FUNCTION_KERNEL))
+                continue;
+            if (graph->nodes[f].pinned)
+                return false;
+            cost += graph->nodes[f].self;
+            count++;
+        }
+        if (cv_graph_share(graph, cost) > MOSTLY_KERNEL || (count && !cv_graph_has_stacks(graph)))
+            return false;
+        has_several |= count > 1;
+    }
+    return has_several;
+}
+
+/* By function: whether it is kernel code that goes into the kernel's box. */
 static bool *choose_folded(const cv_graph *graph, unsigned hot_kernel)
 {
     g_autofree bool *folded = g_new0(bool, graph->node_count);
-    double cost = 0;
-    unsigned count = 0;
-    for (uint32_t i = 0; i < graph->function_count; i++) {
-        cv_id f = graph->order[i];
-        folded[f] = cv_graph_function(graph, f)->flags & CV_FUNCTION_KERNEL;
-        cost += folded[f] ? graph->nodes[f].self : 0;
-        count += folded[f];
-        if (folded[f] && graph->nodes[f].pinned)
-            return NULL;
-    }
-    if (count < 2 || cv_graph_share(graph, cost) > MOSTLY_KERNEL)
-        return NULL;
+    for (uint32_t i = 0; i < graph->function_count; i++)
+        folded[graph->order[i]] =
+            cv_graph_function(graph, graph->order[i])->flags & CV_FUNCTION_KERNEL;
     g_autofree cv_id *ranked = cv_graph_rank(graph);
     for (uint32_t i = 0; i < MIN(hot_kernel, graph->function_count); i++)
         folded[ranked[i]] = false;
@@ -41,7 +55,7 @@ static bool *choose_folded(const cv_graph *graph, unsigned hot_kernel)
 typedef struct {
     const cv_graph *graph;
     cv_id kernel, unknown;
-    bool *folded;
+    const bool *folded;
     bool gathers_unrooted;
     cv_frame_set set;
 } rewrite;
@@ -105,9 +119,8 @@ static void place(rewrite *r, cv_id b, destination *all)
     }
 }
 
-static void simplify_tree(cv_graph *graph, cv_id kernel, cv_id unknown, unsigned hot_kernel)
+static void simplify_tree(cv_graph *graph, cv_id kernel, cv_id unknown, const bool *folded)
 {
-    g_autofree bool *folded = choose_folded(graph, hot_kernel);
     g_autofree destination *all = g_new0(destination, graph->frame_count);
     for (cv_id b = graph->frame_count; b-- > 0;) {
         const cv_frame *frame = &graph->tree[b];
@@ -201,13 +214,29 @@ static void simplify_edges(cv_graph *graph, cv_id unknown)
     cv_graph_trim(graph, start_up);
 }
 
-cv_graph *cv_graph_simplify(const cv_graph *graph, unsigned hot_kernel)
+static cv_graph *simplify(const cv_graph *graph, bool folds_kernel, unsigned hot_kernel)
 {
+    g_autofree bool *folded = folds_kernel ? choose_folded(graph, hot_kernel) : NULL;
     cv_graph *plain = cv_graph_copy_without_lines(graph);
     cv_id kernel = cv_graph_kernel_node(graph), unknown = cv_graph_unknown_node(graph);
     if (!plain->tree)
         simplify_edges(plain, unknown);
     else if (!plain->trimmed)
-        simplify_tree(plain, kernel, unknown, hot_kernel);
+        simplify_tree(plain, kernel, unknown, folded);
+    return plain;
+}
+
+cv_graph *cv_graph_simplify(const cv_graph *graph, unsigned hot_kernel)
+{
+    return simplify(graph, should_fold_kernel(&graph, 1), hot_kernel);
+}
+
+GPtrArray *cv_graphs_simplify_alike(const cv_graph *const *graphs, size_t count)
+{
+    GPtrArray *plain = g_ptr_array_new_with_free_func((GDestroyNotify)cv_graph_destroy);
+    bool folds_kernel = should_fold_kernel(graphs, count);
+    /* Their hottest kernel functions may differ, so none stays outside the kernel's node. */
+    for (size_t g = 0; g < count; g++)
+        g_ptr_array_add(plain, simplify(graphs[g], folds_kernel, 0));
     return plain;
 }

@@ -104,3 +104,13 @@ def test_a_regression_is_said_once(tmp_path, kind):
     assert (done.out.count("grew"), done.err.count("grew")) == (0, 1)
     callviz(*gate, "-o", tmp_path / "saved.txt", status=3)
     assert (tmp_path / "saved.txt").read_text().count("Regression: the whole cost grew") == 1
+
+
+@pytest.mark.parametrize("samples", [100, 900])
+def test_both_sides_fold_the_kernel_or_neither(tmp_path, samples):
+    """Alone, a side is left unfolded if it is mostly kernel, or has one kernel function."""
+    old = {"main": 300, "main;sys_read_[k];copy_[k]": 200}
+    new = {"main": 300, "main;sys_read_[k]" + ";copy_[k]" * (samples > 300): samples}
+    text = callviz("-Tdot", *sides(tmp_path, folded, old, new)).out
+    assert f"200 → {samples}" in text
+    assert not re.search(r"\b(new|removed)\b", text)

@@ -260,14 +260,13 @@ cv_comparison *cv_comparison_create(const cv_side *before, const cv_side *after,
 
 cv_comparison *cv_comparison_simplify(const cv_comparison *comparison, GError **error)
 {
-    /* The two sides' hottest kernel functions may differ, so none stays outside the kernel's node.
-     */
-    g_autoptr(GPtrArray) graphs = g_ptr_array_new_with_free_func((GDestroyNotify)cv_graph_destroy);
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
     const cv_side *sides = comparison->sides;
     for (int side = 0; side < CV_SIDES; side++)
         for (size_t i = 0; i <= sides[side].run_count; i++)
-            g_ptr_array_add(graphs,
-                            cv_graph_simplify(i ? sides[side].runs[i - 1] : sides[side].graph, 0));
+            g_ptr_array_add(given, (void *)(i ? sides[side].runs[i - 1] : sides[side].graph));
+    g_autoptr(GPtrArray) graphs =
+        cv_graphs_simplify_alike((const cv_graph *const *)given->pdata, given->len);
     const cv_graph *const *older = (const cv_graph *const *)graphs->pdata;
     const cv_graph *const *newer = older + 1 + sides[CV_BEFORE].run_count;
     cv_comparison *simplified = cv_comparison_create(
