@@ -221,17 +221,24 @@ KERNEL = [(f"ffffffff8100{i}000", f"k{i}", "[kernel.kallsyms]") for i in range(3
 def test_group_boxes_list_their_functions(page, show):
     hot = "".join(perf_samples(40, f"hot{i}", "main") for i in range(5))
     kernel = perf_samples(30, *KERNEL, "main") + perf_samples(20, *KERNEL[1:], "main")
-    show(stdin=hot + kernel + perf_samples(35, "lost") + perf_samples(15, "hot0", "stray"))
+    show(
+        stdin=hot
+        + kernel
+        + perf_samples(35, "lost")
+        + perf_samples(10, "hot0", "stray")
+        + perf_samples(5, KERNEL[2])
+    )
     page.click(box("kernel"))
     assert [row[:3] for row in page.rows("#members tbody tr")] == [
         ["k0", "30.0k cycles", "10.0%"],
         ["k1", "20.0k cycles", "6.7%"],
-        ["k2", "0 cycles", "0%"],
+        ["k2", "5,000 cycles", "1.7%"],
     ]
     page.click(box("caller unknown"))
     assert [row[:2] for row in page.rows("#members tbody tr")] == [
         ["lost", "35.0k cycles"],
-        ["stray", "15.0k cycles"],
+        ["stray", "10.0k cycles"],
+        ["k2", "5,000 cycles"],
     ]
     page.click("#members >> text=lost")
     assert page.rows("#callers tbody tr") == [["caller unknown", "35.0k cycles", "100%", ""]]

@@ -119,12 +119,24 @@ static void add_kernel_members(const writer *w, cv_table *members, cv_id box)
     }
 }
 
+/* The callees of "caller unknown". Where that is the kernel's box, they are its stacks' starts. */
 static void add_callees(const writer *w, cv_table *members, cv_id box)
 {
-    const cv_graph *drawn = w->parts->drawn;
+    const cv_graph *drawn = w->parts->drawn, *graph = w->report->graph;
     cv_id group = w->parts->picture.scene->nodes[box].function;
-    for (cv_id a = drawn->first_out[group]; a < drawn->first_out[group + 1]; a++)
-        add_member(w, members, box, cv_graph_function(drawn, drawn->edges[a].callee));
+    const uint32_t kernel_box = CV_FUNCTION_GROUP | CV_FUNCTION_KERNEL;
+    for (cv_id a = drawn->first_out[group]; a < drawn->first_out[group + 1]; a++) {
+        const cv_function *callee = cv_graph_function(drawn, drawn->edges[a].callee);
+        if ((callee->flags & kernel_box) != kernel_box) {
+            add_member(w, members, box, callee);
+            continue;
+        }
+        for (uint32_t i = 0; i < graph->function_count; i++) {
+            const cv_function *function = cv_graph_function(graph, graph->order[i]);
+            if (function->flags & CV_FUNCTION_KERNEL && graph->nodes[graph->order[i]].outermost > 0)
+                add_member(w, members, box, function);
+        }
+    }
 }
 
 static void put_picture(const writer *w)

@@ -34,7 +34,7 @@ export class Chooser {
     const warnings = slice.warnings.filter((text) => !drawnSlice.warnings.includes(text));
     byId("chosen").hidden = slice === drawnSlice;
     byId("chosen").replaceChildren(
-      element("b", {}, `${slice.thread || slice.metric}: ${slice.summary}.`),
+      element("b", {}, `${slice.thread && `${slice.thread}: `}${slice.summary}.`),
       ` The call graph and the summary above stay with ${drawnSlice.metric}`,
       slice.thread ? " and all threads." : ".",
       ...warnings.map((text) => ` Warning: ${text}.`),

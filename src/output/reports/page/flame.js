@@ -102,9 +102,9 @@ function describeFrame(slice, frame) {
 
 function explainColours({ compares, inShares, noun }) {
   if (!compares) return `Orange = the function's self ${noun} is at least 5%, red = at least 20%.`;
-  const what = inShares ? `share of self ${noun}` : `self ${noun}`;
+  const what = inShares ? `the share of self ${noun}` : `self ${noun}`;
   const steps = inShares ? "5 and 20 points" : "5% and 20% of the old whole";
-  return `Yellow to red = the ${what} grew there, blue = fell; darker from ${steps}.`;
+  return `Yellow to red = ${what} grew there, blue = fell; darker from ${steps}.`;
 }
 
 export class Flame {
@@ -147,6 +147,11 @@ export class Flame {
     for (const { frame, view } of this.#places) {
       view.classList.toggle("selected", frame?.subject === selected);
     }
+  }
+
+  reveal(subject) {
+    if (this.#root.subject === subject) return;
+    this.#area.querySelector(".selected")?.scrollIntoView({ block: "nearest" });
   }
 
   focus() {

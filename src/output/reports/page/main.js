@@ -29,8 +29,8 @@ class Report {
     this.#details = new Details(select);
     this.#panels = [
       new Chooser(profile, this.#address),
-      new Search(this.#address, select),
       this.#details,
+      new Search(this.#address, select),
     ];
     this.#listenToTabs();
     this.#listenToKeys();
