@@ -193,8 +193,10 @@ static cv_scene *compose_flame(cv_outputs *outputs, GError **error)
                                      &appearance);
     if (!simplify(outputs, error))
         return NULL;
-    g_autoptr(cv_graph) new_side = report->comparison ? cv_graph_simplify(report->newest, 0) : NULL;
-    return cv_scene_create_flame(report, new_side ? new_side : outputs->simplified,
+    const cv_graph *both[] = {report->comparison ? report->comparison->sides[0].graph : NULL,
+                              report->newest};
+    g_autoptr(GPtrArray) sides = report->comparison ? cv_graphs_simplify_alike(both, 2) : NULL;
+    return cv_scene_create_flame(report, sides ? sides->pdata[1] : outputs->simplified,
                                  outputs->simplified_comparison, &pruning, &appearance);
 }
 

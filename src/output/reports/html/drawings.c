@@ -3,7 +3,8 @@
 
 static cv_page_picture picture_of(const cv_outputs *outputs, GBytes *svg)
 {
-    return (cv_page_picture){outputs->graph.scene, {g_bytes_get_data(svg, NULL), g_bytes_get_size(svg)}};
+    return (cv_page_picture){outputs->graph.scene,
+                             {g_bytes_get_data(svg, NULL), g_bytes_get_size(svg)}};
 }
 
 static bool is_dark(const cv_theme *theme)
