@@ -96,22 +96,22 @@ static cv_profile *average(GPtrArray *runs, GError **error)
     return mean;
 }
 
-cv_profile *cv_load_from_run(cv_loader *loader, const cv_run_request *given, int *status,
+cv_profile *cv_load_from_run(cv_loader *loader, const cv_run_request *request, int *status,
                              GError **error)
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)cv_profile_destroy);
-    cv_run_request request = *given;
-    unsigned wanted = (unsigned)MAX(request.runs, 1);
+    cv_run_request next = *request;
+    unsigned wanted = (unsigned)MAX(next.runs, 1);
     off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
     int first_status = 0;
-    for (bool was_stopped = false; runs->len < wanted && !was_stopped; request.is_repeat = true) {
-        if (request.is_repeat && input_start >= 0)
+    for (bool was_stopped = false; runs->len < wanted && !was_stopped; next.is_repeat = true) {
+        if (next.is_repeat && input_start >= 0)
             lseek(STDIN_FILENO, input_start, SEEK_SET);
-        g_autoptr(cv_profile) run = load_one_run(loader, &request, status, &was_stopped, error);
+        g_autoptr(cv_profile) run = load_one_run(loader, &next, status, &was_stopped, error);
         if (!run)
             return NULL;
         /* One that ended in another way did other work, and would distort the mean. */
-        if (request.is_repeat && (was_stopped || *status != first_status))
+        if (next.is_repeat && (was_stopped || *status != first_status))
             break;
         first_status = *status;
         g_ptr_array_add(runs, g_steal_pointer(&run));

@@ -83,7 +83,29 @@ static cv_id locate_outside_modules(sample_reader *reader, uint64_t address)
         &(cv_frame_text){.module = cv_text_of(name.length ? "[jit]" : NULL), .name = name});
 }
 
-static sampled_frame locate(sample_reader *reader, const cv_loaded_module *module, uint64_t address)
+static sampled_frame *frame_at(const sample_reader *reader, cv_id frame)
+{
+    return &g_array_index(reader->frames, sampled_frame, frame);
+}
+
+/* A stripped glibc has no names for the frames above main and above a thread's routine. As one
+ * function with its other unnamed code, they would put the whole program into a cycle. */
+static const char *name_by_place(const sample_reader *reader, const char *module, cv_id parent)
+{
+    if (strcmp(module, "libc.so.6") != 0)
+        return NULL;
+    if (parent == CV_NONE)
+        return "clone3";
+    const sampled_frame *above = frame_at(reader, parent);
+    const char *caller =
+        above->is_overhead ? "" : cv_function_at(reader->profile, above->location)->name;
+    if (strcmp(caller, "__libc_start_main") == 0)
+        return "__libc_start_call_main";
+    return above->depth == 1 && strstr(caller, "clone") ? "start_thread" : NULL;
+}
+
+static sampled_frame locate(sample_reader *reader, const cv_loaded_module *module, uint64_t address,
+                            cv_id parent)
 {
     if (!module)
         return (sampled_frame){.location = locate_outside_modules(reader, address)};
@@ -99,13 +121,9 @@ static sampled_frame locate(sample_reader *reader, const cv_loaded_module *modul
             .location = cv_modules_locate_in(table, module->id, symbol, address - module->bias)};
     if (is_file)
         cv_modules_note_unnamed(table, module->id);
-    return (sampled_frame){
-        .location = cv_locate(reader->profile, &(cv_frame_text){.module = cv_text_of(name)})};
-}
-
-static sampled_frame *frame_at(const sample_reader *reader, cv_id frame)
-{
-    return &g_array_index(reader->frames, sampled_frame, frame);
+    cv_frame_text unnamed = {.module = cv_text_of(name),
+                             .name = cv_text_of(name_by_place(reader, name, parent))};
+    return (sampled_frame){.location = cv_locate(reader->profile, &unnamed)};
 }
 
 static cv_id add_frame(sample_reader *reader, cv_id parent, sampled_frame frame)
@@ -129,7 +147,7 @@ static bool read_frame(sample_reader *reader, cv_fields *record)
         parent = add_frame(reader, parent,
                            (sampled_frame){.location = cv_locate(reader->profile, &gap)});
     }
-    cv_id frame = add_frame(reader, parent, locate(reader, module, address));
+    cv_id frame = add_frame(reader, parent, locate(reader, module, address, parent));
     g_array_append_val(reader->listed_frames, frame);
     return frame_at(reader, frame)->depth <= MAX_SAMPLED_DEPTH;
 }

@@ -73,3 +73,15 @@ def test_addresses_are_named_from_the_executable():
     result = profile(DATA / "gmon" / "demo.elf", DATA / "sample" / "demo.sample")
     assert result.function("main")["total"] == pytest.approx(0.04)
     assert result.edges()["main", "spin"]["total"] == pytest.approx(0.03)
+
+
+def test_a_stripped_c_library_still_shows_where_a_thread_starts():
+    records = [record(PROCESS, 7, MILLISECOND, 0), record(THREAD, 7, "worker", 9 * MILLISECOND)]
+    records += [
+        record(MODULE, "/absent/libc.so.6", "", 0, 0, 0),
+        record(MODULE, "[own]", "", 0, 0, 0),
+    ]
+    records += [record(FRAME, parent, module, 1, 0) for parent, module in enumerate([1, 1, 2, 1])]
+    result = profile(stdin=MAGIC + b"".join(records) + record(STACK, 1, 4, 9, 9) + record(END))
+    assert ("clone3", "start_thread") in result.edges()
+    assert result["cycles"] == []
