@@ -71,7 +71,7 @@ def test_symbols_and_lines_are_not_quietly_lost(tmp_path):
 
 @pytest.mark.parametrize("name", ["out.svg", "out.png"])
 def test_graphviz(tmp_path, name):
-    messages = sweep(tmp_path / name, SAMPLE, "--dpi", "400", step=6000)
+    messages = sweep(tmp_path / name, SAMPLE, "--dpi", "800", step=8000)
     assert any("Graphviz ran out of memory and could not lay out" in m for m in messages)
     assert name == "out.svg" or "could not draw" in messages[-1]
 
