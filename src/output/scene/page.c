@@ -114,7 +114,7 @@ static void add_arrow(outline *o, cv_id a)
         (arrow){is_back ? to : from, is_back ? from : to, a, 1, label_size(edge)};
 }
 
-/* With a view, light arrows are passed over, as they will give way. */
+/* With a tidy view, light arrows are passed over, as they will give way. */
 static void join_boxes(outline *o, const cv_view *view)
 {
     const cv_scene *scene = o->scene;
@@ -123,7 +123,8 @@ static void join_boxes(outline *o, const cv_view *view)
         if (scene->edges[a].primary)
             add_arrow(o, a);
     for (cv_id a = 0; a < scene->edge_count; a++) {
-        const cv_view_edge *shown = view ? &view->edges[scene->edges[a].in_view] : NULL;
+        const cv_view_edge *shown =
+            view && view->pruning.tidy ? &view->edges[scene->edges[a].in_view] : NULL;
         if (!scene->edges[a].primary && (!shown || !shown->lesser || shown->share >= HEAVY_EDGE))
             add_arrow(o, a);
     }
