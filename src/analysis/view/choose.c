@@ -5,12 +5,14 @@
 
 /* How much a function's total counts beside its self cost. The program's phases, just under a
  * root, count for more; so does whoever calls a hot spot. */
-#define TOTAL_WEIGHT 0.3
-#define PHASE_WEIGHT 0.4
+#define TOTAL_WEIGHT 0.12
+#define PHASE_WEIGHT 0.35
 #define HOT_CALLER_WEIGHT 0.2
+/* Where boxes are few, the head of a branch stands for all of it. */
+#define BRANCH_WEIGHT 0.15
 /* A function that hands nearly all its cost to one callee says little that a dashed arrow cannot.
  */
-#define RELAY_DISCOUNT 0.9
+#define RELAY_DISCOUNT 0.95
 #define LIBRARY_DISCOUNT 0.4
 #define NOISE_DISCOUNT 0.3
 
@@ -138,16 +140,17 @@ static bool starts_branch(const cv_view_builder *builder, cv_id f)
 
 static bool is_phase(const cv_view_builder *builder, cv_id f)
 {
-    return caller_of(builder, f) == builder->root_of[f] && starts_branch(builder, f);
+    return caller_of(builder, f) == builder->root_of[f];
 }
 
 static double score_by_cost(const cv_view_builder *builder, cv_id f, const candidate *hottest)
 {
     double total = total_weight(builder, f);
-    double discount = starts_branch(builder, f) ? RELAY_DISCOUNT / 2 : RELAY_DISCOUNT;
     double structure = is_phase(builder, f)
                            ? PHASE_WEIGHT * total
-                           : TOTAL_WEIGHT * (total - discount * heaviest_call(builder, f));
+                           : TOTAL_WEIGHT * (total - RELAY_DISCOUNT * heaviest_call(builder, f));
+    if (builder->pruning->selective && starts_branch(builder, f))
+        structure += BRANCH_WEIGHT * total;
     structure += HOT_CALLER_WEIGHT * cost_of_hot_callees(builder, f, hottest);
     if (is_library(builder->graph, f))
         structure *= LIBRARY_DISCOUNT;

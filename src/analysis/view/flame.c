@@ -31,7 +31,7 @@ static cv_call_tree copy_tree(const cv_graph *graph, bool merges_recursion, bool
         cv_id parent = frame.parent == CV_NONE ? CV_NONE : places[frame.parent];
         if (!graph->nodes[frame.function].present) {
             places[b] = parent;
-        } else if (merges_recursion && parent != CV_NONE &&
+        } else if (merges_recursion && parent < set.count &&
                    set.frames[parent].function == frame.function) {
             places[b] = parent;
             set.frames[parent].self += frame.self;

@@ -51,14 +51,12 @@ static void paint(const flame_builder *f, cv_scene_node *drawn, bool is_plain)
     drawn->dashed = is_plain;
     drawn->border = theme->border;
     drawn->border_width = 0.5;
-    if (is_plain)
+    if (is_plain || (theme->classic && !theme->filled && !builder->comparison))
         drawn->fill = theme->background;
     else if (builder->comparison)
         drawn->fill = cv_scene_change_fill(builder, cv_scene_change(builder, drawn->function));
-    else if (theme->classic && theme->filled)
-        drawn->fill = cv_theme_ramp(theme, cv_scene_heat(builder, drawn->function), skew);
     else if (theme->classic)
-        drawn->fill = theme->background;
+        drawn->fill = cv_theme_ramp(theme, cv_scene_heat(builder, drawn->function), skew);
     else
         drawn->fill = cv_theme_fill(theme, cv_scene_heat(builder, drawn->function), skew);
     drawn->text = cv_theme_text_on(theme, drawn->fill, theme->text);

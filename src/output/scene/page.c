@@ -11,7 +11,7 @@
 #define IMPORTANT 0.03
 /* Ranks are never packed tight. */
 #define RANK_FILL 0.92
-enum { MOST_LOWERED = 4, WIDE_FAN = 6, WIDEST_FAN = 10 };
+enum { MOST_LOWERED = 4, WIDE_FAN = 6, WIDEST_FAN = 10, WIDEST_FAN_TO_FILL = 15 };
 
 /* An arrow, from the earlier rank to the later. */
 typedef struct {
@@ -180,19 +180,24 @@ static rank_size measure_rank(const outline *o, uint32_t rank)
     return (rank_size){depth + (rank ? CV_ROW_GAP + 2 + labels : 0), breadth};
 }
 
-/* The arrow to the least important box of the row that calls nothing and has not moved yet. */
+/* The arrow to the least important box of the row that has not moved yet, among those that call
+ * nothing if there are any. */
 static arrow *choose_to_lower(const outline *o, uint32_t row)
 {
     arrow *best = NULL;
+    uint64_t best_rank = 0;
     for (arrow *it = o->arrows; it < o->arrows + o->arrow_count; it++) {
-        bool may_move = o->ranks[it->to] == row && o->ranks[it->from] + 1 == row &&
-                        it->edge == o->way_in[it->to] &&
-                        !o->scene->edges[it->edge].on_heaviest_path;
-        for (const arrow *other = o->arrows; may_move && other < o->arrows + o->arrow_count;
-             other++)
-            may_move = other->from != it->to;
-        if (may_move && (!best || it->to > best->to))
+        if (o->ranks[it->to] != row || o->ranks[it->from] + 1 != row ||
+            it->edge != o->way_in[it->to] || o->scene->edges[it->edge].on_heaviest_path)
+            continue;
+        bool is_leaf = true;
+        for (const arrow *other = o->arrows; other < o->arrows + o->arrow_count; other++)
+            is_leaf &= other->from != it->to;
+        uint64_t rank = (uint64_t)is_leaf << 32 | it->to;
+        if (rank >= best_rank) {
+            best_rank = rank;
             best = it;
+        }
     }
     return best;
 }
@@ -254,7 +259,7 @@ static double fullness(outline *o, const cv_view *view)
 /* More arrows than a few from one box run in a bundle. */
 static bool is_crowded(const outline *o, const cv_view *view, cv_id box)
 {
-    if (!view->pruning.selective || o->way_in[box] == CV_NONE)
+    if (!view->pruning.tidy || o->way_in[box] == CV_NONE)
         return false;
     cv_id caller = nearest_kept(o, o->scene->edges[o->way_in[box]].from);
     unsigned fan = 0;
@@ -262,7 +267,7 @@ static bool is_crowded(const outline *o, const cv_view *view, cv_id box)
         fan += it->from == caller && it->edge == o->way_in[it->to] && it->to <= box;
     bool has_room = caller == CV_NONE || o->way_in[caller] == CV_NONE ||
                     view->nodes[box].importance >= IMPORTANT;
-    return fan > (has_room ? WIDEST_FAN : WIDE_FAN);
+    return fan > (!view->pruning.selective ? WIDEST_FAN_TO_FILL : has_room ? WIDEST_FAN : WIDE_FAN);
 }
 
 static bool is_any_crowded(const outline *o, const cv_view *view)
