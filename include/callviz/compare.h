@@ -56,6 +56,7 @@ typedef struct {
     cv_compare_options options;
     cv_side sides[2];               /* borrowed; the old one first */
     cv_id *joined_ids[2];           /* by each side's node: its function in `graph` */
+    cv_graph *plain_new_side;       /* in a simplified comparison: what it joined, with its tree */
     char *noise_note;               /* one sentence on how change was told from noise */
     size_t runs_before, runs_after; /* 1 without repeats */
     GPtrArray *regressions; /* a sentence for each thing that the gate found to have grown */

@@ -150,8 +150,8 @@ static layout lay_out(fitting *fit, unsigned manner)
     if (!fit->error)
         cv_renderer_lay_out(fit->renderer, (cv_text){dot->str, dot->len}, !scene->theme->classic,
                             &made.result, &fit->error);
-    /* DOT gives the size in hundredths of an inch, rounded down. */
-    double scale = CV_LEGIBLE_SIZE / scene->smallest_text;
+    /* DOT rounds the page down to hundredths of an inch, and SVG the scale to hundredths. */
+    double scale = CV_LEGIBLE_SIZE / scene->smallest_text + 0.005;
     made.wide = scale * made.result.extent.width / (scene->page_width - 1);
     made.tall = scale * made.result.extent.height / (scene->page_height - 1);
     return made;

@@ -193,11 +193,10 @@ static cv_scene *compose_flame(cv_outputs *outputs, GError **error)
                                      &appearance);
     if (!simplify(outputs, error))
         return NULL;
-    const cv_graph *both[] = {report->comparison ? report->comparison->sides[0].graph : NULL,
-                              report->newest};
-    g_autoptr(GPtrArray) sides = report->comparison ? cv_graphs_simplify_alike(both, 2) : NULL;
-    return cv_scene_create_flame(report, sides ? sides->pdata[1] : outputs->simplified,
-                                 outputs->simplified_comparison, &pruning, &appearance);
+    const cv_comparison *comparison = outputs->simplified_comparison;
+    return cv_scene_create_flame(report,
+                                 comparison ? comparison->plain_new_side : outputs->simplified,
+                                 comparison, &pruning, &appearance);
 }
 
 const cv_picture *cv_picture_compose(cv_outputs *outputs, bool flame, GError **error)

@@ -272,8 +272,11 @@ cv_comparison *cv_comparison_simplify(const cv_comparison *comparison, GError **
     cv_comparison *simplified = cv_comparison_create(
         &(cv_side){*older, older + 1, sides[CV_BEFORE].run_count},
         &(cv_side){*newer, newer + 1, sides[CV_AFTER].run_count}, &comparison->options, error);
-    if (simplified)
-        memcpy(simplified->sides, sides, sizeof simplified->sides);
+    if (!simplified)
+        return NULL;
+    memcpy(simplified->sides, sides, sizeof simplified->sides);
+    simplified->plain_new_side =
+        g_ptr_array_steal_index(graphs, 1 + (guint)sides[CV_BEFORE].run_count);
     return simplified;
 }
 
@@ -283,6 +286,7 @@ void cv_comparison_destroy(cv_comparison *comparison)
         return;
     cv_profile_destroy(comparison->graph->profile);
     cv_graph_destroy(comparison->graph);
+    cv_graph_destroy(comparison->plain_new_side);
     g_ptr_array_unref(comparison->regressions);
     g_free(comparison->functions);
     g_free(comparison->edges);

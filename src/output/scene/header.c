@@ -24,10 +24,10 @@ static void add_key(const cv_scene_builder *builder, cv_line style)
     builder->scene->key_title = style;
     if (builder->comparison) {
         static const char *const sizes[] = {"<5%", "≥5%", "≥20%"};
-        builder->scene->key_title.text = g_strdup_printf(builder->view->comparison->options.shares
-                                                             ? "Fill = change in %s share"
-                                                             : "Fill = %s change, of the whole",
-                                                         part);
+        builder->scene->key_title.text =
+            g_strdup_printf(builder->comparison->options.shares ? "Fill = change in %s share"
+                                                                : "Fill = %s change, of the whole",
+                            part);
         for (unsigned i = CV_CHANGE_STEPS; i-- > 0;)
             add_swatch(builder, theme->faster.values[i], g_strconcat("▼", sizes[i], NULL));
         add_swatch(builder, theme->fills.values[0], g_strdup("same"));
