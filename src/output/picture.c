@@ -1,6 +1,8 @@
 #include "output/picture.h"
 #include "output/fit.h"
 
+#include <math.h>
+
 enum { DEFAULT_BUDGET = 40, HOT_KERNEL_FUNCTIONS = 5 };
 enum { MOST_BY_DEFAULT = 18, MOST_ON_A_PAGE = 48, MOST_ON_A_POSTER = 200 };
 enum { CLASSIC_DPI = 96, REPORT_DPI = 144, PAGE_DPI = 200 };
@@ -41,6 +43,15 @@ static void warn(const cv_outputs *outputs, const char *code, const char *format
         g_ptr_array_add(outputs->warnings, g_strdup(text->str));
 }
 
+static void check_text_size(const cv_outputs *outputs, double text_size)
+{
+    if (text_size < CV_LEGIBLE_SIZE)
+        warn(outputs, NULL,
+             "even the hottest functions fit only with text of %.1f pt; give --fit a larger page "
+             "or none, or try --no-header",
+             floor(10 * text_size) / 10);
+}
+
 static bool lay_out(cv_outputs *outputs, const cv_picture *picture, GError **error)
 {
     const cv_scene *scene = picture->scene;
@@ -52,9 +63,16 @@ static bool lay_out(cv_outputs *outputs, const cv_picture *picture, GError **err
         return false;
     }
     cv_text dot = {picture->dot->str, picture->dot->len};
-    bool is_done = cv_renderer_lay_out(outputs->renderer, dot, !scene->theme->classic, NULL, error);
-    outputs->laid_out = is_done ? picture : NULL;
-    return is_done;
+    cv_layout_result result;
+    outputs->laid_out = NULL;
+    if (!cv_renderer_lay_out(outputs->renderer, dot, !scene->theme->classic, &result, error))
+        return false;
+    outputs->laid_out = picture;
+    if (scene->is_placed && scene->page_width > 0)
+        check_text_size(outputs,
+                        scene->smallest_text * MIN(scene->page_width / result.extent.width,
+                                                   scene->page_height / result.extent.height));
+    return true;
 }
 
 static bool fits_by_default(const cv_output_settings *settings)
@@ -128,11 +146,7 @@ static bool fit_to_page(cv_outputs *outputs, cv_drawing *drawing, GError **error
     if (outputs->renderer && !cv_fit_by_layout(drawing, outputs->renderer, &text_size, error))
         return false;
     outputs->laid_out = outputs->renderer ? &outputs->graph : NULL;
-    if (text_size < CV_LEGIBLE_SIZE)
-        warn(outputs, NULL,
-             "even the hottest functions fit only with text of %.1f pt; give --fit a "
-             "larger page, or try --no-header or a smaller --max-nodes",
-             text_size);
+    check_text_size(outputs, text_size);
     return true;
 }
 
@@ -167,15 +181,17 @@ static bool check_stacks(const cv_report *report, GError **error)
 {
     const cv_graph *graph = report->newest;
     const char *subject = report->comparison ? "the new profile" : "this profile";
-    if (!graph->tree && graph->total > 0)
+    if (!graph->tree && !graph->profile->frame_count)
         return cv_fail(error,
                        "--view flame needs call stacks, and %s %s; record with `callviz run` or "
                        "`perf record -g`, or leave out --view",
                        subject,
                        graph->edge_count ? "says only who calls whom, one call at a time"
                                          : "has none");
-    return graph->total > 0 ||
-           cv_fail(error, "--view flame has nothing to draw, as %s holds no cost; leave out --view",
+    return (graph->tree && graph->total > 0) ||
+           cv_fail(error,
+                   "--view flame has nothing to draw, as no stack in %s has any cost; choose "
+                   "another --metric or --total, or widen the filters",
                    subject);
 }
 

@@ -142,3 +142,13 @@ def test_without_stacks_it_says_why():
 @pytest.mark.parametrize("option", ["-Ttop", "--direction=LR", "-e1", "--show-samples", "-w"])
 def test_an_option_that_cannot_apply_is_refused(option):
     assert "--view flame" in callviz("--view=flame", option, stdin=STACKS, status=2).err
+
+
+def test_with_nothing_left_it_says_so():
+    done = callviz("--view=flame", "--ignore=main", stdin=STACKS, status=1)
+    assert "nothing to draw" in done.err
+
+
+@pytest.mark.parametrize("view", ["graph", "flame"])
+def test_a_page_that_is_too_small_is_reported(view):
+    assert "larger page" in callviz("--view", view, "--fit=20x20mm", "-Tsvg", stdin=STACKS).err

@@ -149,7 +149,8 @@ cv_size cv_scene_room(const cv_scene *scene)
 {
     /* DOT gives the size in hundredths of an inch, rounded down, and pads each side. */
     double scale = scene->smallest_text / CV_LEGIBLE_SIZE;
-    return (cv_size){(scene->page_width - 1) * scale - 18, (scene->page_height - 1) * scale - 18};
+    return (cv_size){MAX((scene->page_width - 1) * scale - 18, 1),
+                     MAX((scene->page_height - 1) * scale - 18, 1)};
 }
 
 cv_size cv_scene_node_size(const cv_scene_node *node)

@@ -274,8 +274,9 @@ cv_scene *cv_scene_create_flame(const cv_report *report, const cv_graph *stacks,
             (cv_size){PAGE_FILL * room.width,
                       PAGE_FILL * room.height - (appearance->no_header ? 0 : HEADER_HEIGHT * em)};
     }
+    uint32_t most_frames = pruning->max_nodes ? pruning->max_nodes : UINT32_MAX;
     cv_flame_limits limits = {MAX(pruning->node_share, 1 / room.width),
-                              MIN(pruning->max_nodes - 1, CV_MAX_PICTURE_NODES - 1) + 1,
+                              MIN(most_frames, CV_MAX_PICTURE_NODES),
                               (uint32_t)MAX(room.height / (ROW_HEIGHT * em), 1)};
     g_autoptr(cv_flame) flame = cv_flame_create(stacks, &limits);
     flame_builder f = {&builder, stacks, flame, .width = room.width};
