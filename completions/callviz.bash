@@ -3,13 +3,13 @@
 _callviz_flags='--lines -q --quiet --relative --color-nodes-by-selftime --colour-nodes-by-selftime
     --no-header --full-names -s --strip -w --wrap --show-samples --compare --repeats
     --compare-shares --compare-only-slower --compare-only-faster --compare-color-by-difference -h
-    --help --version --inline --no-inline'
+    --help --version --inline --no-inline --fold-system --no-fold --source'
 _callviz_valued='-f --format --metric --thread --total -o --output -T --type --list-functions -n
     --node-thres -e --edge-thres --max-nodes --view --fit -z --root -l --leaf --depth -p --path --focus
     --ignore --hide --hide-module -c --colormap --theme --print-theme --color-by --skew
     --direction --title --node-label --time-format --dpi --layout-timeout --baseline
     --baseline-exe --compare-tolerance --fail-above --fail-floor --with --duration --runs
-    --symbol-path'
+    --symbol-path --fold --group-by --function --source-path'
 
 _callviz_takes_value() {
     [[ " $_callviz_valued " == *[[:space:]]"$1"[[:space:]]* ]]
@@ -27,8 +27,9 @@ _callviz_value() {
         words='prof gprof gmon perf callgrind collapse folded pstats pprof json callviz sample trace
             trace-log dtrace hprof sysprof sleepy xperf axe gperftools chrome cpuprofile bpf'
         ;;
+    --group-by) words='module file scope' ;;
     --total) words='callratios callstacks' ;;
-    -T | --type) words='dot png svg pdf html md csv json folded pprof top tree' ;;
+    -T | --type) words='dot png svg pdf html md csv json folded pprof top tree source callers' ;;
     --view) words='graph flame' ;;
     --fit) words='a4 letter slide none' ;;
     --print-theme) words=$themes ;;
@@ -40,7 +41,9 @@ _callviz_value() {
         words=$themes
         _callviz_offer "$2" -f
         ;;
-    -o | --output | -p | --path | --symbol-path | --baseline | --baseline-exe) _callviz_offer "$2" -f ;;
+    -o | --output | -p | --path | --symbol-path | --source-path | --baseline | --baseline-exe)
+        _callviz_offer "$2" -f
+        ;;
     esac
     _callviz_offer "$2" -W "$words"
 }

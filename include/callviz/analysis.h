@@ -14,6 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_pattern, cv_pattern_destroy)
 bool cv_pattern_matches(cv_pattern *pattern, const char *text);
 /* Matches the full name or the short one. */
 bool cv_pattern_matches_name(cv_pattern *pattern, const char *name);
+/* Matches either of those, or the name as people write it. */
+bool cv_pattern_matches_function(cv_pattern *pattern, const cv_function *function);
 /* Fails if a match was given up at PCRE2's match limit. */
 bool cv_pattern_check(const cv_pattern *pattern, GError **error);
 
@@ -29,6 +31,7 @@ typedef struct {
     bool calls_itself;
     bool entry;    /* a program's or a thread's first function */
     bool pinned;   /* the user asked for it by name */
+    bool chosen;   /* by --function */
     bool library;  /* code that is folded: its self cost holds that of the library beneath it */
     bool start_up; /* library code that only leads to the user's, from the top of the stack */
 } cv_node;
@@ -156,7 +159,16 @@ static inline bool cv_graph_has_stacks(const cv_graph *graph)
     return graph->tree && !graph->trimmed;
 }
 
+/* Whether it can no longer be worked out from the profile's facts alone. */
+static inline bool cv_graph_is_rewritten(const cv_graph *graph)
+{
+    return graph->filtered || graph->folded;
+}
+
 bool cv_graph_has_uncertain(const cv_graph *graph);
+
+/* Whether a node only leads from the start of a program or thread to the user's code. */
+bool cv_graph_is_start_up(const cv_graph *graph, cv_id function);
 
 /* From 0 to 1; 0 when the whole is zero. */
 static inline double cv_graph_share(const cv_graph *graph, double cost)
@@ -214,10 +226,32 @@ const cv_source_line *cv_source_lines_of(const cv_source_costs *costs, cv_id fun
 const cv_source_line *cv_graph_hottest_line(const cv_graph *graph, const cv_source_costs *costs,
                                             cv_id function);
 
+/* The part of a function's total that no known caller asked for; 0 where a program starts. */
+double cv_graph_cost_without_caller(const cv_graph *graph, cv_id function);
+
+enum { CV_LONGEST_PATH = 6 };
+
+/* A function's callers, nearest first, with each recursion once. */
+typedef struct {
+    cv_id callers[CV_LONGEST_PATH];
+    uint32_t length;
+    bool goes_on;
+    double total;
+    /* The call that the user's own code makes: which caller holds it, and where. 0 if unknown. */
+    uint32_t line_holder, line;
+    const char *file;
+} cv_call_path;
+
+/* Of cv_call_path, heaviest first. They are exact with stacks, and in proportion without. */
+GArray *cv_graph_paths_to(const cv_graph *graph, cv_id function, unsigned most);
+
+typedef enum { CV_BY_FUNCTION, CV_BY_MODULE, CV_BY_FILE, CV_BY_SCOPE } cv_grouping;
+
 /* Lists are NULL or end in NULL. */
 typedef struct {
-    char **focus, **ignore, **hide, **hide_module; /* regular expressions */
-    char **roots, **leaves;                        /* globs */
+    char **focus, **ignore, **hide, **hide_module, **fold; /* regular expressions */
+    char **roots, **leaves, **functions;                   /* globs */
+    cv_grouping grouping;
     char **paths;
     int depth; /* negative for no limit */
     bool relative;
@@ -228,8 +262,8 @@ typedef struct {
 bool cv_graphs_filter(cv_graph *const *graphs, size_t count, const cv_filters *filters,
                       GError **error);
 
-/* Whether a glob matches a function's full or short name. */
-bool cv_glob_matches_name(const char *glob, const char *name);
+/* Whether a glob matches a function's full, short or public name. */
+bool cv_glob_matches_function(const char *glob, const cv_function *function);
 
 /* Sets the error for a pattern that matches no function, with the nearest names. */
 void cv_graph_fail_unmatched(const cv_graph *graph, const char *option, const char *pattern,

@@ -17,6 +17,13 @@ cv_symbols *cv_symbol_files_open(cv_symbol_files *files, const char *path, GErro
 /* NULL or ending in NULL. */
 char *const *cv_symbol_files_folders(const cv_symbol_files *files);
 
+/* The best that any open file says. `built_at` becomes the time, in nanoseconds, of the newest one
+ * that names the source. */
+cv_source_match cv_symbol_files_match_source(cv_symbol_files *files, const char *path,
+                                             const uint8_t *md5, int64_t *built_at);
+/* In nanoseconds; 0 unless it is a regular file. */
+int64_t cv_file_changed_at(const char *path);
+
 /* An executable or library, as a profile describes it. */
 typedef struct {
     cv_text path;

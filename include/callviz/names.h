@@ -17,6 +17,22 @@ void cv_short_name_finish(cv_short_name *name);
 /* The scope and base joined, for g_free. */
 char *cv_short_name_text(const char *name);
 
+/* The short name as people write it: "malloc" for "__GI___libc_malloc", "heat::relax" for
+ * "__heat_MOD_relax", "json.dumps" for "__init__:183:dumps". */
+cv_short_name cv_public_name(const cv_function *function);
+char *cv_public_name_text(const cv_function *function);
+/* A quick test, which is false only where that is the same as the short name. */
+bool cv_has_public_name(const cv_function *function);
+
+typedef struct {
+    const char *name; /* NULL if it is no function of the C library's that is known here */
+    bool calls_back;  /* it may call the program's own functions */
+} cv_libc_function;
+
+/* By its own name, or that of an alias, a stub or a variant for one processor. */
+cv_libc_function cv_libc_function_named(const char *symbol);
+bool cv_is_python_import(const cv_function *function);
+
 /* The name without parameters and template arguments, as --strip gives it, for g_free. */
 char *cv_strip_name(const char *name);
 

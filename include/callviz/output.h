@@ -36,6 +36,13 @@ void cv_write_top(GString *out, const cv_report *report, const cv_pruning *pruni
                   const cv_terminal *terminal);
 void cv_write_tree(GString *out, const cv_report *report, const cv_pruning *pruning,
                    const cv_terminal *terminal);
+/* `excerpts` are from cv_annotate_source, for the report's newest graph. */
+void cv_write_source(GString *out, const cv_report *report, const GArray *excerpts,
+                     const cv_pruning *pruning, const cv_terminal *terminal);
+/* For the functions that --function chose, or else for this many hot spots; 0 is all. */
+void cv_write_callers(GString *out, const cv_report *report, uint32_t hot_spots,
+                      const cv_pruning *pruning, const cv_terminal *terminal);
+void cv_write_digest(GString *out, const cv_report *report, const cv_terminal *terminal);
 void cv_write_csv(GString *out, const cv_report *report);
 
 /* A picture that the same command writes. */
@@ -114,6 +121,10 @@ char *cv_printable(const char *text, size_t most);
 
 /* `name`, followed by its printable file and line if the node is one line; for g_free. */
 char *cv_name_with_line(const char *name, const cv_function *function);
+
+/* Printable, for g_free: "parse.c:12"; and a path, relative if it is inside the current folder. */
+char *cv_place_text(const char *file, uint32_t line);
+char *cv_path_for_people(const char *path);
 
 /* The lines that head a report: the whole and its samples, then any on the comparison, the
  * threads, the run, the profiler's overhead and filters. They are printable. */

@@ -80,6 +80,19 @@ const cv_source_frame *cv_symbols_frames(cv_symbols *symbols, const cv_symbol *s
 /* Whether some of the DWARF that was needed so far could not be read. */
 bool cv_symbols_met_damage(const cv_symbols *symbols);
 
+enum { CV_MD5_SIZE = 16 };
+
+/* In order of how much they say. */
+typedef enum {
+    CV_SOURCE_NOT_NAMED,
+    CV_SOURCE_UNCHECKED, /* the compiler recorded no checksum */
+    CV_SOURCE_DIFFERS,
+    CV_SOURCE_SAME,
+} cv_source_match;
+
+/* Whether the source file at `path`, as the DWARF read so far names it, had this checksum. */
+cv_source_match cv_symbols_match_source(cv_symbols *symbols, const char *path, const uint8_t *md5);
+
 /* The readable form of a mangled C++ or Rust name, for g_free; NULL for any other name, and for one
  * that would pass 1 MiB. Clone suffixes and "@plt" are kept, and Rust's hashes are dropped. */
 char *cv_demangle(cv_text name);

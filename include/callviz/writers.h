@@ -4,6 +4,7 @@
 
 #include "callviz/output.h"
 #include "callviz/render.h"
+#include "callviz/source.h"
 
 typedef struct {
     double node_percent, edge_percent; /* negative unless given */
@@ -15,7 +16,8 @@ typedef struct {
     cv_appearance appearance;
     cv_pruning_options pruning;
     bool has_title;
-    double dpi; /* 0 unless given */
+    bool shows_source; /* in HTML and Markdown */
+    double dpi;        /* 0 unless given */
 } cv_output_settings;
 
 /* The thresholds and budget that the settings come to. */
@@ -30,6 +32,7 @@ typedef struct {
 typedef struct {
     cv_report report;
     const cv_output_settings *settings;
+    cv_source_search source_search;
     cv_renderer *renderer; /* borrowed; NULL if no output needs it */
     const cv_slicer *slicer;
     GPtrArray *warnings; /* borrowed; receives strings for the user */
@@ -57,6 +60,8 @@ typedef struct {
     cv_audience audience;
     bool is_picture; /* so a classic theme makes it one for programs, and --fit applies */
     bool needs_graphviz;
+    bool takes_source;         /* with --source */
+    bool is_source;            /* even without it */
     bool needs_sorted_profile; /* see cv_profile_copy_sorted */
     bool needs_all_metrics;
     bool cannot_compare;

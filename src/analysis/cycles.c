@@ -70,7 +70,7 @@ static bool is_cycle_entry(const cv_graph *graph, cv_id f)
         if (cv_edge_was_taken(edge) && graph->nodes[edge->caller].cycle != graph->nodes[f].cycle)
             return true;
     }
-    return graph->nodes[f].outermost > 0;
+    return cv_unattributed_calls(graph, f) > 0 || graph->nodes[f].outermost > 0;
 }
 
 static double entry_likelihood(const cv_graph *graph, cv_id f)

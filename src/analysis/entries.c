@@ -50,6 +50,12 @@ bool cv_is_start_up(const char *name)
     return is_listed(name, names);
 }
 
+bool cv_graph_is_start_up(const cv_graph *graph, cv_id f)
+{
+    return graph->nodes[f].start_up ||
+           (!graph->nodes[f].pinned && cv_is_start_up(cv_graph_function(graph, f)->name));
+}
+
 /* Where the loader, the kernel's own threads and Go's runtime start. */
 static bool is_other_entry(const char *name)
 {

@@ -1,7 +1,14 @@
 /* Choosing functions by the user's patterns, and applying the filters in order. */
-#include "analysis/graph.h"
+#include "analysis/fold.h"
+#include "callviz/names.h"
 
-typedef enum { BY_EXPRESSION, BY_MODULE, BY_GLOB } match_kind;
+typedef enum { BY_EXPRESSION, BY_MODULE, BY_GLOB, BY_NAME_OR_PLACE } match_kind;
+
+typedef struct {
+    const char *option;
+    char **texts;
+    match_kind kind;
+} pattern_list;
 
 /* For each graph, a flag for each function. */
 static GPtrArray *create_marks(cv_graph *const *graphs, size_t count)
@@ -12,39 +19,58 @@ static GPtrArray *create_marks(cv_graph *const *graphs, size_t count)
     return marks;
 }
 
+static bool matches(const cv_function *function, match_kind kind, const char *text,
+                    cv_pattern *pattern)
+{
+    if (kind == BY_GLOB)
+        return cv_glob_matches_function(text, function);
+    if (kind != BY_EXPRESSION && function->module && cv_pattern_matches(pattern, function->module))
+        return true;
+    if (kind == BY_NAME_OR_PLACE && function->file && cv_pattern_matches(pattern, function->file))
+        return true;
+    /* A return type or an argument from a library does not make a function the library's. */
+    if (kind == BY_NAME_OR_PLACE) {
+        g_autofree char *name = cv_public_name_text(function);
+        return cv_pattern_matches(pattern, name) ||
+               (!strpbrk(function->name, "(< ") && cv_pattern_matches(pattern, function->name)) ||
+               (strchr(function->name, ':') && cv_has_public_name(function) &&
+                cv_pattern_matches_name(pattern, function->name));
+    }
+    return kind != BY_MODULE && cv_pattern_matches_function(pattern, function);
+}
+
+/* A function also goes by the name of its group. */
 static bool mark_in(const cv_graph *graph, match_kind kind, const char *text, cv_pattern *pattern,
-                    bool *marked)
+                    cv_grouping grouping, bool *marked)
 {
     bool any = false;
     for (uint32_t i = 0; i < graph->function_count; i++) {
         const cv_function *function = cv_graph_function(graph, graph->order[i]);
-        bool matches = false;
-        if (kind == BY_GLOB)
-            matches = cv_glob_matches_name(text, function->name);
-        else if (kind == BY_MODULE)
-            matches = function->module && cv_pattern_matches(pattern, function->module);
-        else
-            matches = cv_pattern_matches_name(pattern, function->name);
-        marked[graph->order[i]] |= matches;
-        any |= matches;
+        g_autofree char *group = grouping ? cv_group_name(function, grouping) : NULL;
+        if (matches(function, kind, text, pattern) ||
+            (group && matches(&(cv_function){.name = group, .flags = CV_FUNCTION_GROUP}, kind, text,
+                              pattern)))
+            any = marked[graph->order[i]] = true;
     }
     return any;
 }
 
-static GPtrArray *mark(cv_graph *const *graphs, size_t count, const char *option, char **texts,
-                       match_kind kind, bool may_miss, GError **error)
+static GPtrArray *mark(cv_graph *const *graphs, size_t count, pattern_list list,
+                       const cv_filters *filters, GError **error)
 {
+    const char *option = list.option;
+    match_kind kind = list.kind;
     g_autoptr(GPtrArray) marks = create_marks(graphs, count);
-    for (; texts && *texts; texts++) {
+    for (char **texts = list.texts; texts && *texts; texts++) {
         g_autoptr(cv_pattern) pattern = NULL;
         if (kind != BY_GLOB && !(pattern = cv_pattern_create(option, *texts, error)))
             return NULL;
         bool any = false;
         for (size_t g = 0; g < count; g++)
-            any |= mark_in(graphs[g], kind, *texts, pattern, marks->pdata[g]);
+            any |= mark_in(graphs[g], kind, *texts, pattern, filters->grouping, marks->pdata[g]);
         if (pattern && !cv_pattern_check(pattern, error))
             return NULL;
-        if (!any && !may_miss) {
+        if (!any && !filters->may_miss) {
             if (kind == BY_MODULE)
                 cv_graph_fail_unmatched_module(graphs[count - 1], option, *texts, error);
             else
@@ -124,8 +150,6 @@ static void restrict_graph(cv_graph *graph, const cv_filters *filters, bool *roo
                            const bool *leaves)
 {
     g_autofree bool *dropped = g_new0(bool, graph->node_count + 1);
-    pin(graph, roots);
-    pin(graph, leaves);
     bool from_own_roots = filters->depth >= 0 && !filters->roots && !filters->leaves;
     if (from_own_roots)
         mark_own_roots(graph, roots);
@@ -140,7 +164,18 @@ static void restrict_graph(cv_graph *graph, const cv_filters *filters, bool *roo
     cv_graph_trim(graph, dropped);
 }
 
-enum { FOCUS, IGNORE, HIDE, HIDE_MODULE, ROOTS, LEAVES, FILTER_KINDS };
+enum { FOCUS, IGNORE, HIDE, HIDE_MODULE, FOLD, ROOTS, LEAVES, FUNCTIONS, FILTER_KINDS };
+
+/* Returns the marks of the nodes that are left, for g_free. */
+static bool *carry_over(const cv_graph *graph, const bool *marked, const cv_id *into,
+                        uint32_t count)
+{
+    bool *carried = g_new0(bool, graph->node_count + 1);
+    for (cv_id f = 0; f < count; f++)
+        if (marked[f] && (!into || into[f] != CV_NONE))
+            carried[into ? into[f] : f] = true;
+    return carried;
+}
 
 static void apply(cv_graph *graph, const cv_filters *filters, bool *const *marked)
 {
@@ -157,30 +192,38 @@ static void apply(cv_graph *graph, const cv_filters *filters, bool *const *marke
             marked[HIDE][f] |= marked[HIDE_MODULE][f];
         cv_graph_hide(graph, marked[HIDE]);
     }
-    if (filters->roots || filters->leaves || filters->paths || filters->depth >= 0)
-        restrict_graph(graph, filters, marked[ROOTS], marked[LEAVES]);
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        graph->nodes[f].chosen = marked[FUNCTIONS][f];
+        graph->nodes[f].pinned |= marked[FUNCTIONS][f] || marked[ROOTS][f] || marked[LEAVES][f];
+    }
+    if (graph->grain.folds_system || filters->fold)
+        cv_graph_fold(graph, marked[FOLD], marked[ROOTS]);
+    uint32_t count = graph->node_count;
+    g_autofree cv_id *groups = filters->grouping ? cv_graph_group(graph, filters->grouping) : NULL;
+    if (filters->roots || filters->leaves || filters->paths || filters->depth >= 0) {
+        g_autofree bool *roots = carry_over(graph, marked[ROOTS], groups, count);
+        g_autofree bool *leaves = carry_over(graph, marked[LEAVES], groups, count);
+        restrict_graph(graph, filters, roots, leaves);
+    }
 }
 
 bool cv_graphs_filter(cv_graph *const *graphs, size_t count, const cv_filters *filters,
                       GError **error)
 {
-    const struct {
-        const char *option;
-        char **texts;
-        match_kind kind;
-    } kinds[FILTER_KINDS] = {
+    const pattern_list lists[FILTER_KINDS] = {
         {"--focus", filters->focus, BY_EXPRESSION},
         {"--ignore", filters->ignore, BY_EXPRESSION},
         {"--hide", filters->hide, BY_EXPRESSION},
         {"--hide-module", filters->hide_module, BY_MODULE},
+        {"--fold", filters->fold, BY_NAME_OR_PLACE},
         {"--root", filters->roots, BY_GLOB},
         {"--leaf", filters->leaves, BY_GLOB},
+        {"--function", filters->functions, BY_GLOB},
     };
     /* All patterns are matched first, so that one filter cannot make another's a mistake. */
     g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (size_t k = 0; k < FILTER_KINDS; k++) {
-        GPtrArray *found = mark(graphs, count, kinds[k].option, kinds[k].texts, kinds[k].kind,
-                                filters->may_miss, error);
+        GPtrArray *found = mark(graphs, count, lists[k], filters, error);
         if (!found)
             return false;
         g_ptr_array_add(marks, found);

@@ -1,5 +1,10 @@
 #include "analysis/flow.h"
 
+#include <float.h>
+
+/* Beyond what the graph's own size calls for. */
+enum { MOST_STEPS = 5000000, MOST_NEW_EDGES = 500000 };
+
 uint32_t *cv_graph_positions(const cv_graph *graph)
 {
     uint32_t *positions = g_new0(uint32_t, graph->node_count + 1);
@@ -84,6 +89,7 @@ struct cv_flow {
     cv_id *reached_from; /* by function: the last source that reached it */
     bit_queue waiting;   /* hidden functions' positions, so that callers go first */
     GArray *arrivals;
+    uint64_t steps; /* edges looked at so far */
 };
 
 cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
@@ -96,7 +102,8 @@ cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
                       g_new(double, graph->node_count + 1),
                       g_new(cv_id, graph->node_count + 1),
                       create_queue(graph->function_count),
-                      g_array_new(FALSE, FALSE, sizeof(cv_arrival))};
+                      g_array_new(FALSE, FALSE, sizeof(cv_arrival)),
+                      0};
     memset(flow->reached_from, 0xFF, graph->node_count * sizeof(cv_id));
     return flow;
 }
@@ -148,6 +155,7 @@ static double pass_on(cv_flow *flow, cv_id source, cv_id f)
     if (amount < flow->least)
         return amount;
     bool in_cycle = graph->nodes[f].cycle != CV_NONE;
+    flow->steps += 1 + graph->first_out[f + 1] - graph->first_out[f];
     for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
         outflow += onward_cost(flow, &graph->edges[a], in_cycle);
     if (!in_cycle)
@@ -180,4 +188,49 @@ const GArray *cv_flow_from(cv_flow *flow, cv_id source, double *absorbed)
         arrival->cost = flow->amounts[arrival->function];
     }
     return flow->arrivals;
+}
+
+/* Returns false if it would take too long, or too much room. */
+static bool try_connecting(const cv_graph *graph, const bool *hidden, const double *parts,
+                           double least, GArray *added)
+{
+    uint64_t most_steps = MOST_STEPS + 8 * (uint64_t)graph->edge_count;
+    g_autoptr(cv_flow) flow = cv_flow_create(graph, hidden, least);
+    g_array_set_size(added, 0);
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        cv_id f = graph->order[i];
+        double absorbed = 0;
+        const GArray *arrivals = parts[f] > 0 ? cv_flow_from(flow, f, &absorbed) : NULL;
+        for (unsigned k = 0; arrivals && k < arrivals->len; k++) {
+            cv_arrival arrival = g_array_index(arrivals, cv_arrival, k);
+            cv_edge edge = {f, arrival.function, CV_UNKNOWN, parts[f] * arrival.cost,
+                            .indirect = !graph->nodes[f].library};
+            if (edge.total >= least)
+                g_array_append_val(added, edge);
+        }
+        if (flow->steps > most_steps || added->len > MOST_NEW_EDGES + graph->edge_count)
+            return false;
+    }
+    return true;
+}
+
+void cv_graph_connect_across(cv_graph *graph, const bool *hidden, const double *parts,
+                             cv_edge_set *set)
+{
+    g_autoptr(GArray) added = g_array_new(false, false, sizeof(cv_edge));
+    double share = 0;
+    while (!try_connecting(graph, hidden, parts, share * MAX(graph->total, DBL_MIN), added))
+        share = share > 0 ? share * 100 : 1e-7;
+    for (unsigned i = 0; i < added->len; i++) {
+        const cv_edge *edge = &g_array_index(added, cv_edge, i);
+        cv_id a = cv_edge_set_join(set, edge);
+        if (edge->caller == edge->callee)
+            set->edges[a].total = NAN;
+    }
+    g_autofree char *message = g_strdup_printf(
+        "too many calls pass through hidden or folded functions, so those under %g%% of the whole "
+        "are left out; functions' costs are not affected",
+        100 * share);
+    if (share > 0)
+        cv_warnings_add(graph->warnings, "calls-left-out", message, false);
 }

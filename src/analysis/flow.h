@@ -25,4 +25,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_flow, cv_flow_destroy)
  * next call. `absorbed` is the cost that ends in hidden functions. */
 const GArray *cv_flow_from(cv_flow *flow, cv_id source, double *absorbed);
 
+/* Adds to `set` an edge from each node to the visible ones that it reaches through hidden ones
+ * alone, with `parts[node]` of that cost; 0 gives it none. The work is bounded: past that, small
+ * amounts are not followed, and the graph gets a warning. */
+void cv_graph_connect_across(cv_graph *graph, const bool *hidden, const double *parts,
+                             cv_edge_set *set);
+
 #endif

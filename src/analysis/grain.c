@@ -72,6 +72,21 @@ cv_node_map *cv_node_map_create(const cv_profile *profile, cv_grain grain)
     return map;
 }
 
+void cv_graph_add_nodes(cv_graph *graph, const cv_function *functions, uint32_t count)
+{
+    cv_node_map *map = graph->map;
+    uint32_t first = map->count - CV_SPARE_NODES;
+    graph->node_count = map->count += count;
+    graph->functions = map->functions = g_renew(cv_function, map->functions, map->count);
+    memmove(map->functions + first + count, map->functions + first,
+            CV_SPARE_NODES * sizeof(cv_function));
+    graph->nodes = g_renew(cv_node, graph->nodes, map->count);
+    for (cv_id f = first; f < map->count; f++) {
+        graph->nodes[f] = (cv_node){.calls = CV_UNKNOWN, .cycle = CV_NONE};
+        map->functions[f] = f < first + count ? functions[f - first] : map->functions[f];
+    }
+}
+
 static void clear_map(void *data)
 {
     cv_node_map *map = data;

@@ -140,6 +140,17 @@ void cv_graph_take_edges(cv_graph *graph, cv_edge_set *set)
     cv_graph_link(graph);
 }
 
+void cv_graph_relink(cv_graph *graph, cv_edge_set *set)
+{
+    bool was_trimmed = graph->trimmed;
+    graph->trimmed = false;
+    cv_graph_take_edges(graph, set);
+    graph->trimmed = was_trimmed;
+    cv_graph_sum_cycles(graph);
+    if (!graph->estimated)
+        cv_graph_order_cycles_by_cost(graph);
+}
+
 static void prefix_sums(uint32_t *starts, uint32_t count)
 {
     for (uint32_t i = 1; i < count + 2; i++)

@@ -41,6 +41,8 @@ static inline cv_id cv_graph_unknown_node(const cv_graph *graph)
 /* Copies of a graph share it, by g_rc_box_acquire. */
 cv_node_map *cv_node_map_create(const cv_profile *profile, cv_grain grain);
 void cv_node_map_release(cv_node_map *map);
+/* Adds absent nodes before the spare ones, to a graph that has no copies. */
+void cv_graph_add_nodes(cv_graph *graph, const cv_function *functions, uint32_t count);
 
 /* The node at which calls arrive in the function that holds `location`. */
 static inline cv_id cv_graph_entry_at(const cv_graph *graph, cv_id location)
@@ -58,6 +60,9 @@ void cv_graph_refine(cv_graph *graph, const bool *threads);
 /* Makes `costs` the graph's lines. `map`, unless NULL, gives each of their nodes' ids in it. */
 void cv_graph_set_lines(cv_graph *graph, const cv_source_costs *costs, const cv_id *map,
                         double runs);
+
+/* Gives what each node has `gained` in self cost to its lines that call `hidden` nodes. */
+void cv_graph_charge_lines(cv_graph *graph, const bool *hidden, const double *gained);
 
 /* Edges being gathered, one for each caller and callee. Start from zero. */
 typedef struct {
@@ -77,6 +82,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cv_edge_set, cv_edge_set_finish)
 cv_edge_set cv_edge_set_copy_of(const cv_graph *graph);
 /* Gives the edges to the graph in place of its own, then links it. */
 void cv_graph_take_edges(cv_graph *graph, cv_edge_set *set);
+
+/* The same for a graph without stacks whose nodes were joined: its cycles are found afresh. */
+void cv_graph_relink(cv_graph *graph, cv_edge_set *set);
 
 /* Drops edges with an absent end, sorts the rest by caller, and makes the look-ups and `order`.
  * It finds the cycles afresh, with totals of 0, unless the graph is trimmed. */
@@ -129,6 +137,10 @@ void cv_graph_take_tree(cv_graph *graph, cv_frame_set *set);
 void cv_graph_add_tree_totals(cv_graph *graph);
 /* Takes a new tree, and works the nodes and edges out afresh from it. */
 void cv_graph_replace_tree(cv_graph *graph, cv_frame_set *set);
+/* The `kept` nodes stay even if they are in no stack. */
+void cv_graph_replace_tree_keeping(cv_graph *graph, cv_frame_set *set, const bool *kept);
+/* Leaves only the edges that count calls which the tree does not hold. */
+void cv_graph_keep_calls_beside_tree(cv_graph *graph);
 
 static inline cv_call_tree cv_graph_tree(const cv_graph *graph)
 {
@@ -154,6 +166,12 @@ uint32_t *cv_graph_positions(const cv_graph *graph);
 /* Filters. `marked` is by function. */
 void cv_graph_focus(cv_graph *graph, const bool *marked, bool keep_marked);
 void cv_graph_hide(cv_graph *graph, const bool *marked);
+/* Each present node f becomes part of `into[f]`, which goes into no other. */
+void cv_graph_merge(cv_graph *graph, const cv_id *into);
+/* Returns the group of each node that was present, for g_free. */
+cv_id *cv_graph_group(cv_graph *graph, cv_grouping grouping);
+/* For g_free. */
+char *cv_group_name(const cv_function *function, cv_grouping grouping);
 /* Drops the marked functions and changes no other number. */
 void cv_graph_trim(cv_graph *graph, const bool *marked);
 /* Moves the self cost that a filter took away to `omitted`. */

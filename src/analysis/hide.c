@@ -42,50 +42,20 @@ static void charge_callers(cv_graph *graph, const bool *hidden)
     }
 }
 
-static cv_edge_set connect_across(const cv_graph *graph, const bool *hidden)
-{
-    cv_edge_set set = cv_edge_set_copy_of(graph);
-    g_autoptr(cv_flow) flow = cv_flow_create(graph, hidden, 0);
-    for (uint32_t i = 0; i < graph->function_count; i++) {
-        cv_id f = graph->order[i];
-        double absorbed = 0;
-        const GArray *arrivals = hidden[f] ? NULL : cv_flow_from(flow, f, &absorbed);
-        for (unsigned k = 0; arrivals && k < arrivals->len; k++) {
-            cv_arrival arrival = g_array_index(arrivals, cv_arrival, k);
-            cv_id a = cv_edge_set_add(&set, f, arrival.function);
-            cv_edge *edge = &set.edges[a];
-            edge->indirect = true;
-            edge->inlined = false;
-            edge->total = arrival.function == f ? NAN : cv_edge_cost(edge) + arrival.cost;
-        }
-    }
-    return set;
-}
-
-/* What a function gained goes to the lines that called the hidden ones. */
-static void charge_lines(cv_graph *graph, const bool *hidden, const cv_node *before)
-{
-    g_autofree double *called = g_new0(double, graph->node_count);
-    for (int pass = 0; pass < 2; pass++)
-        for (uint32_t i = 0; i < graph->site_count; i++) {
-            cv_site *site = &graph->sites[i];
-            cv_id f = site->function;
-            if (site->callee == CV_NONE || !hidden[site->callee] || !(site->total > 0))
-                continue;
-            if (pass == 0)
-                called[f] += site->total;
-            else
-                site->self =
-                    site->total * MIN(1, (graph->nodes[f].self - before[f].self) / called[f]);
-        }
-}
-
 static void hide_in_proportion(cv_graph *graph, const bool *hidden)
 {
-    cv_edge_set set = connect_across(graph, hidden);
-    g_autofree cv_node *before = g_memdup2(graph->nodes, graph->node_count * sizeof(cv_node));
+    g_autofree double *whole = g_new(double, graph->node_count);
+    g_autofree double *gained = g_new(double, graph->node_count);
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        whole[f] = !hidden[f];
+        gained[f] = -graph->nodes[f].self;
+    }
+    cv_edge_set set = cv_edge_set_copy_of(graph);
+    cv_graph_connect_across(graph, hidden, whole, &set);
     charge_callers(graph, hidden);
-    charge_lines(graph, hidden, before);
+    for (cv_id f = 0; f < graph->node_count; f++)
+        gained[f] += graph->nodes[f].self;
+    cv_graph_charge_lines(graph, hidden, gained);
     for (cv_id f = 0; f < graph->node_count; f++)
         graph->nodes[f].present &= !hidden[f];
     graph->trimmed = true;

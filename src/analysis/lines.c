@@ -243,3 +243,20 @@ void cv_graph_set_lines(cv_graph *graph, const cv_source_costs *costs, const cv_
         }
     }
 }
+
+void cv_graph_charge_lines(cv_graph *graph, const bool *hidden, const double *gained)
+{
+    g_autofree double *called = g_new0(double, graph->node_count);
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t i = 0; i < graph->site_count; i++) {
+            cv_site *site = &graph->sites[i];
+            cv_id f = site->function;
+            if (site->callee == CV_NONE || !hidden[site->callee] || !(site->total > 0) ||
+                !(gained[f] > 0))
+                continue;
+            if (pass == 0)
+                called[f] += site->total;
+            else
+                site->self += site->total * MIN(1, gained[f] / called[f]);
+        }
+}

@@ -30,7 +30,7 @@ static void order_cycle(const cv_graph *graph, cv_id *members, uint32_t size, bo
             if (graph->nodes[graph->edges[graph->in_edges[i]].caller].cycle != cycle)
                 g_tree_insert(frontier, &graph->edges[graph->in_edges[i]], NULL);
     uint32_t count = 0;
-    if (!g_tree_node_first(frontier)) {
+    if (!g_tree_node_first(frontier) || cv_unattributed_calls(graph, members[0]) > 0) {
         placed[members[count++]] = true;
         offer_callees(graph, members[0], placed, frontier);
     }

@@ -70,6 +70,15 @@ bool cv_pattern_matches_name(cv_pattern *pattern, const char *name)
     return strcmp(short_name, name) != 0 && cv_pattern_matches(pattern, short_name);
 }
 
+bool cv_pattern_matches_function(cv_pattern *pattern, const cv_function *function)
+{
+    if (cv_pattern_matches_name(pattern, function->name))
+        return true;
+    g_autofree char *public_name =
+        cv_has_public_name(function) ? cv_public_name_text(function) : NULL;
+    return public_name && cv_pattern_matches(pattern, public_name);
+}
+
 bool cv_pattern_check(const cv_pattern *pattern, GError **error)
 {
     if (pattern->gave_up)
@@ -92,13 +101,17 @@ static bool glob_matches(const char *glob, const char *text)
     return matches;
 }
 
-bool cv_glob_matches_name(const char *glob, const char *name)
+static bool glob_matches_parts(const char *glob, cv_short_name parts)
 {
-    if (glob_matches(glob, name))
-        return true;
-    cv_short_name parts = cv_shorten_name(name);
-    g_autofree char *short_name = g_strconcat(parts.scope, parts.base, NULL);
-    bool matches = glob_matches(glob, short_name) || glob_matches(glob, parts.base);
+    g_autofree char *whole = g_strconcat(parts.scope, parts.base, NULL);
+    bool matches = glob_matches(glob, whole) || glob_matches(glob, parts.base);
     cv_short_name_finish(&parts);
     return matches;
+}
+
+bool cv_glob_matches_function(const char *glob, const cv_function *function)
+{
+    return glob_matches(glob, function->name) ||
+           glob_matches_parts(glob, cv_shorten_name(function->name)) ||
+           (cv_has_public_name(function) && glob_matches_parts(glob, cv_public_name(function)));
 }

@@ -91,7 +91,7 @@ static bool is_scaffolding(const rewrite *r, const cv_frame *frame, const destin
 {
     const char *name = cv_graph_function(r->graph, frame->function)->name;
     bool is_unnamed_start = is_nameless(name) && (to->leads_to_entry || to->rooted);
-    return is_at_top && (cv_is_start_up(name) || is_unnamed_start) &&
+    return is_at_top && (cv_graph_is_start_up(r->graph, frame->function) || is_unnamed_start) &&
            cv_graph_share(r->graph, frame->self) < NOTABLE &&
            !r->graph->nodes[frame->function].pinned;
 }
@@ -205,11 +205,15 @@ static void simplify_edges(cv_graph *graph, cv_id unknown)
     for (uint32_t i = 0; i < graph->function_count && main_function == CV_NONE; i++)
         if (cv_is_main(cv_graph_function(graph, graph->order[i])->name))
             main_function = graph->order[i];
-    if (main_function == CV_NONE || !graph->edge_count)
+    if (!graph->edge_count)
         return;
     g_autofree bool *start_up = g_new0(bool, graph->node_count);
-    mark_start_up(graph, main_function, start_up);
-    if (graph->metric->totals == CV_TOTALS_FROM_COUNTS && !graph->filtered && !graph->grain.lines)
+    for (cv_id f = 0; f < graph->node_count; f++)
+        start_up[f] = graph->nodes[f].start_up;
+    if (main_function != CV_NONE)
+        mark_start_up(graph, main_function, start_up);
+    if (main_function != CV_NONE && graph->metric->totals == CV_TOTALS_FROM_COUNTS &&
+        !graph->filtered && !graph->grain.lines)
         gather_uncalled(graph, main_function, unknown, start_up);
     cv_graph_trim(graph, start_up);
 }

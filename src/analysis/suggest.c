@@ -74,7 +74,7 @@ void cv_graph_fail_unmatched(const cv_graph *graph, const char *option, const ch
     start(&list, pattern);
     g_autofree cv_id *ranked = cv_graph_rank(graph);
     for (uint32_t i = 0; i < graph->function_count; i++) {
-        g_autofree char *name = cv_short_name_text(cv_graph_function(graph, ranked[i])->name);
+        g_autofree char *name = cv_public_name_text(cv_graph_function(graph, ranked[i]));
         consider(&list, name);
     }
     fail(&list, option, pattern, "function", error);

@@ -155,11 +155,12 @@ void cv_graph_add_tree_totals(cv_graph *graph)
     measure_cycles(graph, keys);
 }
 
-/* The calls that the tree does not hold: those that a tracer folded away to stay bounded. */
-static void keep_only_folded_calls(cv_graph *graph, const cv_frame *old_tree, uint32_t old_count)
+/* They are counted beside sampled stacks, or a tracer took them out of its tree to stay bounded. */
+void cv_graph_keep_calls_beside_tree(cv_graph *graph)
 {
+    const cv_frame *old_tree = graph->tree;
     cv_edge_set set = cv_edge_set_copy_of(graph);
-    for (cv_id b = 0; b < old_count; b++) {
+    for (cv_id b = 0; b < graph->frame_count; b++) {
         const cv_frame *frame = &old_tree[b];
         if (frame->parent == CV_NONE || frame->calls == CV_UNKNOWN)
             continue;
@@ -179,7 +180,12 @@ static void keep_only_folded_calls(cv_graph *graph, const cv_frame *old_tree, ui
 
 void cv_graph_replace_tree(cv_graph *graph, cv_frame_set *set)
 {
-    keep_only_folded_calls(graph, graph->tree, graph->frame_count);
+    cv_graph_replace_tree_keeping(graph, set, NULL);
+}
+
+void cv_graph_replace_tree_keeping(cv_graph *graph, cv_frame_set *set, const bool *kept)
+{
+    cv_graph_keep_calls_beside_tree(graph);
     cv_graph_take_tree(graph, set);
     for (cv_id f = 0; f < graph->node_count; f++) {
         cv_node *node = &graph->nodes[f];
@@ -187,6 +193,8 @@ void cv_graph_replace_tree(cv_graph *graph, cv_frame_set *set)
                           .cycle = CV_NONE,
                           .entry = node->entry,
                           .pinned = node->pinned,
+                          .chosen = node->chosen,
+                          .present = kept && kept[f],
                           .library = node->library,
                           .start_up = node->start_up};
     }

@@ -81,6 +81,7 @@ static bool check_ahead(const cv_options *options, GError **error)
            check_expressions("--ignore", filters->ignore, error) &&
            check_expressions("--hide", filters->hide, error) &&
            check_expressions("--hide-module", filters->hide_module, error) &&
+           check_expressions("--fold", filters->fold, error) &&
            check_expressions("--thread", (char *[]){(char *)options->selection.thread, NULL},
                              error) &&
            check_files(options->symbol_paths, error) &&
@@ -229,6 +230,16 @@ static bool counts_by_address(const cv_profile *profile)
     return profile->format.counts_by_address || cv_profile_counts_calls(profile);
 }
 
+/* Folding would give one module the cost of another, and -n0 -e0 asks for the whole graph. */
+static bool folds_system(const cv_options *options, cv_audience audience)
+{
+    const cv_pruning_options *pruning = &options->settings.pruning;
+    if (options->folding != CV_BY_DEFAULT)
+        return options->folding == CV_YES;
+    return audience == CV_FOR_PEOPLE && options->filters.grouping != CV_BY_MODULE &&
+           !(pruning->node_percent == 0 && pruning->edge_percent == 0);
+}
+
 /* The finest that is wanted and that both sides have. */
 static cv_grain choose_grain(const cv_analysis *analysis, cv_audience audience)
 {
@@ -239,9 +250,10 @@ static cv_grain choose_grain(const cv_analysis *analysis, cv_audience audience)
         audience == CV_FOR_PEOPLE || !(counts_by_address(before) || counts_by_address(after));
     bool inlined = options->inlining == CV_BY_DEFAULT ? is_usual : options->inlining == CV_YES;
     bool lines = options->lines || before->saved_by_line || after->saved_by_line;
-    return (cv_grain){
-        .inlined = inlined && (before == after || cv_both_know_inlining(before, after)),
-        .lines = lines && cv_profile_has_lines(before) && cv_profile_has_lines(after)};
+    return (cv_grain){.inlined =
+                          inlined && (before == after || cv_both_know_inlining(before, after)),
+                      .lines = lines && cv_profile_has_lines(before) && cv_profile_has_lines(after),
+                      .folds_system = folds_system(options, audience)};
 }
 
 static void warn_of_grain(const cv_options *options, cv_graph *graph, bool is_compared)

@@ -41,8 +41,7 @@ bool cv_present_listing(const cv_graph *graph, const char *selector, GError **er
     bool wants_all = strcmp(glob, "+") == 0 || !*glob;
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(cv_id));
     for (uint32_t i = 0; i < graph->function_count; i++)
-        if (wants_all ||
-            cv_glob_matches_name(glob, cv_graph_function(graph, graph->order[i])->name))
+        if (wants_all || cv_glob_matches_function(glob, cv_graph_function(graph, graph->order[i])))
             g_array_append_val(chosen, graph->order[i]);
     if (!chosen->len) {
         cv_graph_fail_unmatched(graph, "--list-functions", glob, error);

@@ -150,7 +150,7 @@ static bool carry_out(cv_analysis *analysis, GError **error)
     if (gate)
         judge(gate, analysis, analysis->program_status ? NULL : &gate_failure);
     if (options->run && !options->quiet)
-        cv_present_digest(analysis);
+        cv_present_digest(analysis, targets);
     print_warnings(analysis);
     g_autoptr(GError) output_failure = NULL;
     cv_present(analysis, targets, renderer, &output_failure);

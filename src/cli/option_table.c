@@ -42,8 +42,21 @@ const cv_option cv_option_table[] = {
     {0, "focus", "RE", cv_parse_list, IN(filters.focus), "only cost that passes through these"},
     {0, "ignore", "RE", cv_parse_list, IN(filters.ignore), "leave out cost that passes through these"},
     {0, "relative", NULL, cv_parse_flag, IN(filters.relative), "make what those two leave 100%"},
-    {0, "hide", "RE", cv_parse_list, IN(filters.hide), "fold these functions into their callers"},
+    {0, "hide", "RE", cv_parse_list, IN(filters.hide), "give these functions' cost to their callers"},
     {0, "hide-module", "RE", cv_parse_list, IN(filters.hide_module), "the same, by module"},
+    {0, "fold", "RE", cv_parse_list, IN(filters.fold), "make each call into this library one node"},
+    {0, "fold-system", NULL, cv_parse_yes, IN(folding), "do that for the system's libraries"},
+    {0, "no-fold", NULL, cv_parse_no, IN(folding), "show what is inside those"},
+    {0, "group-by", "WHAT", cv_parse_grouping, IN(filters.grouping),
+     "one node for each module, file or scope"},
+
+    {.help = "Source and callers"},
+    {0, "function", "GLOB", cv_parse_list, IN(filters.functions),
+     "whom -Tsource and -Tcallers describe"},
+    {0, "source", NULL, cv_parse_flag, IN(settings.shows_source),
+     "put annotated source into HTML and Markdown"},
+    {0, "source-path", "DIR", cv_parse_list, IN(source_paths),
+     "look here for source files; or OLD=NEW"},
 
     {.help = "Appearance"},
     {'c', "colormap", "THEME", cv_parse_text, IN(output.theme),
@@ -106,7 +119,9 @@ const cv_option cv_option_table[] = {
 
 const size_t cv_option_count = G_N_ELEMENTS(cv_option_table);
 
-const char *const cv_later_options[] = {"runs", "inline", "no-inline", "symbol-path", "view", NULL};
+const char *const cv_later_options[] = {"runs", "view", "inline",      "no-inline",   "symbol-path", "fold",
+                                        "fold-system", "no-fold",     "group-by",    "function",
+                                        "source",      "source-path", NULL};
 
 static const char introduction[] =
     "Usage: callviz [OPTION...] [EXECUTABLE] [PROFILE...]\n"
@@ -135,7 +150,7 @@ void cv_write_usage(GString *out)
     g_string_append(out, introduction);
     cv_readers_list(out);
     g_string_append(out, ";\n  any may be gzipped\n"
-                         "Types: dot png svg pdf html md csv json folded pprof top tree,\n"
+                         "Types: dot png svg pdf html md csv json folded pprof top tree source callers,\n"
                          "  and Graphviz's others\n");
 }
 

@@ -11,7 +11,7 @@ cv_value_parser cv_parse_flag, cv_parse_yes, cv_parse_no, cv_parse_text, cv_pars
     cv_parse_percent, cv_parse_positive, cv_parse_dpi, cv_parse_count, cv_parse_format,
     cv_parse_total, cv_parse_color_by, cv_parse_color_by_self, cv_parse_direction,
     cv_parse_node_label, cv_parse_time_format, cv_parse_page, cv_parse_view, cv_parse_collector,
-    cv_parse_runs, cv_parse_globs, cv_parse_depth;
+    cv_parse_runs, cv_parse_grouping, cv_parse_globs, cv_parse_depth;
 
 typedef struct {
     char letter;          /* or 0 */

@@ -139,6 +139,13 @@ const char *cv_parse_view(const char *value, void *field)
     return choice < 0 ? "graph or flame" : NULL;
 }
 
+const char *cv_parse_grouping(const char *value, void *field)
+{
+    int choice = choose(value, "module file scope");
+    *(cv_grouping *)field = (cv_grouping)(CV_BY_MODULE + choice);
+    return choice < 0 ? "module, file or scope" : NULL;
+}
+
 const char *cv_parse_direction(const char *value, void *field)
 {
     int choice = choose(value, "TB LR");

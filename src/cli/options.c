@@ -134,6 +134,8 @@ static bool check_combination(cv_options *options, GError **error)
         (options->request.collector || options->request.duration > 0 || options->request.runs))
         return misuse(
             error, "--with, --duration and --runs belong to callviz run, with run as first word");
+    if (options->lines && options->filters.grouping)
+        return misuse(error, "--lines and --group-by exclude each other");
     return check_comparison(options, error);
 }
 

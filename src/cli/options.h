@@ -31,8 +31,8 @@ typedef struct {
     bool help, version, quiet, lines, run;
     const char *list_functions, *print_theme;
     const cv_reader *reader;
-    cv_switch inlining;
-    char **inputs, **symbol_paths;
+    cv_switch inlining, folding;
+    char **inputs, **symbol_paths, **source_paths;
     cv_selection selection;
     cv_filters filters;
     cv_output_settings settings;

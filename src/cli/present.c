@@ -32,6 +32,17 @@ static void destroy_string(void *string)
     g_string_free(string, true);
 }
 
+static cv_source_search describe_sources(const cv_analysis *analysis)
+{
+    const cv_options *options = analysis->options;
+    cv_source_search search = {options->source_paths, analysis->loader.files, 0};
+    for (char **input = options->inputs; input && *input; input++) {
+        int64_t changed_at = cv_file_changed_at(*input);
+        search.profiled_at = MAX(search.profiled_at, changed_at);
+    }
+    return search;
+}
+
 /* Returns a GString for each target. */
 static GPtrArray *make_outputs(const cv_analysis *analysis, const GArray *targets,
                                cv_renderer *renderer, GError **error)
@@ -49,6 +60,7 @@ static GPtrArray *make_outputs(const cv_analysis *analysis, const GArray *target
         cv_outputs outputs = {.settings = &options->settings,
                               .renderer = renderer,
                               .slicer = slicer,
+                              .source_search = describe_sources(analysis),
                               .warnings = warnings};
         for (unsigned i = 0; is_made && i < targets->len; i++) {
             const cv_target *target = &g_array_index(targets, cv_target, i);
@@ -82,13 +94,54 @@ bool cv_present(const cv_analysis *analysis, const GArray *targets, cv_renderer 
     return outputs != NULL;
 }
 
-void cv_present_digest(const cv_analysis *analysis)
+static void append_argument(GString *command, const char *word)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%";
+    g_autofree char *quoted =
+        *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+    g_autofree char *printable = cv_printable(quoted, 0);
+    g_string_append_printf(command, " %s", printable);
+}
+
+/* A saved profile spares running the program again. */
+static void suggest_more(GString *out, const cv_analysis *analysis, const GArray *targets)
+{
+    const cv_graph *graph = cv_analysis_report(analysis, CV_FOR_PEOPLE).graph;
+    const char *saved = NULL;
+    for (unsigned i = 0; i < targets->len; i++) {
+        const cv_target *target = &g_array_index(targets, cv_target, i);
+        if (target->writer->is_source || target->writer == cv_writer_for("callers"))
+            return;
+        saved = target->writer->holds_profile && target->path ? target->path : saved;
+    }
+    g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
+    bool has_own_lines = false;
+    for (cv_id l = 0; costs && l < costs->line_count; l++)
+        has_own_lines |= !graph->nodes[costs->lines[l].function].library;
+    g_string_append_printf(out, "\nFor %s: callviz%s -T%s --",
+                           has_own_lines ? "the hot lines" : "the callers", saved ? "" : " run",
+                           has_own_lines ? "source" : "callers");
+    if (saved && saved[0] != '-')
+        g_string_truncate(out, out->len - strlen(" --"));
+    if (saved)
+        append_argument(out, saved);
+    for (char *const *word = analysis->options->request.argv; !saved && *word; word++)
+        append_argument(out, *word);
+    g_string_append_c(out, '\n');
+}
+
+void cv_present_digest(const cv_analysis *analysis, const GArray *targets)
 {
     cv_report report = cv_analysis_report(analysis, CV_FOR_PEOPLE);
-    cv_pruning pruning = cv_pruning_from(&analysis->options->settings, report.graph);
-    pruning.max_nodes = DIGEST_ROWS;
     cv_terminal terminal = describe_terminal(STDERR_FILENO);
     g_autoptr(GString) out = g_string_new("\n");
-    cv_write_top(out, &report, &pruning, &terminal);
+    if (report.comparison) {
+        cv_pruning pruning = cv_pruning_from(&analysis->options->settings, report.graph);
+        pruning.max_nodes = DIGEST_ROWS;
+        cv_write_top(out, &report, &pruning, &terminal);
+    } else {
+        cv_write_digest(out, &report, &terminal);
+        suggest_more(out, analysis, targets);
+    }
     fputs(out->str, stderr);
 }

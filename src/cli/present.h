@@ -11,7 +11,7 @@ bool cv_present(const cv_analysis *analysis, const GArray *targets, cv_renderer 
                 GError **error);
 
 /* The short table that callviz run prints on standard error. */
-void cv_present_digest(const cv_analysis *analysis);
+void cv_present_digest(const cv_analysis *analysis, const GArray *targets);
 
 /* --list-functions. */
 bool cv_present_listing(const cv_graph *graph, const char *selector, GError **error);

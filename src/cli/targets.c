@@ -130,6 +130,28 @@ static void clear_target(void *data)
     g_free(target->path);
 }
 
+static const char *find_idle_option(const cv_options *options, const GArray *targets)
+{
+    bool takes_source = false, is_source = false, has_people = false;
+    for (unsigned i = 0; i < targets->len; i++) {
+        const cv_target *target = &g_array_index(targets, cv_target, i);
+        takes_source |= target->writer->takes_source;
+        is_source |= target->writer->is_source;
+        has_people |= target->audience == CV_FOR_PEOPLE;
+    }
+    bool shows_source = is_source || options->settings.shows_source;
+    if (options->settings.shows_source && !takes_source && !is_source)
+        return "--source is for HTML and Markdown; for the terminal, use -Tsource";
+    if (options->source_paths && !shows_source)
+        return "--source-path is for -Tsource, or for HTML and Markdown with --source";
+    if (shows_source && options->filters.grouping)
+        return "groups have no source lines; leave --group-by out to see the source";
+    if (options->filters.functions && !has_people && options->folding != CV_YES &&
+        !options->filters.fold)
+        return "--function is for -Tsource and -Tcallers; to filter, use --focus or -z";
+    return NULL;
+}
+
 GArray *cv_targets_plan(const cv_options *options, GError **error)
 {
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(cv_target));
@@ -150,7 +172,10 @@ GArray *cv_targets_plan(const cv_options *options, GError **error)
     }
     if (options->settings.appearance.flame && !check_flame(targets, options, error))
         return NULL;
-    return g_steal_pointer(&targets);
+    const char *idle = find_idle_option(options, targets);
+    if (idle)
+        g_set_error_literal(error, CV_ERROR, CV_ERROR_USAGE, idle);
+    return idle ? NULL : g_steal_pointer(&targets);
 }
 
 static void clear_link(void *link)

@@ -103,6 +103,8 @@ static void describe_limits(GString *line, const cv_graph *graph)
                            "the same.");
     if (cv_graph_has_uncertain(graph))
         add_sentence(line, "Those marked ~ may be far off.");
+    if (graph->folded)
+        add_sentence(line, "Library calls are folded: each holds the library's cost beneath it.");
     if (graph->omitted > 0) {
         add_sentence(line, cv_format_share(cv_graph_share(graph, graph->omitted)).text);
         add_sentence(line, "of the whole was filtered out.");

@@ -196,3 +196,17 @@ char *cv_name_with_line(const char *name, const cv_function *function)
     g_autofree char *printable = suffix ? cv_printable(suffix, 200) : NULL;
     return g_strconcat(name, printable, NULL);
 }
+
+char *cv_place_text(const char *file, uint32_t line)
+{
+    g_autofree char *suffix = cv_line_suffix(&(cv_function){.file = file, .line = line});
+    return cv_printable(suffix + (*suffix == ' '), 200);
+}
+
+char *cv_path_for_people(const char *path)
+{
+    g_autofree char *current = g_get_current_dir();
+    size_t length = strlen(current);
+    bool is_inside = strncmp(path, current, length) == 0 && path[length] == '/';
+    return cv_printable(is_inside ? path + length + 1 : path, 300);
+}

@@ -4,7 +4,7 @@
 #include "output/reports/html/drawings.h"
 #include "readers/pprof/fields.h"
 
-enum { TREE_ROWS_PER_NODE = 3 };
+enum { TREE_ROWS_PER_NODE = 3, SOURCE_HOT_SPOTS = 5, CALLERS_HOT_SPOTS = 3 };
 
 #define WRITER(name)                                                                               \
     static bool name(GString *out, cv_outputs *outputs,                                            \
@@ -63,7 +63,35 @@ WRITER(write_tree)
     return true;
 }
 
-/* Tables of the whole profile execute only the thresholds that the user gave. */
+/* The node budget is for pictures, so it counts only if it was given or lifted. */
+static uint32_t count_hot_spots(const cv_output_settings *settings, uint32_t usual)
+{
+    if (settings->pruning.max_nodes >= 0)
+        return (uint32_t)settings->pruning.max_nodes;
+    return settings->pruning.node_percent == 0 ? 0 : usual;
+}
+
+WRITER(write_source)
+{
+    const cv_graph *graph = outputs->report.newest;
+    cv_pruning pruning = cv_pruning_from(outputs->settings, graph);
+    g_autoptr(GArray) functions =
+        cv_choose_for_source(graph, count_hot_spots(outputs->settings, SOURCE_HOT_SPOTS));
+    g_autoptr(GArray) excerpts = cv_annotate_source(graph, functions, pruning.node_share,
+                                                    &outputs->source_search, outputs->warnings);
+    cv_write_source(out, &outputs->report, excerpts, &pruning, &request->terminal);
+    return true;
+}
+
+WRITER(write_callers)
+{
+    cv_pruning pruning = cv_pruning_from(outputs->settings, outputs->report.newest);
+    cv_write_callers(out, &outputs->report, count_hot_spots(outputs->settings, CALLERS_HOT_SPOTS),
+                     &pruning, &request->terminal);
+    return true;
+}
+
+/* Tables of the whole profile apply only the thresholds that the user gave. */
 static void write_data(GString *out, const cv_outputs *outputs,
                        void (*write)(GString *, const cv_report *))
 {
@@ -149,8 +177,10 @@ static const cv_writer writers[] = {
     {"dot", CV_FOR_PEOPLE, .is_picture = true, .write = write_dot},
     {"top", CV_FOR_PEOPLE, .write = write_top},
     {"tree", CV_FOR_PEOPLE, .write = write_tree},
-    {"md markdown", CV_FOR_PEOPLE, .write = write_markdown},
-    {"html htm", CV_FOR_PEOPLE, .needs_graphviz = true, .write = write_html},
+    {"source", CV_FOR_PEOPLE, .is_source = true, .write = write_source},
+    {"callers", CV_FOR_PEOPLE, .write = write_callers},
+    {"md markdown", CV_FOR_PEOPLE, .takes_source = true, .write = write_markdown},
+    {"html htm", CV_FOR_PEOPLE, .takes_source = true, .needs_graphviz = true, .write = write_html},
     {"json", CV_FOR_PROGRAMS, .needs_sorted_profile = true, .holds_profile = true,
      .write = write_json},
     {"csv", CV_FOR_PROGRAMS, .write = write_csv},

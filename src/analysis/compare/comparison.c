@@ -61,6 +61,7 @@ static cv_graph *create_graph(const join *j, cv_profile *profile)
     graph->unrooted = after->unrooted / runs;
     graph->estimated = metric->given_estimates;
     graph->filtered = before->filtered || after->filtered;
+    graph->folded = before->folded || after->folded;
     graph->trimmed = before->trimmed || after->trimmed;
     return graph;
 }

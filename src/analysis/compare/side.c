@@ -38,6 +38,7 @@ static void add_node(cv_node *sum, const cv_node *node)
     sum->calls_itself |= node->calls_itself;
     sum->entry |= node->entry;
     sum->pinned |= node->pinned;
+    sum->chosen |= node->chosen;
     sum->library |= node->library;
     sum->start_up |= node->start_up;
 }

@@ -165,7 +165,7 @@ static cv_id *number_listed(uint32_t listed, uint32_t count)
 
 void cv_json_put_facts(GString *out, const cv_listing *listing)
 {
-    if (listing->graph->filtered || !needs_facts(listing->graph))
+    if (cv_graph_is_rewritten(listing->graph) || !needs_facts(listing->graph))
         return;
     g_autoptr(cv_profile) facts = cv_listed_facts(listing);
     g_autofree cv_id *ids = number_listed(listing->graph->function_count, facts->function_count);
@@ -211,7 +211,7 @@ static void put_places(GString *out, const cv_profile *profile, const cv_id *ids
 
 static bool has_locations(const cv_graph *graph)
 {
-    if (graph->filtered)
+    if (cv_graph_is_rewritten(graph))
         return graph->tree_by_line.frames && cv_graph_has_stacks(graph) && !graph->grain.lines;
     return graph->profile->location_count > graph->profile->function_count;
 }
@@ -221,7 +221,7 @@ void cv_json_put_locations(GString *out, const cv_listing *listing)
     const cv_graph *graph = listing->graph;
     if (!has_locations(graph))
         return;
-    g_autoptr(cv_profile) left = graph->filtered ? cv_listed_stacks(listing) : NULL;
+    g_autoptr(cv_profile) left = cv_graph_is_rewritten(graph) ? cv_listed_stacks(listing) : NULL;
     const cv_profile *profile = left ? left : graph->profile;
     g_autofree cv_id *ids = left ? number_listed(graph->function_count, left->function_count)
                                  : g_memdup2(listing->ids, graph->node_count * sizeof(cv_id));

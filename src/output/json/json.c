@@ -266,7 +266,7 @@ void cv_write_json(GString *out, const cv_report *report)
     writer w = {out,
                 graph,
                 report->comparison,
-                !report->comparison && !graph->filtered,
+                !report->comparison && !cv_graph_is_rewritten(graph),
                 listing.order,
                 listing.ids,
                 cycle_order,

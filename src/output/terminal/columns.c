@@ -68,6 +68,11 @@ void cv_text_table_init(cv_text_table *table, const cv_column_plan *plans, size_
     add_row(table, headings, (row){.lead = "", .name = "function", .trail = ""});
 }
 
+void cv_text_table_name(cv_text_table *table, const char *heading)
+{
+    g_array_index(table->rows, row, 0).name = g_string_chunk_insert(table->texts, heading);
+}
+
 void cv_text_table_add(cv_text_table *table, const cv_words *cells, cv_tint tint, const char *lead,
                        const char *name, const char *trail)
 {
@@ -113,9 +118,18 @@ static void write_name(GString *out, const row *line, size_t room)
     g_string_append(out, has_trail ? line->trail : "");
 }
 
+static void write_line_start(GString *out, const row *line, size_t room)
+{
+    g_autofree char *text = g_strconcat(line->lead, line->name, line->trail, NULL);
+    if (columns_of(text) <= room)
+        g_string_append(out, text);
+    else if (room > 0)
+        g_string_append_printf(out, "%.*s…", (int)(fitting_end(text, room - 1) - text), text);
+}
+
 void cv_text_table_write(cv_text_table *table, GString *out, const cv_terminal *terminal)
 {
-    static const char *const tints[] = {NULL, "\033[33m", "\033[1;31m", "\033[36m"};
+    static const char *const tints[] = {NULL, "\033[33m", "\033[1;31m", "\033[36m", "\033[2m"};
     size_t widths[CV_MAX_COLUMNS] = {0};
     size_t room = choose_widths(table, terminal->width, widths);
     for (unsigned r = 0; r < table->rows->len; r++) {
@@ -127,7 +141,12 @@ void cv_text_table_write(cv_text_table *table, GString *out, const cv_terminal *
                 g_string_append_printf(out, "%*s%s%*s",
                                        (int)(widths[c] - columns_of(line->cells[c])), "",
                                        line->cells[c], GAP, "");
-        write_name(out, line, room);
+        if (table->cuts_ends && r > 0)
+            write_line_start(out, line, room);
+        else
+            write_name(out, line, room);
+        while (out->len && out->str[out->len - 1] == ' ')
+            g_string_truncate(out, out->len - 1);
         g_string_append(out, tint ? "\033[0m\n" : "\n");
     }
     g_array_unref(table->rows);
@@ -156,6 +175,47 @@ void cv_write_summary(GString *out, const cv_report *report, const cv_terminal *
         cv_write_paragraph(out, text, terminal);
     }
     g_string_append_c(out, '\n');
+}
+
+cv_report cv_write_newest_summary(GString *out, const cv_report *report,
+                                  const cv_terminal *terminal)
+{
+    cv_report newest = *report;
+    newest.graph = report->newest;
+    newest.comparison = NULL;
+    if (report->comparison)
+        cv_write_paragraph(out, "The new side of the comparison:", terminal);
+    cv_write_summary(out, &newest, terminal);
+    return newest;
+}
+
+void cv_write_function_heading(GString *out, const cv_graph *graph, cv_id f, const char *name,
+                               const cv_terminal *terminal)
+{
+    const cv_node *node = &graph->nodes[f];
+    const char *unit = graph->metric->unit;
+    g_autoptr(GString) text = g_string_new(name);
+    if (graph->total > 0)
+        g_string_append_printf(
+            text, " · self %s (%s) · total %s (%s)",
+            cv_format_share(cv_graph_share(graph, node->self)).text,
+            cv_format_cost(node->self, unit).text,
+            cv_format_total_share(cv_graph_share(graph, node->total), node->uncertain).text,
+            cv_mark_uncertain(cv_format_cost(node->total, unit), node->uncertain).text);
+    if (node->calls != CV_UNKNOWN)
+        g_string_append_printf(text, " · %s call%s", cv_format_exact(node->calls).text,
+                               node->calls == 1 ? "" : "s");
+    g_string_append(out, terminal->color ? "\033[1;4m" : "");
+    cv_write_paragraph(out, text->str, terminal);
+    g_string_append(out, terminal->color ? "\033[0m" : "");
+}
+
+void cv_note_function(GArray *functions, cv_id *places, cv_id function)
+{
+    if (places[function] != CV_NONE)
+        return;
+    places[function] = functions->len;
+    g_array_append_val(functions, function);
 }
 
 GStrv cv_printable_names(const cv_function *all, const cv_id *functions, size_t count, bool full)

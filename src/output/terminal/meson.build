@@ -1,1 +1,1 @@
-sources += files('columns.c', 'top.c', 'tree.c')
+sources += files('callers.c', 'columns.c', 'digest.c', 'source.c', 'top.c', 'tree.c')

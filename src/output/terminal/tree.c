@@ -27,6 +27,7 @@ typedef struct {
     cv_id *next_frame;
     bool *opened; /* by function */
     bool is_cut;
+    bool takes_any_root; /* none reaches the threshold */
 } outline;
 
 static int compare_items(const void *left, const void *right, void *graph)
@@ -59,11 +60,18 @@ static void offer(outline *o, item next, cv_id parent, const cv_change *change)
     next.depth = g_array_index(o->items, item, parent).depth + 1;
     next.weight = weight_of(o, &next, change);
     bool is_small = next.weight < o->pruning->node_share * (1 - 1e-12);
-    if (is_small && o->graph->total > 0 && !isnan(next.total))
+    if (is_small && o->graph->total > 0 && !isnan(next.total) &&
+        !(parent == 0 && o->takes_any_root))
         o->is_cut = true;
     else
         g_sequence_insert_sorted(o->waiting, g_memdup2(&next, sizeof next), compare_items,
                                  (void *)o->graph);
+}
+
+/* Where library code is folded, the tree starts at the user's own. */
+static bool is_left_out(const cv_graph *graph, cv_id f)
+{
+    return graph->nodes[f].start_up && graph->first_out[f] < graph->first_out[f + 1];
 }
 
 static void offer_frames(outline *o, cv_id parent, cv_id above)
@@ -107,6 +115,8 @@ static void offer_roots(outline *o)
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
         const cv_node *node = &graph->nodes[f];
+        if (!is_called[f] && is_left_out(graph, f))
+            continue;
         if (!is_called[f])
             offer(o,
                   (item){.function = f,
@@ -143,16 +153,24 @@ static void grow(outline *o)
 {
     const cv_graph *graph = o->graph;
     memset(o->first_frame, 0xFF, (graph->frame_count + 1) * sizeof(cv_id));
+    g_autofree bool *is_skipped = g_new0(bool, graph->frame_count + 1);
+    is_skipped[graph->frame_count] = true;
     for (cv_id b = 0; b < graph->frame_count; b++) {
-        cv_id *first = &o->first_frame[MIN(graph->tree[b].parent, graph->frame_count)];
+        cv_id parent = MIN(graph->tree[b].parent, graph->frame_count);
+        if ((is_skipped[b] = is_skipped[parent] && is_left_out(graph, graph->tree[b].function)))
+            continue;
+        cv_id *first = &o->first_frame[is_skipped[parent] ? graph->frame_count : parent];
         o->next_frame[b] = *first;
         *first = b;
     }
     g_array_set_size(o->items, 1);
-    if (graph->tree)
-        offer_frames(o, 0, CV_NONE);
-    else
-        offer_roots(o);
+    for (int pass = 0; pass < 2 && g_sequence_is_empty(o->waiting); pass++) {
+        o->takes_any_root = pass;
+        if (graph->tree)
+            offer_frames(o, 0, CV_NONE);
+        else
+            offer_roots(o);
+    }
     while (!g_sequence_is_empty(o->waiting)) {
         if (o->pruning->max_nodes && o->items->len > o->pruning->max_nodes) {
             o->is_cut = true;
@@ -239,7 +257,8 @@ void cv_write_tree(GString *out, const cv_report *report, const cv_pruning *prun
     g_autofree cv_id *first_frame = g_new(cv_id, graph->frame_count + 1);
     g_autofree cv_id *next_frame = g_new(cv_id, graph->frame_count + 1);
     g_autofree bool *opened = g_new0(bool, graph->node_count + 1);
-    outline o = {report, graph, pruning, items, waiting, first_frame, next_frame, opened, false};
+    outline o = {report,      graph,      pruning, items, waiting,
+                 first_frame, next_frame, opened,  false, false};
     grow(&o);
     cv_write_summary(out, report, terminal);
     write_items(out, &o, terminal);

@@ -35,5 +35,6 @@ cv_position cv_dwarf_position_of_code(cv_dwarf *dwarf, uint64_t address);
 cv_position cv_dwarf_position_of_function(cv_dwarf *dwarf, uint64_t address);
 /* Appends a cv_inlined_call for each that the instruction is inside, innermost first. */
 void cv_dwarf_list_inlined(cv_dwarf *dwarf, uint64_t address, GArray *calls);
+cv_source_match cv_dwarf_match_source(cv_dwarf *dwarf, const char *path, const uint8_t *md5);
 
 #endif

@@ -14,6 +14,7 @@ static bool find_table(cv_dwarf *dwarf, uint64_t address, line_table *table)
         return false;
     bool is_read = dwarf_getsrclines(&table->unit->root, &table->rows, &table->count) == 0;
     dwarf->met_damage |= !is_read;
+    table->unit->has_lines_read = is_read;
     return is_read;
 }
 

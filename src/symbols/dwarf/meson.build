@@ -1,1 +1,1 @@
-sources += files('lines.c', 'names.c', 'scopes.c', 'units.c')
+sources += files('lines.c', 'names.c', 'scopes.c', 'sources.c', 'units.c')

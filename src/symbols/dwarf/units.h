@@ -27,6 +27,7 @@ typedef struct {
     cv_scope *scopes;
     uint32_t scope_count;
     GArray *ranges; /* of inlined calls; NULL until the scopes are read */
+    bool has_lines_read;
 } cv_unit;
 
 struct cv_dwarf {

@@ -248,3 +248,8 @@ bool cv_symbols_met_damage(const cv_symbols *symbols)
 {
     return cv_dwarf_met_damage(symbols->identities.dwarf);
 }
+
+cv_source_match cv_symbols_match_source(cv_symbols *symbols, const char *path, const uint8_t *md5)
+{
+    return cv_dwarf_match_source(symbols->identities.dwarf, path, md5);
+}

@@ -37,7 +37,7 @@ size_t cv_name_operator_length(cv_text text)
 static bool follows_operator_keyword(const char *start, const char *at)
 {
     const ptrdiff_t length = sizeof "operator" - 1;
-    return at - start > length && memcmp(at - length, "operator", length) == 0 &&
+    return at - start > length && memcmp(at - length, "operator", (size_t)length) == 0 &&
            !cv_name_is_word_byte(at[-length - 1]);
 }
 

@@ -141,6 +141,22 @@ static size_t shared_levels(group namesakes)
     return levels;
 }
 
+/* Two of the C library's functions may stand behind one public name. */
+static void show_aliases(group namesakes)
+{
+    const char *first = namesakes.members[0]->function->name;
+    bool names_differ = false;
+    for (size_t i = 1; i < namesakes.count; i++)
+        names_differ |= strcmp(first, namesakes.members[i]->function->name) != 0;
+    for (size_t i = 0; names_differ && i < namesakes.count; i++) {
+        entry *member = namesakes.members[i];
+        if (cv_libc_function_named(member->function->name).name) {
+            cv_parsed_name_finish(&member->parsed);
+            member->parsed = cv_parse_name(member->function->name);
+        }
+    }
+}
+
 static void add_scope(group namesakes)
 {
     size_t levels = shared_levels(namesakes), level = namesakes.members[0]->depth + 1;
@@ -340,7 +356,7 @@ static void add_first_line(group namesakes)
 
 /* `add_arguments` comes MAX_HINTS times. */
 static void (*const steps[])(group namesakes) = {
-    add_scope, add_scope, add_scope,  add_arguments, add_arguments, add_arguments,
+show_aliases,     add_scope, add_scope, add_scope,  add_arguments, add_arguments, add_arguments,
     add_clone, add_file,  add_folder, add_module,    add_line,      add_first_line,
 };
 
@@ -398,7 +414,7 @@ static void entry_init(entry *member, const cv_function *function)
 {
     const char *subject = after_activity(function);
     *member =
-        (entry){.function = function, .parsed = cv_parse_name(subject ? subject : function->name)};
+        (entry){.function = function, .parsed = subject ? cv_parse_name(subject) : cv_parse_public_name(function)};
     if (subject)
         extend(&member->place, "", cv_text_of(function->module));
     if (subject && g_strcmp0(subject, function->file) == 0) {

@@ -2,7 +2,7 @@
 #ifndef CALLVIZ_NAMES_PARSE_H
 #define CALLVIZ_NAMES_PARSE_H
 
-#include "callviz/base.h"
+#include "callviz/names.h"
 
 /* One step of a path: a namespace, a type, an enclosing function or the function itself. */
 typedef struct {
@@ -22,7 +22,10 @@ typedef struct {
 } cv_parsed_name;
 
 cv_parsed_name cv_parse_name(const char *name);
+cv_parsed_name cv_parse_public_name(const cv_function *function);
 void cv_parsed_name_finish(cv_parsed_name *parsed);
+/* Also finishes `parsed`. */
+cv_short_name cv_short_name_take(cv_parsed_name parsed);
 
 static inline cv_name_part *cv_name_part_at(const cv_parsed_name *parsed, size_t index)
 {

@@ -2,13 +2,17 @@
 #include "callviz/names.h"
 #include "parse.h"
 
-cv_short_name cv_shorten_name(const char *name)
+cv_short_name cv_short_name_take(cv_parsed_name parsed)
 {
-    cv_parsed_name parsed = cv_parse_name(name);
     size_t base = cv_name_last_part(&parsed)->start;
     cv_short_name result = {g_strndup(parsed.text->str, base), g_strdup(parsed.text->str + base)};
     cv_parsed_name_finish(&parsed);
     return result;
+}
+
+cv_short_name cv_shorten_name(const char *name)
+{
+    return cv_short_name_take(cv_parse_name(name));
 }
 
 void cv_short_name_finish(cv_short_name *name)
