@@ -80,8 +80,41 @@ static void warn_if_unknown(cv_graph *graph, cv_grouping grouping)
                     true);
 }
 
+/* The C library calls main, but is not for that the whole program's cost. */
+static void detach_start_up(cv_graph *graph)
+{
+    if (!cv_graph_has_stacks(graph)) {
+        cv_edge_set edges = {0};
+        for (const cv_edge *edge = graph->edges; edge < graph->edges + graph->edge_count; edge++)
+            if (cv_graph_is_start_up(graph, edge->caller))
+                graph->nodes[edge->caller].total = graph->nodes[edge->caller].self;
+            else
+                cv_edge_set_join(&edges, edge);
+        cv_graph_relink(graph, &edges);
+        return;
+    }
+    g_autofree cv_id *moved = cv_ids_create(graph->frame_count);
+    cv_frame_set set = {0};
+    for (cv_id b = 0; b < graph->frame_count; b++) {
+        const cv_frame *frame = &graph->tree[b];
+        cv_id parent = moved[MIN(frame->parent, graph->frame_count)];
+        if (parent != CV_NONE || !cv_graph_is_start_up(graph, frame->function))
+            moved[b] = cv_frame_set_add(&set, parent, frame);
+        else if (frame->self > 0)
+            cv_frame_set_add(&set, CV_NONE, frame);
+    }
+    g_autofree bool *kept = g_new0(bool, graph->node_count);
+    for (cv_id f = 0; f < graph->node_count; f++)
+        kept[f] = graph->nodes[f].present && !cv_graph_is_start_up(graph, f);
+    cv_graph_replace_tree_keeping(graph, &set, kept);
+    /* No group is where stacks rightly start, so none can be told from those that broke off. */
+    graph->unrooted = 0;
+}
+
 cv_id *cv_graph_group(cv_graph *graph, cv_grouping grouping)
 {
+    cv_graph_set_lines(graph, NULL, NULL, 1);
+    detach_start_up(graph);
     warn_if_unknown(graph, grouping);
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(cv_function));
     cv_index index = {0};
@@ -94,7 +127,6 @@ cv_id *cv_graph_group(cv_graph *graph, cv_grouping grouping)
             add_group(groups, &index, describe_group(graph->profile, member, grouping));
     }
     cv_index_finish(&index);
-    cv_graph_set_lines(graph, NULL, NULL, 1);
     cv_graph_add_nodes(graph, (const cv_function *)(void *)groups->data, groups->len);
     cv_graph_merge(graph, into);
     graph->filtered = true;

@@ -6,7 +6,6 @@ static void merge_marks(cv_graph *graph, const cv_id *into)
 {
     for (uint32_t i = 0; i < graph->function_count; i++) {
         const cv_node *node = &graph->nodes[graph->order[i]];
-        graph->nodes[into[graph->order[i]]].entry |= node->entry;
         graph->nodes[into[graph->order[i]]].pinned |= node->pinned;
         graph->nodes[into[graph->order[i]]].chosen |= node->chosen;
     }

@@ -119,9 +119,9 @@ const cv_option cv_option_table[] = {
 
 const size_t cv_option_count = G_N_ELEMENTS(cv_option_table);
 
-const char *const cv_later_options[] = {"runs", "view", "inline",      "no-inline",   "symbol-path", "fold",
-                                        "fold-system", "no-fold",     "group-by",    "function",
-                                        "source",      "source-path", NULL};
+const char *const cv_later_options[] = {
+    "runs",    "view",     "inline",   "no-inline", "symbol-path", "fold", "fold-system",
+    "no-fold", "group-by", "function", "source",    "source-path", NULL};
 
 static const char introduction[] =
     "Usage: callviz [OPTION...] [EXECUTABLE] [PROFILE...]\n"
@@ -149,9 +149,10 @@ void cv_write_usage(GString *out)
 {
     g_string_append(out, introduction);
     cv_readers_list(out);
-    g_string_append(out, ";\n  any may be gzipped\n"
-                         "Types: dot png svg pdf html md csv json folded pprof top tree source callers,\n"
-                         "  and Graphviz's others\n");
+    g_string_append(
+        out, ";\n  any may be gzipped\n"
+             "Types: dot png svg pdf html md csv json folded pprof top tree source callers,\n"
+             "  and Graphviz's others\n");
 }
 
 void cv_write_help(GString *out)

@@ -1,4 +1,5 @@
 /* -Tsource: hot functions' lines, each with its costs and the calls made there. */
+#include "callviz/source.h"
 #include "output/terminal/columns.h"
 
 #include <math.h>

@@ -356,8 +356,8 @@ static void add_first_line(group namesakes)
 
 /* `add_arguments` comes MAX_HINTS times. */
 static void (*const steps[])(group namesakes) = {
-show_aliases,     add_scope, add_scope, add_scope,  add_arguments, add_arguments, add_arguments,
-    add_clone, add_file,  add_folder, add_module,    add_line,      add_first_line,
+    show_aliases, add_scope, add_scope,  add_scope,  add_arguments, add_arguments,  add_arguments,
+    add_clone,    add_file,  add_folder, add_module, add_line,      add_first_line,
 };
 
 static int compare_labels(const void *a, const void *b)
@@ -413,8 +413,8 @@ static const char *after_activity(const cv_function *function)
 static void entry_init(entry *member, const cv_function *function)
 {
     const char *subject = after_activity(function);
-    *member =
-        (entry){.function = function, .parsed = subject ? cv_parse_name(subject) : cv_parse_public_name(function)};
+    *member = (entry){.function = function,
+                      .parsed = subject ? cv_parse_name(subject) : cv_parse_public_name(function)};
     if (subject)
         extend(&member->place, "", cv_text_of(function->module));
     if (subject && g_strcmp0(subject, function->file) == 0) {
