@@ -50,6 +50,11 @@ def test_a_block_of_zeros_is_reported(name):
         assert all("[unknown]" in edge or edge in whole.edges() for edge in result.edges())
 
 
+def test_zeros_among_a_heap_profiles_mappings_are_reported():
+    data = (DATA / "gperftools" / "demo.heap").read_bytes()
+    assert "skipped-lines" in profile(stdin=data[:-40] + bytes(20) + data[-20:]).codes()
+
+
 def test_zeros_do_not_join_two_stacks():
     frame = "\t          401000 {} (/opt/app)\n".format
     opening = "app 7 5.000100: 1000 cycles: \n"

@@ -289,6 +289,12 @@ static bool read_heap(stack_reader *reader, cv_text text, GError **error)
     reading->profile->default_metric = BYTES_IN_USE;
     reader->is_heap = true;
     reader->map = cv_memory_map_create(reading, cv_text_between(map, text.start + text.length));
+    cv_text mappings = cv_text_between(map, text.start + text.length);
+    if (memchr(mappings.start, '\0', mappings.length))
+        cv_profile_warn(reading->profile, "skipped-lines",
+                        "%s: MAPPED_LIBRARIES holds a block of zeros, so names may be missing; "
+                        "copy or record it again",
+                        cv_input_name(reading->input));
     text = cv_text_between(text.start, map);
     for (cv_text line; cv_reading_ok(reading) && cv_scan_line(&text, &line);) {
         cv_input_set_line_number(reading->input, ++line_number);
