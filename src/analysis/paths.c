@@ -52,7 +52,7 @@ static cv_id *list_calls(const decomposition *d, cv_id *next)
 static void add_edge(decomposition *d, const cv_edge *edge, double left, cv_id c, const cv_id *next)
 {
     call_site site = {{.function = edge->caller}, .inlined = edge->inlined};
-    for (; c != CV_NONE; c = next[c]) {
+    for (; d->lines && c != CV_NONE; c = next[c]) {
         const cv_source_line *line = &d->lines->lines[d->lines->calls[c].line];
         site.caller = (cv_path_step){line->file, line->line, edge->caller, false};
         site.capacity = fmin(left, fmax(d->lines->calls[c].total, 0));

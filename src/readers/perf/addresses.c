@@ -40,11 +40,11 @@ void cv_perf_read_mapping(cv_reading *reading, cv_text line)
     cv_text rest = record ? cv_text_after(line, (size_t)(record - line.start)) : CV_NO_TEXT, word;
     cv_mapping mapping;
     uint64_t process;
-    if (!cv_scan_word(&rest, &word) || !cv_scan_word(&rest, &word) ||
-        !cv_scan_count(&word, &process) || !cv_scan_literal(&rest, " [") ||
-        !cv_scan_hex(&rest, &mapping.start) || !cv_scan_literal(&rest, "(") ||
-        !cv_scan_hex(&rest, &mapping.length) || !cv_scan_literal(&rest, ") @ ") ||
-        !cv_scan_hex(&rest, &mapping.offset))
+    cv_scan_word(&rest, &word); /* the record's name */
+    if (!cv_scan_word(&rest, &word) || !cv_scan_count(&word, &process) ||
+        !cv_scan_literal(&rest, " [") || !cv_scan_hex(&rest, &mapping.start) ||
+        !cv_scan_literal(&rest, "(") || !cv_scan_hex(&rest, &mapping.length) ||
+        !cv_scan_literal(&rest, ") @ ") || !cv_scan_hex(&rest, &mapping.offset))
         return;
     const char *close = cv_text_find(rest, "]: ");
     if (!close)

@@ -88,8 +88,10 @@ static bool take_key(pstats_parser *parser, cv_marshal_value key, cv_frame_text 
         !take(parser, &key, CV_MARSHAL_NUMBER, &line))
         return false;
     if (!cv_marshal_next(parser->marshal, &key, &name) ||
-        (name.kind != CV_MARSHAL_STRING && name.kind != CV_MARSHAL_CODE))
-        return cv_marshal_fail(parser->marshal, key.offset, "a function has no name");
+        (name.kind != CV_MARSHAL_STRING && name.kind != CV_MARSHAL_CODE)) {
+        cv_marshal_fail(parser->marshal, key.offset, "a function has no name");
+        return false;
+    }
     /* `python -m profile` names its outermost call by the whole compiled script. */
     *frame = (cv_frame_text){.file = file.text,
                              .name = name.kind == CV_MARSHAL_CODE ? cv_text_of("<code object>")

@@ -374,7 +374,7 @@ static bool take_operator_method(path_scan *scan)
 
 static void read_piece(path_scan *scan)
 {
-    if (scan->at == scan->class_address.start && scan->class_address.length) {
+    if (scan->class_address.length && scan->at == scan->class_address.start) {
         scan->at += scan->class_address.length;
     } else if (cv_name_is_word_byte(*scan->at)) {
         read_word(scan);
