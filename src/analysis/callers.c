@@ -13,8 +13,8 @@ double cv_graph_cost_without_caller(const cv_graph *graph, cv_id f)
     for (uint32_t in = graph->first_in[f]; in < graph->first_in[f + 1]; in++)
         if (graph->edges[graph->in_edges[in]].caller != f)
             rest -= cv_edge_cost(&graph->edges[graph->in_edges[in]]);
-    bool is_accounted =
-        node->calls != CV_UNKNOWN && node->calls > 0 && cv_unattributed_calls(graph, f) == 0;
+    bool is_accounted = (node->estimated || node->cycle != CV_NONE) && node->calls != CV_UNKNOWN &&
+                        node->calls > 0 && cv_unattributed_calls(graph, f) == 0;
     return !is_accounted && rest > 1e-6 * node->total ? rest : 0;
 }
 

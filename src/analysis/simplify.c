@@ -16,6 +16,16 @@ static bool is_negligible(const cv_graph *graph, cv_id f)
     return cv_graph_share(graph, graph->nodes[f].self) < NOTABLE && !graph->nodes[f].pinned;
 }
 
+/* Without one, folding has left a node for each way into the kernel, and those say more. */
+static bool has_call_inside_kernel(const cv_graph *graph)
+{
+    for (const cv_edge *edge = graph->edges; edge < graph->edges + graph->edge_count; edge++)
+        if (graph->functions[edge->caller].flags & graph->functions[edge->callee].flags &
+            CV_FUNCTION_KERNEL)
+            return true;
+    return false;
+}
+
 static bool should_fold_kernel(const cv_graph *const *graphs, size_t graph_count)
 {
     bool has_several = false;
@@ -34,7 +44,7 @@ static bool should_fold_kernel(const cv_graph *const *graphs, size_t graph_count
         }
         if (cv_graph_share(graph, cost) > MOSTLY_KERNEL || (count && !cv_graph_has_stacks(graph)))
             return false;
-        has_several |= count > 1;
+        has_several |= count > 1 && (!graph->folded || has_call_inside_kernel(graph));
     }
     return has_several;
 }

@@ -1,6 +1,7 @@
 /* The stack sampler's files, one after another. callviz/sample_format.h describes them, and why
  * those of a run must be scaled together. */
 #include "callviz/sample_format.h"
+#include "readers/call_sites.h"
 #include "readers/jit_map.h"
 #include "readers/records.h"
 
@@ -19,6 +20,10 @@ typedef struct {
     cv_id parent, location;
     uint32_t depth;
     bool is_overhead;
+    /* Where it stands, if that has a symbol. A caller's address is its call's last byte. */
+    const cv_symbols *symbols;
+    const cv_symbol *symbol;
+    uint64_t address;
 } sampled_frame;
 
 typedef struct {
@@ -104,6 +109,21 @@ static const char *name_by_place(const sample_reader *reader, const char *module
     return above->depth == 1 && strstr(caller, "clone") ? "start_thread" : NULL;
 }
 
+/* A stripped library has no names for its functions' variants, such as memcpy's for one processor,
+ * but the stub by which one was called has. */
+static cv_text name_by_call(const sample_reader *reader, const cv_symbols *library, cv_id parent)
+{
+    const sampled_frame *above = parent == CV_NONE ? NULL : frame_at(reader, parent);
+    if (!library || !above || !above->symbol)
+        return CV_NO_TEXT;
+    cv_call_site call = cv_call_site_before(above->symbols, above->symbol, above->address + 1);
+    const cv_symbol *stub =
+        call.kind == CV_CALL_DIRECT ? cv_symbols_find(above->symbols, call.target) : NULL;
+    if (!stub || !g_str_has_suffix(stub->name, "@plt"))
+        return CV_NO_TEXT;
+    return (cv_text){stub->name, strlen(stub->name) - strlen("@plt")};
+}
+
 static sampled_frame locate(sample_reader *reader, const cv_loaded_module *module, uint64_t address,
                             cv_id parent)
 {
@@ -118,7 +138,18 @@ static sampled_frame locate(sample_reader *reader, const cv_loaded_module *modul
         return (sampled_frame){.is_overhead = true};
     if (symbol)
         return (sampled_frame){
-            .location = cv_modules_locate_in(table, module->id, symbol, address - module->bias)};
+            .location = cv_modules_locate_in(table, module->id, symbol, address - module->bias),
+            .symbols = symbols,
+            .symbol = symbol,
+            .address = address - module->bias};
+    cv_text called = name_by_call(reader, symbols, parent);
+    g_autofree char *demangled = called.length ? cv_demangle(called) : NULL;
+    if (called.length)
+        return (sampled_frame){
+            .location =
+                cv_locate(reader->profile,
+                          &(cv_frame_text){.module = cv_text_of(name),
+                                           .name = demangled ? cv_text_of(demangled) : called})};
     if (is_file)
         cv_modules_note_unnamed(table, module->id);
     cv_frame_text unnamed = {.module = cv_text_of(name),

@@ -217,7 +217,9 @@ def test_the_kernel_is_folded_but_for_its_hot_spots():
     stacks["main", "f0", "entry_[k]", "sys_read_[k]", "copy_[k]"] = 900
     stacks["main", "f0", "entry_[k]", "sys_read_[k]"] = 100
     stacks["main", "f1", "entry_[k]", "sys_write_[k]"] = 200
-    picture = Picture(stdin=graphs.as_folded(stacks))
+    folded = Picture(stdin=graphs.as_folded(stacks))
+    assert (folded.boxes["entry"].own, "kernel" in folded.boxes) == (1200, False)
+    picture = Picture("--no-fold", stdin=graphs.as_folded(stacks))
     assert picture.functions == {"main", "f0", "f1", "f2", "f3", "copy"}
     assert (picture.boxes["kernel"].total, picture.boxes["kernel"].own) == (1200, 300)
     totals = picture.arrow_totals()
@@ -262,7 +264,7 @@ def test_no_two_boxes_read_the_same(names, options):
     # Equal costs, and five hotter functions to take the hot spots' marks, leave only the names.
     text = "".join(f"main;{name} 100\n" for name in names)
     text += "".join(f"main;hot{i} 200\n" for i in range(5))
-    labels = [tuple(box.lines) for box in Picture(*options, stdin=text).all_boxes]
+    labels = [tuple(box.lines) for box in Picture("--no-fold", *options, stdin=text).all_boxes]
     assert len(set(labels)) == len(labels) == len(names) + 6
 
 

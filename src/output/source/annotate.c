@@ -65,6 +65,19 @@ typedef struct {
     double least;
 } annotator;
 
+/* Where calls have no known cost, the inlined ones still do. */
+static void fill_totals(cv_source_costs *costs)
+{
+    for (cv_source_line *line = costs->lines; line && line < costs->lines + costs->line_count;
+         line++) {
+        double known = line->self;
+        for (cv_id c = line->first_call; c < line->first_call + line->call_count; c++)
+            known += fmax(costs->calls[c].total, 0);
+        if (isnan(line->total) && known > line->self)
+            line->total = known;
+    }
+}
+
 static double weight_of(const cv_source_line *line)
 {
     return isnan(line->total) ? line->self : line->total;
@@ -152,7 +165,7 @@ static void add_lines(const annotator *a, cv_excerpt *excerpt, const cv_source_l
         if (weight_of(line) < least)
             continue;
         uint64_t first = MAX(line->line, context + next) - context;
-        if (has_heading && !excerpt->line_count && function->line <= line->line) {
+        if (has_heading && !excerpt->line_count && function->line < first) {
             add_line(a, excerpt, function->line, &known, end);
             next = (uint64_t)function->line + 1;
             first = MAX(first, next);
@@ -214,7 +227,13 @@ static void add_function(annotator *a, cv_id f)
     uint32_t count = 0;
     const cv_source_line *lines = cv_source_lines_of(a->costs, f, &count);
     if (!count) {
-        cv_excerpt excerpt = {.function = f, .note = g_strdup("No lines are known here.")};
+        const cv_function *function = cv_graph_function(a->graph, f);
+        g_autofree char *place = cv_place_text(function->file, function->line);
+        cv_excerpt excerpt = {
+            .function = f,
+            .note = function->file && function->line
+                        ? g_strdup_printf("It starts at %s; its lines' costs are unknown.", place)
+                        : g_strdup("Its lines are unknown.")};
         g_array_append_val(a->excerpts, excerpt);
         return;
     }
@@ -247,8 +266,8 @@ GArray *cv_annotate_source(const cv_graph *graph, const GArray *functions, doubl
                            const cv_source_search *search, GPtrArray *warnings)
 {
     static const char no_lines[] =
-        "the profile has no line numbers, so there is no source to show; compile with -g, and use "
-        "callviz run, or give callviz gmon.out or perf.data itself [no-lines]";
+        "the profile has no costs by line, so there is no source to show; build compiled code with "
+        "-g, and use callviz run, or give callviz gmon.out or perf.data itself [no-lines]";
     g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
                                                         (GDestroyNotify)cv_source_file_destroy);
@@ -260,6 +279,8 @@ GArray *cv_annotate_source(const cv_graph *graph, const GArray *functions, doubl
                    g_array_new(false, false, sizeof(cv_excerpt)),
                    least_share * graph->total};
     g_array_set_clear_func(a.excerpts, clear_excerpt);
+    if (costs)
+        fill_totals(costs);
     bool has_lines = false;
     for (unsigned i = 0; i < functions->len; i++)
         add_function(&a, g_array_index(functions, cv_id, i));

@@ -145,7 +145,7 @@ void cv_text_table_write(cv_text_table *table, GString *out, const cv_terminal *
             write_line_start(out, line, room);
         else
             write_name(out, line, room);
-        while (out->len && out->str[out->len - 1] == ' ')
+        while (table->cuts_ends && out->str[out->len - 1] == ' ')
             g_string_truncate(out, out->len - 1);
         g_string_append(out, tint ? "\033[0m\n" : "\n");
     }
