@@ -3,6 +3,7 @@
 #define CALLVIZ_OUTPUT_H
 
 #include "callviz/scene.h"
+#include "callviz/source.h"
 
 /* What is being reported. */
 typedef struct {
@@ -39,6 +40,9 @@ void cv_write_tree(GString *out, const cv_report *report, const cv_pruning *prun
 /* `excerpts` are from cv_annotate_source, for the report's newest graph. */
 void cv_write_source(GString *out, const cv_report *report, const GArray *excerpts,
                      const cv_pruning *pruning, const cv_terminal *terminal);
+/* The same without its summary. */
+void cv_write_excerpts(GString *out, const cv_report *report, const GArray *excerpts,
+                       const cv_pruning *pruning, const cv_terminal *terminal);
 /* For the functions that --function chose, or else for this many hot spots; 0 is all. */
 void cv_write_callers(GString *out, const cv_report *report, uint32_t hot_spots,
                       const cv_pruning *pruning, const cv_terminal *terminal);
@@ -59,6 +63,9 @@ bool cv_write_pprof(GString *out, const cv_graph *const *graphs, size_t count, c
 void cv_write_markdown(GString *out, const cv_report *report, const GArray *pictures,
                        const cv_scene *scene);
 
+/* Ends that with what cv_write_excerpts wrote, or as much of it as a comment has room for. */
+void cv_write_markdown_source(GString *out, const cv_report *report, const char *listing);
+
 /* Makes the report again for another metric, or for one thread. Either may be NULL for the
  * report's own. The slice lasts until the next call. Fails if a side lacks the metric. */
 typedef struct {
@@ -72,11 +79,19 @@ typedef struct {
     cv_text svg; /* the scene as Graphviz draws it */
 } cv_page_picture;
 
+/* What to give cv_annotate_source. */
+typedef struct {
+    const cv_source_search *search; /* NULL without --source */
+    double least_share;
+    GPtrArray *warnings;
+} cv_source_request;
+
 typedef struct {
     cv_page_picture picture;
     cv_page_picture printed; /* all zero where `picture` will do on paper */
     const cv_graph *drawn;   /* what `picture` was made from */
     const cv_slicer *slicer;
+    cv_source_request source;
 } cv_page_parts;
 
 void cv_write_html(GString *out, const cv_report *report, const cv_page_parts *parts);

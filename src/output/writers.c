@@ -33,14 +33,6 @@ WRITER(write_dot)
     return picture != NULL;
 }
 
-WRITER(write_markdown)
-{
-    if (!request->pictures->len && !cv_picture_compose(outputs, false, error))
-        return false;
-    cv_write_markdown(out, &outputs->report, request->pictures, outputs->graph.scene);
-    return true;
-}
-
 WRITER(write_html)
 {
     return cv_write_page(out, outputs, error);
@@ -71,15 +63,35 @@ static uint32_t count_hot_spots(const cv_output_settings *settings, uint32_t usu
     return settings->pruning.node_percent == 0 ? 0 : usual;
 }
 
-WRITER(write_source)
+static GArray *annotate_hot_spots(const cv_outputs *outputs, const cv_pruning *pruning)
 {
     const cv_graph *graph = outputs->report.newest;
-    cv_pruning pruning = cv_pruning_from(outputs->settings, graph);
     g_autoptr(GArray) functions =
         cv_choose_for_source(graph, count_hot_spots(outputs->settings, SOURCE_HOT_SPOTS));
-    g_autoptr(GArray) excerpts = cv_annotate_source(graph, functions, pruning.node_share,
-                                                    &outputs->source_search, outputs->warnings);
+    return cv_annotate_source(graph, functions, pruning->node_share, &outputs->source_search,
+                              outputs->warnings);
+}
+
+WRITER(write_source)
+{
+    cv_pruning pruning = cv_pruning_from(outputs->settings, outputs->report.newest);
+    g_autoptr(GArray) excerpts = annotate_hot_spots(outputs, &pruning);
     cv_write_source(out, &outputs->report, excerpts, &pruning, &request->terminal);
+    return true;
+}
+
+WRITER(write_markdown)
+{
+    if (!request->pictures->len && !cv_picture_compose(outputs, false, error))
+        return false;
+    cv_write_markdown(out, &outputs->report, request->pictures, outputs->graph.scene);
+    if (outputs->settings->shows_source) {
+        cv_pruning pruning = cv_pruning_from(outputs->settings, outputs->report.newest);
+        g_autoptr(GArray) excerpts = annotate_hot_spots(outputs, &pruning);
+        g_autoptr(GString) listing = g_string_new(NULL);
+        cv_write_excerpts(listing, &outputs->report, excerpts, &pruning, &(cv_terminal){0});
+        cv_write_markdown_source(out, &outputs->report, listing->str);
+    }
     return true;
 }
 

@@ -222,11 +222,12 @@ def test_group_boxes_list_their_functions(page, show):
     hot = "".join(perf_samples(40, f"hot{i}", "main") for i in range(5))
     kernel = perf_samples(30, *KERNEL, "main") + perf_samples(20, *KERNEL[1:], "main")
     show(
+        "--no-fold",
         stdin=hot
         + kernel
         + perf_samples(35, "lost")
         + perf_samples(10, "hot0", "stray")
-        + perf_samples(5, KERNEL[2])
+        + perf_samples(5, KERNEL[2]),
     )
     page.click(box("kernel"))
     assert [row[:3] for row in page.rows("#members tbody tr")] == [
@@ -247,7 +248,7 @@ def test_group_boxes_list_their_functions(page, show):
 def test_boxes_are_tied_to_rows_beside_a_group(page, show, tmp_path):
     old = perf_samples(30, *KERNEL, "main") + perf_samples(100, "work", "main")
     new = old + perf_samples(200, "work", "main") + perf_samples(60, *KERNEL, "main")
-    show(*comparing(tmp_path, old, new))
+    show("--no-fold", *comparing(tmp_path, old, new))
     page.click(box("kernel"))
     assert page.rows("#members tbody tr")[0][:2] == ["k0", "30.0k → 90.0k cycles ▲ 200%"]
     page.click(box("work"))

@@ -81,3 +81,12 @@ def test_a_comparison_pairs_threads_by_name(page, show, tmp_path):
 def test_a_metric_that_one_side_lacks_is_not_offered(page, show, tmp_path):
     show(*comparing(tmp_path, perf_samples(9, "hash", "main"), PROFILE))
     assert page.texts("#metric option") == ["cycles"]
+
+
+def test_library_code_is_folded_for_each_thread(page, show):
+    libc = [("7000", name, "/usr/lib/libc.so.6") for name in ("_int_malloc", "malloc")]
+    profile = PROFILE + perf_samples(20, *libc, "main")
+    show(stdin=profile, address="#thread=app+[1]")
+    assert shares(page) == {"parse": "60.0%", "hash": "20.0%", "malloc": "20.0%"}
+    show("--no-fold", stdin=profile, address="#thread=app+[1]")
+    assert shares(page)["_int_malloc"] == "20.0%"

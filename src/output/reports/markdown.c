@@ -7,14 +7,21 @@ enum {
     MOST_ROWS = 15,
     MOST_NOTES = 6, /* of warnings, and of regressions */
     LONGEST_NOTE = 300,
-    LONGEST_NAME = 100
+    LONGEST_NAME = 100,
+    COMMENT_ROOM = 65000, /* leaving some for the words around a listing */
 };
+
+static size_t most_backticks(const char *text)
+{
+    size_t longest_run = 0;
+    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
+        longest_run = MAX(longest_run, strspn(at, "`"));
+    return longest_run;
+}
 
 static void put_code(GString *out, const char *text, bool in_table)
 {
-    size_t longest_run = 0;
-    for (const char *at = text; *at; at++)
-        longest_run = MAX(longest_run, strspn(at, "`"));
+    size_t longest_run = most_backticks(text);
     g_autofree char *fence = g_strnfill(longest_run + 1, '`');
     /* A reader drops one space from each end if both have one. */
     const char *pad = longest_run || *text == ' ' || !*text ? " " : "";
@@ -200,4 +207,21 @@ void cv_write_markdown(GString *out, const cv_report *report, const GArray *pict
         put_pictures(out, report, pictures);
     else if (scene->node_count)
         put_graph(out, sheet, scene);
+}
+
+void cv_write_markdown_source(GString *out, const cv_report *report, const char *listing)
+{
+    size_t fence_length = MAX(most_backticks(listing) + 1, 3), length = strlen(listing);
+    size_t room = COMMENT_ROOM - MIN(COMMENT_ROOM, out->len + 2 * fence_length);
+    if (length > room) {
+        const char *last = memrchr(listing, '\n', room);
+        length = last ? (size_t)(last + 1 - listing) : 0;
+    }
+    g_autofree char *fence = g_strnfill(fence_length, '`');
+    g_string_append_printf(out, "\n#### Hot lines%s\n",
+                           report->comparison ? " of the new side" : "");
+    if (length)
+        g_string_append_printf(out, "\n%stext\n%.*s%s\n", fence, (int)length, listing, fence);
+    if (listing[length])
+        g_string_append(out, "\nThe listing is cut short; `-Tsource` gives all of it.\n");
 }

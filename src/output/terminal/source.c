@@ -112,10 +112,11 @@ static void name_functions(listing *l, const GArray *excerpts)
     l->names = cv_terminal_names(l->report, (const cv_id *)(void *)functions->data, functions->len);
 }
 
-void cv_write_source(GString *out, const cv_report *report, const GArray *excerpts,
-                     const cv_pruning *pruning, const cv_terminal *terminal)
+void cv_write_excerpts(GString *out, const cv_report *report, const GArray *excerpts,
+                       const cv_pruning *pruning, const cv_terminal *terminal)
 {
-    cv_report newest = cv_write_newest_summary(out, report, terminal);
+    cv_report newest = *report;
+    newest.graph = report->newest;
     g_autofree cv_id *name_of = cv_ids_create(newest.graph->node_count);
     listing l = {&newest, newest.graph, terminal, pruning->edge_share * newest.graph->total,
                  NULL,    name_of};
@@ -131,4 +132,11 @@ void cv_write_source(GString *out, const cv_report *report, const GArray *excerp
     if (!excerpts->len)
         cv_write_paragraph(out, "No function has any cost.", terminal);
     g_strfreev(l.names);
+}
+
+void cv_write_source(GString *out, const cv_report *report, const GArray *excerpts,
+                     const cv_pruning *pruning, const cv_terminal *terminal)
+{
+    cv_write_newest_summary(out, report, terminal);
+    cv_write_excerpts(out, report, excerpts, pruning, terminal);
 }

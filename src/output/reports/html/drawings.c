@@ -39,6 +39,11 @@ bool cv_write_page(GString *out, cv_outputs *outputs, GError **error)
                                         ? outputs->simplified_comparison->graph
                                         : outputs->simplified,
                            .slicer = outputs->slicer};
+    if (outputs->settings->shows_source)
+        parts.source = (cv_source_request){
+            &outputs->source_search,
+            cv_pruning_from(outputs->settings, outputs->report.newest).node_share,
+            outputs->warnings};
     if (will_print(&parts.picture)) {
         cv_write_html(out, &outputs->report, &parts);
         return true;

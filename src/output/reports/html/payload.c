@@ -47,7 +47,11 @@ static void put_slice(writer *w, const cv_report *report, const cv_thread *threa
         g_autoptr(GArray) threads = list_threads(report);
         cv_json_put_count(w->out, "\"threadCount\":", threads->len);
     }
-    w->row_count += cv_write_slice(w->out, report, w->functions);
+    /* What is amiss with the other slices' source is said on the page alone. */
+    g_autoptr(GPtrArray) unsaid = g_ptr_array_new_with_free_func(g_free);
+    cv_source_request source = w->parts->source;
+    source.warnings = report == w->report ? source.warnings : unsaid;
+    w->row_count += cv_write_slice(w->out, report, w->functions, &source);
     g_string_append_c(w->out, '}');
 }
 

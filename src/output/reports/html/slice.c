@@ -1,4 +1,5 @@
 #include "output/reports/html/slice.h"
+#include "output/reports/html/source.h"
 #include "output/reports/html/table.h"
 #include "output/reports/sheet.h"
 
@@ -176,7 +177,8 @@ static void put_description(const writer *w)
     g_string_append_c(w->out, ']');
 }
 
-size_t cv_write_slice(GString *out, const cv_report *report, cv_function_list *functions)
+size_t cv_write_slice(GString *out, const cv_report *report, cv_function_list *functions,
+                      const cv_source_request *source)
 {
     const cv_graph *graph = report->graph;
     g_autofree cv_id *numbers = cv_ids_create(graph->node_count);
@@ -187,5 +189,6 @@ size_t cv_write_slice(GString *out, const cv_report *report, cv_function_list *f
     put_description(&w);
     size_t rows = put_nodes(&w);
     rows += put_edges(&w);
-    return rows + put_frames(&w);
+    rows += put_frames(&w);
+    return rows + (source->search ? cv_write_page_source(out, report, numbers, source) : 0);
 }

@@ -6,6 +6,7 @@
 #include "output/reports/html/functions.h"
 
 /* Writes the members of a JSON object, each after a comma. Returns how many rows they hold. */
-size_t cv_write_slice(GString *out, const cv_report *report, cv_function_list *functions);
+size_t cv_write_slice(GString *out, const cv_report *report, cv_function_list *functions,
+                      const cv_source_request *source);
 
 #endif

@@ -1,10 +1,19 @@
 // The panel on the selected function: its figures, callers and callees.
-import { button, byId, element, figureCell, nameLink, nodeCell, pagedTable, tag } from "./dom.js";
+import {
+  button,
+  byId,
+  element,
+  figureCell,
+  nameLink,
+  nodeCell,
+  note,
+  pagedTable,
+  tag,
+} from "./dom.js";
+import { scrollToHeaviest, sourceView } from "./source.js";
 import { exact, formatShare } from "./words.js";
 
 const FIRST_NEIGHBOURS = 15;
-
-const note = (text) => element("p", { className: "note" }, text);
 
 export class Details {
   #panel = byId("details");
@@ -34,6 +43,7 @@ export class Details {
       ...(subject.group ? this.#group(subject.group) : this.#function(node)),
     );
     this.#panel.scrollTop = 0;
+    scrollToHeaviest(this.#panel);
     if (hadFocus) this.focus();
   }
 
@@ -48,9 +58,10 @@ export class Details {
       element("tr", {}, element("th", { scope: "row" }, column.heading), nodeCell(column, node)),
     );
     const figures = element("table", {}, element("tbody", {}, ...rows));
+    const source = slice.hasSource ? sourceView(slice, node, this.#select) : "";
     if (slice.isFlat) {
       const text = "Its total, callers and callees are unknown: the profile records no calls.";
-      return [figures, note(text)];
+      return [figures, note(text), source];
     }
     const callers = slice.neighbours(node, "callers");
     const unknown = slice.unknownCaller(node);
@@ -58,6 +69,7 @@ export class Details {
     if (unknown && (callers.length || slice.hasEntries || unknown.calls)) callers.unshift(unknown);
     return [
       figures,
+      source,
       this.#list("callers", "Callers", callers, node),
       this.#list("callees", "Callees", slice.neighbours(node, "callees"), node),
     ];

@@ -30,6 +30,8 @@ export function nameLink({ name, fullName }, tabIndex = 0) {
 
 export const tag = (text) => (text ? element("span", { className: "tag" }, text) : "");
 
+export const note = (text) => element("p", { className: "note" }, text);
+
 export function figureCell(text, verdict) {
   const trend = verdict > 0 ? "slower" : verdict < 0 ? "faster" : "";
   return element("td", { className: `figure ${trend}` }, text);

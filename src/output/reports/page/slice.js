@@ -1,6 +1,6 @@
 // The numbers of one metric and thread, from html/slice.c. An amount is a cost `after`; in a
 // comparison it also has `before`, `noise`, and a `verdict` of 1 (slower), -1 (faster) or 0.
-import { BottomUp, TopDown } from "./stacks.js";
+import { BottomUp, groupBy, TopDown } from "./stacks.js";
 import {
   exact,
   formatCost,
@@ -35,6 +35,7 @@ export class Slice {
   #functions;
   #nodes = new Map();
   #edges;
+  #excerpts;
   #trees = {};
 
   constructor(data, functions) {
@@ -44,6 +45,7 @@ export class Slice {
     Object.assign(this, { isFiltered, summary, warnings, framesLeftOut });
     this.compares = wholeBefore !== undefined;
     this.hasStacks = !isFlat && Boolean(data.frames.total?.some((total) => total > 0));
+    this.hasSource = Boolean(data.source);
     this.#data = data;
     this.#functions = functions;
     this.nodes = rowsOf(data.nodes).map((row) => this.#withAmounts(row));
@@ -61,6 +63,12 @@ export class Slice {
     if (!isBottomUp) return this.#trees.down;
     this.#trees.up ??= new BottomUp(this.#trees.down, this.nodes);
     return this.#trees.up;
+  }
+
+  // Each excerpt has its `lines`, and each line its `calls`.
+  excerptsOf(node) {
+    this.#excerpts ??= groupBy(this.#readExcerpts(), (excerpt) => excerpt.function);
+    return this.#excerpts.get(node.function) ?? [];
   }
 
   // "258 ms", or "258 → 402 ms ▲ 56%".
@@ -106,6 +114,17 @@ export class Slice {
     const calls = (areCounted && rest(node.calls, (edge) => edge.calls)) || null;
     if (total.after || total.before) return { total, calls };
     return calls && { total: { after: null }, calls };
+  }
+
+  #readExcerpts() {
+    const { source } = this.#data;
+    const excerpts = rowsOf(source.excerpts).map((excerpt) => ({ ...excerpt, lines: [] }));
+    const lines = rowsOf(source.lines).map((line) => ({ ...line, calls: [] }));
+    for (const line of lines) excerpts[line.excerpt].lines.push(line);
+    for (const call of rowsOf(source.calls)) {
+      lines[call.line].calls.push({ ...call, subject: this.#functions[call.function] });
+    }
+    return excerpts;
   }
 
   #withAmounts(row) {
