@@ -193,13 +193,14 @@ void cv_graph_find_system_code(const cv_graph *graph, cv_code_kind *kinds)
     g_autoptr(GHashTable) module_kinds = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) file_kinds = g_hash_table_new(NULL, NULL);
     classifier c = {.graph = graph, .module_kinds = module_kinds, .file_kinds = file_kinds};
-    for (uint32_t i = 0; i < graph->function_count && !c.has_c_library; i++) {
-        const char *module = cv_graph_function(graph, graph->order[i])->module;
+    for (cv_id f = 0; f < graph->node_count && !c.has_c_library; f++) {
+        const char *module = graph->nodes[f].present ? cv_graph_function(graph, f)->module : NULL;
         c.has_c_library = module && kind_of_module(&c, module) == C_LIBRARY_PATH;
     }
     bool any = false;
-    for (uint32_t i = 0; i < graph->function_count; i++) {
-        cv_id f = graph->order[i];
+    for (cv_id f = 0; f < graph->node_count; f++) {
+        if (!graph->nodes[f].present)
+            continue;
         kinds[f] = classify(&c, cv_graph_function(graph, f));
         any |= kinds[f] == CV_LIBRARY_CODE;
     }
