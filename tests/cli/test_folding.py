@@ -297,4 +297,4 @@ def test_a_stripped_librarys_code_goes_by_the_name_that_was_called(tmp_path):
     library = compile_program(tmp_path, [tmp_path / "lib.c"], *flags, name="libcopy.so")
     program = compile_program(tmp_path, [tmp_path / "main.c", library], "-O2")
     rows = callviz("run", "-q", "-Tcsv", "--", program, cwd=tmp_path).out.splitlines()
-    assert rows[1].startswith("copy_it,")
+    assert rows[1].startswith('"copy_it",')

@@ -190,7 +190,7 @@ def test_callers_have_costs_shares_and_lines():
     assert row(out, "a.c:4")[-2:] == ["main", "a.c:4"]
     assert row(out, "caller unknown")[:4] == ["10", "instructions", "5.0%", "10.0%"]
     assert row(out, "leaf")[0] == "10"
-    assert row(out, "← f ← main")[0] == "~80"
+    assert row(out, "← f ← main")[0] == "~80.0"
 
 
 def test_paths_are_exact_with_stacks():
