@@ -80,17 +80,32 @@ static void warn_if_unknown(cv_graph *graph, cv_grouping grouping)
                     true);
 }
 
+static void detach_by_edges(cv_graph *graph)
+{
+    g_autofree bool *leads_to_main = g_new0(bool, graph->node_count);
+    cv_edge_set kept = {0};
+    for (uint32_t i = graph->function_count; i-- > 0;) {
+        cv_id f = graph->order[i];
+        cv_node *node = &graph->nodes[f];
+        leads_to_main[f] = cv_is_main(cv_graph_function(graph, f)->name);
+        for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
+            const cv_edge *edge = &graph->edges[a];
+            bool leads = leads_to_main[edge->callee] && !cv_edge_is_recursive(graph, edge);
+            leads_to_main[f] |= leads;
+            if (leads || cv_graph_is_start_up(graph, f))
+                node->total = MAX(node->self, node->total - cv_edge_cost(edge));
+            else
+                cv_edge_set_join(&kept, edge);
+        }
+    }
+    cv_graph_relink(graph, &kept);
+}
+
 /* The C library calls main, but is not for that the whole program's cost. */
 static void detach_start_up(cv_graph *graph)
 {
     if (!cv_graph_has_stacks(graph)) {
-        cv_edge_set edges = {0};
-        for (const cv_edge *edge = graph->edges; edge < graph->edges + graph->edge_count; edge++)
-            if (cv_graph_is_start_up(graph, edge->caller))
-                graph->nodes[edge->caller].total = graph->nodes[edge->caller].self;
-            else
-                cv_edge_set_join(&edges, edge);
-        cv_graph_relink(graph, &edges);
+        detach_by_edges(graph);
         return;
     }
     g_autofree cv_id *moved = cv_ids_create(graph->frame_count);

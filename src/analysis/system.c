@@ -35,33 +35,14 @@ static const char system_scope[] =
     "(/[a-z0-9/]+)?\\.[(\\w])";
 
 /* Prefixes that only the runtimes use. */
-static const char *const reserved_prefixes[] = {"__GI_",
-                                                "__libc_",
-                                                "_IO_",
-                                                "_int_",
-                                                "_dl_",
-                                                "__cxa_",
-                                                "__gxx_",
-                                                "_Unwind",
-                                                "__gthread",
-                                                "__dynamic_cast",
-                                                "_gfortran",
-                                                "GOMP_",
-                                                "gomp_",
-                                                "__kmp",
-                                                "__rust_",
-                                                "__rdl_",
-                                                "__mpn_",
-                                                "__printf_",
-                                                "__pthread",
-                                                "___pthread",
-                                                "__lll_",
-                                                "__tls_get_addr",
-                                                "malloc_consolidate",
-                                                "unlink_chunk",
-                                                "sysmalloc",
-                                                "msort_with_tmp",
-                                                "execute_native_thread_routine"};
+static const char *const reserved_prefixes[] = {
+    "__GI_",        "__libc_",        "_IO_",           "_int_",
+    "_dl_",         "__cxa_",         "__gxx_",         "_Unwind",
+    "__gthread",    "__dynamic_cast", "_gfortran",      "GOMP_",
+    "gomp_",        "__kmp",          "__rust_",        "__rdl_",
+    "__rustc::",    "__mpn_",         "__printf_",      "__pthread",
+    "___pthread",   "__lll_",         "__tls_get_addr", "malloc_consolidate",
+    "unlink_chunk", "sysmalloc",      "msort_with_tmp", "execute_native_thread_routine"};
 
 typedef enum { UNSEEN, OTHER_PATH, SYSTEM_PATH, HEADER_PATH, C_LIBRARY_PATH } path_kind;
 
@@ -118,7 +99,7 @@ static bool has_system_scope(classifier *c, const char *name)
     size_t word = strcspn(name, " <(");
     if (!strpbrk(name, ":. /"))
         return false;
-    if (name[word] != ' ' && name[word] != '<')
+    if (name[word] != ' ' && name[word] != '<' && !g_str_has_prefix(name, "decltype"))
         return matches(&c->scopes, system_scope, name);
     if (!strstr(name, "std::") && !strstr(name, "__") && !strstr(name, "operator ") &&
         !strstr(name, "core::") && !strstr(name, "alloc::") && !strchr(name, '.'))

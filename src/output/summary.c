@@ -96,15 +96,18 @@ static void add_sentence(GString *line, const char *sentence)
     g_string_append_printf(line, "%s%s", line->len ? " " : "", sentence);
 }
 
-static void describe_limits(GString *line, const cv_graph *graph)
+static void describe_limits(GString *line, const cv_report *report)
 {
+    const cv_graph *graph = report->graph;
     if (graph->estimated && graph->total > 0 && graph->edge_count)
         add_sentence(line, "Totals are estimates: they assume that all calls to a function cost "
                            "the same.");
     if (cv_graph_has_uncertain(graph))
         add_sentence(line, "Those marked ~ may be far off.");
     if (graph->folded)
-        add_sentence(line, "Library calls are folded: each holds the library's cost beneath it.");
+        add_sentence(line, report->newest->tree
+                               ? "Library calls are folded; --no-fold opens them."
+                               : "Library calls are folded, in proportion; --no-fold opens them.");
     if (graph->omitted > 0) {
         add_sentence(line, cv_format_share(cv_graph_share(graph, graph->omitted)).text);
         add_sentence(line, "of the whole was filtered out.");
@@ -162,7 +165,7 @@ GPtrArray *cv_summary_lines(const cv_report *report)
     else
         describe_run(line, label, report->graph->profile->run);
     take_line(lines, line);
-    describe_limits(line, report->graph);
+    describe_limits(line, report);
     take_line(lines, line);
     return lines;
 }

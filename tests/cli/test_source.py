@@ -58,6 +58,16 @@ def test_the_default_is_the_hot_spots(project):
     assert "statement_55" not in source(project, "a.c", "--max-nodes=1").out
 
 
+@pytest.mark.parametrize("place", ["/usr/include/lib/lib.hpp", "???"])
+def test_a_hot_library_leads_to_the_line_that_calls_it(project, place):
+    line = 0 if place == "???" else 7
+    text = f"events: Ir\nfl=a.c\nfn=main\ncfl={place}\ncfn=pack\ncalls=1 {line}\n12 990\n"
+    text += f"fl=a.c\nfn=light\n50 10\nfl={place}\nfn=pack\n{line} 990\n"
+    out = callviz("-Tsource", stdin=text, cwd=project).out
+    assert re.findall(r"^(\w+) · self", out, re.M) == ["main"]
+    assert row(out, "statement_12")[0] == "99.0%"
+
+
 def test_missing_text_leaves_the_numbers_and_names_the_option(project):
     out = source(project, "/gone/b.c").out
     assert "--source-path" in out
@@ -185,10 +195,10 @@ def test_callers_have_costs_shares_and_lines():
     )
     out = callviz("-Tcallers", "--function=target", stdin=text).out
     rows = [line.split() for line in out.splitlines()]
-    assert ["80", "instructions", "40.0%", "80.0%", "7", "f"] in rows
-    assert row(out, "a.c:7")[:5] == ["60", "instructions", "30.0%", "60.0%", "5"]
+    assert ["80", "40.0%", "80.0%", "7", "f"] in rows
+    assert row(out, "a.c:7")[:4] == ["60", "30.0%", "60.0%", "5"]
     assert row(out, "a.c:4")[-2:] == ["main", "a.c:4"]
-    assert row(out, "caller unknown")[:4] == ["10", "instructions", "5.0%", "10.0%"]
+    assert row(out, "caller unknown")[:3] == ["10", "5.0%", "10.0%"]
     assert row(out, "leaf")[0] == "10"
     assert row(out, "← f ← main")[0] == "~80.0"
 
@@ -197,7 +207,7 @@ def test_paths_are_exact_with_stacks():
     stacks = {("main", "a", "f", "malloc"): 50, ("main", "b", "f", "malloc", "_int_malloc"): 30}
     stacks |= {("main", "b", "f", "f", "f", "malloc"): 5, ("malloc",): 15, ("main", "a", "f"): 100}
     out = callviz("-Tcallers", "--function=malloc", stdin=graphs.as_folded(stacks)).out
-    assert row(out, "← f ← a ← main")[:4] == ["50", "samples", "25.0%", "50.0%"]
+    assert row(out, "← f ← a ← main")[:3] == ["50", "25.0%", "50.0%"]
     assert row(out, "← f ← b ← main")[0] == "35"
     assert row(out, "caller unknown")[0] == "15"
 

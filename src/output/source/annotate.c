@@ -20,32 +20,59 @@ static int compare_weights(const void *left, const void *right, void *data)
     return (a < b) - (a > b);
 }
 
-GArray *cv_choose_for_source(const cv_graph *graph, uint32_t most)
+/* Code that the user calls, but is not likely to change. */
+static bool is_foreign(const cv_graph *graph, const cv_source_costs *costs, cv_id f)
 {
-    g_autofree double *weights = g_new0(double, graph->node_count);
-    bool any_chosen = false;
+    static const char *const installed[] = {"/usr/include/", "/usr/local/include/", "/.cargo/",
+                                            "-packages/",    "/node_modules/",      "/pkg/mod/"};
+    uint32_t count = 0;
+    const cv_source_line *lines = cv_source_lines_of(costs, f, &count);
+    const char *file = cv_graph_function(graph, f)->file;
+    if (graph->nodes[f].library || !count)
+        return true;
+    file = file ? file : lines->file;
+    for (size_t i = 0; file && i < G_N_ELEMENTS(installed); i++)
+        if (strstr(file, installed[i]))
+            return true;
+    return false;
+}
+
+/* A function's own cost, and that of the foreign code which it calls. */
+static double *weigh_functions(const cv_graph *graph, const bool *foreign)
+{
+    double *weights = g_new0(double, graph->node_count);
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        any_chosen |= graph->nodes[f].chosen;
         weights[f] = graph->nodes[f].self;
-        for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
-            const cv_node *callee = &graph->nodes[graph->edges[a].callee];
-            if (callee->library && graph->edges[a].total > 0)
-                weights[f] += graph->edges[a].total * (callee->self / callee->total);
+        for (cv_id a = graph->first_out[f]; !foreign[f] && a < graph->first_out[f + 1]; a++) {
+            const cv_edge *edge = &graph->edges[a];
+            const cv_node *callee = &graph->nodes[edge->callee];
+            if (foreign[edge->callee] && edge->total > 0)
+                weights[f] += edge->total * (callee->library ? callee->self / callee->total : 1);
         }
     }
+    return weights;
+}
+
+GArray *cv_choose_for_source(const cv_graph *graph, uint32_t most)
+{
     g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
+    g_autofree bool *foreign = g_new0(bool, graph->node_count);
+    bool any_chosen = false;
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        foreign[graph->order[i]] = is_foreign(graph, costs, graph->order[i]);
+        any_chosen |= graph->nodes[graph->order[i]].chosen;
+    }
+    g_autofree double *weights = weigh_functions(graph, foreign);
     g_autofree cv_id *ranked = cv_graph_rank(graph);
     GArray *chosen = g_array_new(false, false, sizeof(cv_id));
-    /* Where the user's own code has no lines, or there is none, any hot function will do. */
+    /* Where none of the code is the user's own, any hot function will do. */
     for (int pass = 0; pass < 2 && !chosen->len; pass++)
         for (uint32_t i = 0; i < graph->function_count; i++) {
-            const cv_node *node = &graph->nodes[ranked[i]];
-            uint32_t line_count = 0;
-            cv_source_lines_of(costs, ranked[i], &line_count);
-            bool is_hot = weights[ranked[i]] > 0 && (pass || (!node->library && line_count));
-            if (any_chosen ? node->chosen : is_hot)
-                g_array_append_val(chosen, ranked[i]);
+            cv_id f = ranked[i];
+            bool is_hot = weights[f] > 0 && (pass || !most || !foreign[f]);
+            if (any_chosen ? graph->nodes[f].chosen : is_hot)
+                g_array_append_val(chosen, f);
         }
     g_array_sort_with_data(chosen, compare_weights, weights);
     const cv_id *ids = (const cv_id *)(void *)chosen->data;

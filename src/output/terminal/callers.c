@@ -37,6 +37,10 @@ static GArray *list_neighbours(const cv_graph *graph, cv_id f, bool upward)
     const uint32_t *first = upward ? graph->first_in : graph->first_out;
     for (uint32_t i = first[f]; i < first[f + 1]; i++) {
         const cv_edge *edge = &graph->edges[upward ? graph->in_edges[i] : i];
+        /* What is left of a folded function's calls where start-up code made a few. */
+        if (!upward && graph->nodes[f].library && edge->total < 1e-3 * graph->nodes[f].total &&
+            graph->nodes[edge->callee].library)
+            continue;
         neighbour next = {upward ? edge->caller : edge->callee, edge->total, edge->count};
         g_array_append_val(rows, next);
     }
@@ -59,6 +63,16 @@ static GArray *list_lines(const subject *s, cv_id caller, cv_id callee)
     return rows;
 }
 
+/* Without a unit that the column's heading gives. */
+static cv_words format_cost(const cv_graph *graph, double cost)
+{
+    const char *unit = graph->metric->unit;
+    cv_words words = cv_format_cost(cost, unit);
+    if (strcmp(cv_cost_noun(graph->metric), unit) == 0 && strcmp(unit, "bytes") != 0)
+        words.text[strcspn(words.text, " ")] = '\0';
+    return words;
+}
+
 static void add_row(const subject *s, cv_text_table *table, neighbour row, bool uncertain,
                     const char *lead, const char *name, const char *trail)
 {
@@ -66,7 +80,7 @@ static void add_row(const subject *s, cv_text_table *table, neighbour row, bool 
     double whole = graph->nodes[s->function].total;
     cv_words cells[CV_MAX_COLUMNS] = {[CALLS] = cv_calls_cell(row.count)};
     if (!isnan(row.total) && graph->total > 0) {
-        cells[COST] = cv_mark_uncertain(cv_format_cost(row.total, graph->metric->unit), uncertain);
+        cells[COST] = cv_mark_uncertain(format_cost(graph, row.total), uncertain);
         cells[SHARE] = cv_format_total_share(cv_graph_share(graph, row.total), uncertain);
         cells[PART] = cv_format_total_share(whole > 0 ? row.total / whole : 0, uncertain);
     }
