@@ -234,3 +234,14 @@ def test_the_manuals_walk_through_leads_to_the_line(tmp_path):
     command = shlex.split(re.search(r": callviz (run .*)", digest)[1])
     out = callviz(*command, cwd=tmp_path).out
     assert re.search(rf"\d\d\.\d% .* {slow} +auto skipped = ignored\(\);\n.*→ std::set::set", out)
+
+
+def test_an_inlined_functions_rust_symbol_is_not_cut_at_its_dots(tmp_path):
+    symbol = "_ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h0123456789abcdefE"
+    text = SPINNER.replace(
+        "static inline void spin", f'void spin(void) __asm__("{symbol}");\nvoid spin'
+    )
+    (tmp_path / "spin.c").write_text(text.replace("100000", "300000"))
+    program = compile_program(tmp_path, [tmp_path / "spin.c"], "-O3", "-g")
+    names = callviz("run", "--list-functions=+", "--", program, cwd=tmp_path).out
+    assert "core::ptr::drop_in_place<alloc::string::String>" in names.splitlines()

@@ -99,6 +99,15 @@ static void destroy_inlined(void *identity)
     g_free(identity);
 }
 
+/* Rust's symbols write "::" as "..". */
+static const char *find_clone_suffix(const char *symbol)
+{
+    const char *dot = strchr(symbol, '.');
+    while (dot && dot[1] == '.')
+        dot = strchr(dot + 2, '.');
+    return dot;
+}
+
 const cv_source_function *cv_identity_of_inlined(cv_identities *identities,
                                                  cv_inlined_function *inlined)
 {
@@ -106,7 +115,7 @@ const cv_source_function *cv_identity_of_inlined(cv_identities *identities,
         return inlined->function;
     const cv_symbol_table *table = identities->table;
     const cv_symbol *copy = inlined->copy ? cv_symbol_table_find(table, inlined->copy) : NULL;
-    const char *clone_suffix = copy ? strchr(copy->name, '.') : NULL;
+    const char *clone_suffix = copy ? find_clone_suffix(copy->name) : NULL;
     /* The linker may have put another function with the same code in the copy's place. */
     if (copy && !clone_suffix &&
         g_strcmp0(cv_identity_of_symbol(identities, copy)->file, inlined->declared.file) == 0)
