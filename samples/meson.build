@@ -5,7 +5,7 @@ executable('orders', 'orders.c')
 executable('orders-sorted', 'orders.c', c_args: '-DSORTED')
 
 if add_languages('cpp', native: false, required: get_option('tests'))
-  foreach name : ['routes']
+  foreach name : ['routes', 'word_count']
     executable(name, name + '.cpp', override_options: 'cpp_std=c++17')
   endforeach
 endif

@@ -228,9 +228,9 @@ void cv_graph_connect_across(cv_graph *graph, const bool *hidden, const double *
             set->edges[a].total = NAN;
     }
     g_autofree char *message = g_strdup_printf(
-        "too many calls pass through hidden or folded functions, so those under %g%% of the whole "
-        "are left out; functions' costs are not affected",
-        100 * share);
+        "too many calls pass through hidden or folded functions, so those under one part in %.0f "
+        "of the whole are left out; functions' costs are not affected",
+        share > 0 ? 1 / share : 0);
     if (share > 0)
         cv_warnings_add(graph->warnings, "calls-left-out", message, false);
 }

@@ -98,7 +98,8 @@ WRITER(write_markdown)
 WRITER(write_callers)
 {
     cv_pruning pruning = cv_pruning_from(outputs->settings, outputs->report.newest);
-    cv_write_callers(out, &outputs->report, count_hot_spots(outputs->settings, CALLERS_HOT_SPOTS),
+    int given = outputs->settings->pruning.max_nodes;
+    cv_write_callers(out, &outputs->report, given < 0 ? CALLERS_HOT_SPOTS : (uint32_t)given,
                      &pruning, &request->terminal);
     return true;
 }

@@ -116,7 +116,8 @@ def test_people_see_the_calls_that_they_wrote():
     assert ("qsort", "compare") in draw(stdin=RECORDING).arrows
     for output in ("-Ttop", "-Ttree", "-Tdot", "-Tmd"):
         assert "folded" in callviz(output, stdin=RECORDING).out
-    assert "__libc_start" not in callviz("-Ttree", stdin=RECORDING).out
+    for output in ("-Ttop", "-Ttree"):
+        assert "__libc_start" not in callviz(output, stdin=RECORDING).out
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@
 
 enum { COST, SHARE, PART, CALLS };
 enum { MOST_ROWS = 10, MOST_LINES = 4, MOST_PATHS = 5 };
+/* Each takes a pass over the whole graph. */
+enum { MOST_WITH_PATHS = 100 };
 
 typedef struct {
     const cv_graph *graph;
@@ -185,10 +187,11 @@ static void write_paths(GString *out, const subject *s, const GArray *paths)
     cv_text_table_write(&table, out, s->terminal);
 }
 
-static void write_function(GString *out, const cv_report *report, subject s)
+static void write_function(GString *out, const cv_report *report, bool has_paths, subject s)
 {
     const cv_graph *graph = s.graph;
-    g_autoptr(GArray) paths = cv_graph_paths_to(graph, s.function, MOST_PATHS);
+    g_autoptr(GArray) paths = has_paths ? cv_graph_paths_to(graph, s.function, MOST_PATHS)
+                                        : g_array_new(false, false, sizeof(cv_call_path));
     g_autoptr(GArray) functions = g_array_new(false, false, sizeof(cv_id));
     cv_note_function(functions, s.name_of, s.function);
     for (int upward = 0; upward < 2; upward++) {
@@ -229,7 +232,7 @@ void cv_write_callers(GString *out, const cv_report *report, uint32_t hot_spots,
             continue;
         g_string_append(out, written++ ? "\n" : "");
         write_function(
-            out, &newest,
+            out, &newest, written <= MOST_WITH_PATHS,
             (subject){graph, costs, terminal, pruning->node_share == 0, ranked[i], NULL, name_of});
     }
 }

@@ -61,8 +61,10 @@ static void write_footer(GString *out, const cv_report *report, const cv_id *sho
         has_recursion |= node->calls_itself || node->cycle != CV_NONE;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s of %s function%s shown", cv_format_exact(count).text,
+    g_string_printf(text, "%s of %s %s%s shown", cv_format_exact(count).text,
                     cv_format_exact(graph->function_count).text,
+                    count && graph->functions[shown[0]].flags & CV_FUNCTION_GROUP ? "group"
+                                                                                  : "function",
                     graph->function_count == 1 ? "" : "s");
     if (report->comparison)
         g_string_append(text, ": " CV_COMPARISON_ORDER);
@@ -88,7 +90,8 @@ void cv_write_top(GString *out, const cv_report *report, const cv_pruning *pruni
     for (uint32_t i = 0; i < graph->function_count; i++) {
         /* In a flat profile no function may reach the threshold, and the table is still wanted. */
         bool is_leader = i < 5 && pruning->max_nodes && graph->nodes[ranked[i]].self > 0;
-        if (is_leader || passes_threshold(report, ranked[i], pruning->node_share))
+        if (!graph->nodes[ranked[i]].start_up &&
+            (is_leader || passes_threshold(report, ranked[i], pruning->node_share)))
             ranked[count++] = ranked[i];
     }
     count = cv_report_arrange(report, ranked, count, most);
