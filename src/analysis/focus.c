@@ -31,7 +31,8 @@ static void focus_tree(cv_graph *graph, const bool *marked, bool keep_marked)
             moved[b] = cv_frame_set_add(
                 &set, frame.parent == CV_NONE ? CV_NONE : moved[frame.parent], &frame);
     }
-    cv_graph_replace_tree(graph, &set);
+    g_autofree bool *unsampled = cv_graph_list_unsampled(graph, marked, keep_marked);
+    cv_graph_replace_tree_keeping(graph, &set, unsampled);
 }
 
 /* Where a cycle has several entries, its members are charged for each other's cost with no edge to

@@ -139,6 +139,9 @@ void cv_graph_add_tree_totals(cv_graph *graph);
 void cv_graph_replace_tree(cv_graph *graph, cv_frame_set *set);
 /* The `kept` nodes stay even if they are in no stack. */
 void cv_graph_replace_tree_keeping(cv_graph *graph, cv_frame_set *set, const bool *kept);
+/* By node: whether its calls were counted, no sample met it, and its mark is `wanted`. For g_free.
+ */
+bool *cv_graph_list_unsampled(const cv_graph *graph, const bool *marks, bool wanted);
 /* Leaves only the edges that count calls which the tree does not hold. */
 void cv_graph_keep_calls_beside_tree(cv_graph *graph);
 

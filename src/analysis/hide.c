@@ -23,7 +23,8 @@ static void hide_in_tree(cv_graph *graph, const bool *hidden)
             set.frames[parent].samples += frame.samples;
         }
     }
-    cv_graph_replace_tree(graph, &set);
+    g_autofree bool *unsampled = cv_graph_list_unsampled(graph, hidden, false);
+    cv_graph_replace_tree_keeping(graph, &set, unsampled);
 }
 
 /* Callees go first, so that cost climbs through several hidden functions in turn. */

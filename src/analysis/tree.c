@@ -172,10 +172,24 @@ void cv_graph_keep_calls_beside_tree(cv_graph *graph)
     for (cv_id a = 0; a < set.count; a++) {
         cv_edge edge = set.edges[a];
         if (edge.count != CV_UNKNOWN && edge.count > 0)
-            graph->edges[graph->edge_count++] = (cv_edge){
-                .caller = edge.caller, .callee = edge.callee, .count = edge.count, .total = NAN};
+            graph->edges[graph->edge_count++] =
+                (cv_edge){.caller = edge.caller,
+                          .callee = edge.callee,
+                          .count = edge.count,
+                          .total = graph->metric->sampled ? 0 : NAN};
     }
     cv_edge_set_finish(&set);
+}
+
+bool *cv_graph_list_unsampled(const cv_graph *graph, const bool *marks, bool wanted)
+{
+    bool *unsampled = g_new0(bool, graph->node_count + 1);
+    for (uint32_t i = 0; graph->metric->sampled && i < graph->function_count; i++) {
+        cv_id f = graph->order[i];
+        unsampled[f] =
+            graph->nodes[f].total == 0 && graph->nodes[f].calls != CV_UNKNOWN && marks[f] == wanted;
+    }
+    return unsampled;
 }
 
 void cv_graph_replace_tree(cv_graph *graph, cv_frame_set *set)

@@ -51,7 +51,8 @@ def test_a_thousand_brief_workers_have_their_time(bench, workloads, workload):
     result = bench.run(workloads, workload)
     # They also take time to start, and on a busy machine few of them meet a tick.
     assert 0.6 < total(result, "heavy") < 1.6
-    assert total(result, "light") == about(0.1)
+    # There the parent's short turns miss the ticks too, and `light` is charged with some of them.
+    assert 0.055 < total(result, "light") < 0.2 * result["total"]
 
 
 def test_counting_calls_is_no_part_of_the_whole(bench, counting):
@@ -68,6 +69,10 @@ def test_a_call_that_no_sample_met_has_its_count_and_no_cost(bench):
     assert calls(result) == (100, 0, 20)
     assert all(call["total"] is not None for call in result["calls"])
     assert profile(bench.output).edges() == result.edges()
+    assert calls(profile(bench.output, "--hide", "^light$")) == (100, 0, 20)
+    assert calls(profile(bench.output, "--hide", "^before$")) == (0, 0, 20)
+    assert calls(profile(bench.output, "--ignore", "^before$")) == (0, 0, 20)
+    assert calls(profile(bench.output, "--focus", "^heavy$")) == (0, 0, 0)
 
 
 def test_library_time_is_seen_in_a_counting_program(bench):
