@@ -43,6 +43,10 @@ cv_text cv_find_class_address(cv_text name);
 /* A semicolon parts the frames of folded stacks, so a name has the fullwidth one in its place. */
 #define CV_FOLDED_SEMICOLON "\uFF1B"
 
+/* A compiler's trace has names such as "InstantiateClass std::pair<int, int>" and "Source a/b.h",
+ * whose module is the activity. That is no return type. Returns what follows it, or NULL. */
+const char *cv_after_activity(const cv_function *function);
+
 /* " main.c:12", which follows the name of a node that is one line; for g_free. */
 char *cv_line_suffix(const cv_function *function);
 

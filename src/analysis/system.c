@@ -119,6 +119,8 @@ static cv_code_kind classify(classifier *c, const cv_function *function)
     if ((function->flags & CV_FUNCTION_KERNEL) || g_str_has_suffix(name, "@plt") ||
         (function->module && kind_of_module(c, function->module) != OTHER_PATH))
         return CV_LIBRARY_CODE;
+    if (cv_after_activity(function))
+        return CV_OWN_CODE;
     if (is_nameless(function))
         return function->module && function->module[0] != '[' ? CV_OWN_CODE : CV_UNKNOWN_CODE;
     path_kind kind = file ? kind_of_file(c, file) : UNSEEN;

@@ -42,6 +42,15 @@ def test_labels_keep_the_activity():
         assert f"  {label}\n" in top
 
 
+def test_work_on_a_standard_template_is_not_folded():
+    events = [
+        {"ph": "X", "name": "InstantiateClass", "ts": ts, "dur": dur, "args": {"detail": detail}}
+        for ts, dur, detail in [(1, 8, "std::vector<int>"), (2, 6, "std::allocator<int>")]
+    ]
+    text = json.dumps([*events, {"ph": "X", "name": "Frontend", "ts": 0, "dur": 10}])
+    assert "InstantiateClass std::allocator" in callviz("-Ttop", stdin=text).out
+
+
 def test_threads_and_nanoseconds_since_1970():
     result = profile(THREADS)
     assert microseconds(result) == {"main": 79.997, "parse": 45.003, "serve": 25}

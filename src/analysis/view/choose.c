@@ -1,5 +1,6 @@
 /* Which functions are drawn. */
 #include "analysis/view/builder.h"
+#include "callviz/names.h"
 
 #include <stdlib.h>
 
@@ -91,6 +92,8 @@ static bool is_library(const cv_graph *graph, cv_id f)
 {
     if (graph->nodes[f].library)
         return true;
+    if (cv_after_activity(cv_graph_function(graph, f)))
+        return false;
     const char *name = cv_graph_function(graph, f)->name;
     const char *arguments = strpbrk(name, "<(");
     size_t length = arguments ? (size_t)(arguments - name) : strlen(name);

@@ -400,9 +400,7 @@ char *cv_line_suffix(const cv_function *function)
                            file.length ? file.start : "", function->line);
 }
 
-/* A compiler's trace has names such as "InstantiateClass std::pair<int, int>" and "Source a/b.h",
- * whose module is the activity. That is no return type. Returns what follows it, or NULL. */
-static const char *after_activity(const cv_function *function)
+const char *cv_after_activity(const cv_function *function)
 {
     if (!function->module || !g_str_has_prefix(function->name, function->module))
         return NULL;
@@ -412,7 +410,7 @@ static const char *after_activity(const cv_function *function)
 
 static void entry_init(entry *member, const cv_function *function)
 {
-    const char *subject = after_activity(function);
+    const char *subject = cv_after_activity(function);
     *member = (entry){.function = function,
                       .parsed = subject ? cv_parse_name(subject) : cv_parse_public_name(function)};
     if (subject)
