@@ -33,8 +33,8 @@ class Overhead:
 
 
 OVERHEADS = {
-    "sampler": Overhead("The sampler, in CPU time", "@templates/prog 7000", "cpu", 1.03),
-    "run": Overhead("All of `callviz run`, in wall time", "@templates/prog 7000", "wall", 1.15),
+    "sampler": Overhead("Sampling, CPU time", "@templates/prog 7000", "cpu", 1.03),
+    "run": Overhead("All of `run`", "@templates/prog 7000", "wall", 1.15),
 }
 
 RACES = {

@@ -19,7 +19,6 @@ from rows import GROWTH, OVERHEADS, RACES, Race
 
 ROOT = Path(__file__).resolve().parents[1]
 RACE_HEADER = ["Job", "Peer", "callviz", "Ratio", "Memory"]
-OVERHEAD_HEADER = ["Cost of", "Alone", "Profiled", "Ratio"]
 GROWTH_HEADER = ["Row", "Work", "Time", "Memory", "Target"]
 
 
@@ -140,7 +139,7 @@ def overhead_cells(row: str, rounds: int, folder: Path) -> list[str]:
         alone, profiled = (result.seconds for result in in_turn(both, rounds, folder))
     ratio = profiled / alone
     print(f"{row}: {verdict(f'{overhead.ratio}x', ratio <= overhead.ratio)}", file=sys.stderr)
-    return [overhead.title, f"{alone:.2f} s", f"{profiled:.2f} s", f"{ratio:.2f}x"]
+    return [overhead.title, "Unprofiled", duration(profiled), f"takes {ratio:.2f}x", ""]
 
 
 def growth_cells(row: str, rounds: int, folder: Path) -> list[str]:
@@ -188,9 +187,9 @@ def main() -> None:
     prepare_tools()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print_table(RACE_HEADER, [race_cells(r, rounds, folder) for r in rows if r in RACES])
+        races = [race_cells(r, rounds, folder) for r in rows if r in RACES]
         costs = [overhead_cells(r, rounds, folder) for r in rows if r in OVERHEADS]
-        print_table(OVERHEAD_HEADER, costs)
+        print_table(RACE_HEADER, races + costs)
         print_table(GROWTH_HEADER, [growth_cells(r, rounds, folder) for r in rows if r in GROWTH])
 
 
