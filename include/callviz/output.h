@@ -103,6 +103,8 @@ cv_id *cv_report_rank(const cv_report *report);
 uint32_t cv_report_arrange(const cv_report *report, cv_id *ranked, uint32_t count, uint32_t most);
 /* That order in words, for a comparison. */
 #define CV_COMPARISON_ORDER "regressions, then improvements, then the rest"
+/* Whether a profile does not say who calls whom, so that totals are unknown. */
+bool cv_report_is_flat(const cv_report *report);
 /* In a comparison; NAN where either count is unknown. */
 double cv_calls_gained(const cv_report *report, cv_id function);
 

@@ -169,3 +169,12 @@ GPtrArray *cv_summary_lines(const cv_report *report)
     take_line(lines, line);
     return lines;
 }
+
+bool cv_report_is_flat(const cv_report *report)
+{
+    const GArray *warnings = report->graph->warnings;
+    for (unsigned i = 0; i < warnings->len; i++)
+        if (strcmp(g_array_index(warnings, cv_warning, i).code, "no-calls") == 0)
+            return true;
+    return false;
+}

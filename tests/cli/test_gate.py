@@ -197,3 +197,20 @@ def test_a_function_costs_nothing_in_the_repeats_that_lack_it(tmp_path):
     # 30, 0 and 0 have the mean 10 and the variance 300.
     assert change["after"] == 10
     assert change["noise"] == pytest.approx(4.3027 * (300 * (1 + 1 / 3)) ** 0.5)
+
+
+@pytest.mark.parametrize(
+    ("more", "options", "expected"),
+    [
+        ({"main;a;b": 3000}, [], ["b"]),
+        ({"main;a;b": 3000}, ["--compare-shares"], ["b"]),
+        ({"main;a;b": 3000, "main;a": 2000}, [], ["a", "b"]),
+        ({"main;a;b": 3000}, ["--fail-above=main=5"], ["b", "main"]),
+        ({"main;a;b;a": 3000}, [], ["a", "b"]),
+    ],
+)
+def test_callers_do_not_repeat_a_regression(tmp_path, more, options, expected):
+    old = {"main": 1000, "main;a": 1000, "main;a;b": 1000}
+    files = folded(tmp_path / "old", old), folded(tmp_path / "new", old | more)
+    done = callviz("-Tjson", "--compare", *files, "--fail-above=.=10", *options, status=3)
+    assert sorted(grown(done)) == expected

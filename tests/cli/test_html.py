@@ -212,6 +212,7 @@ def test_a_flat_profile_claims_no_totals_or_callees(page, show):
     assert page.texts("#table thead button") == ["Function", "Self %", "Self"]
     assert page.rows("#details tr") == [["Self %", "75.0%"], ["Self", "30 samples"]]
     assert "total, callers and callees are unknown" in page.textContent("#details")
+    assert "total" not in page.innerHTML("#graph")
     assert not page.isVisible("#flame-tab")
 
 

@@ -78,8 +78,9 @@ static bool matches(cv_pattern *pattern, const cv_comparison *comparison, cv_id 
     return plain && cv_pattern_matches_name(pattern, plain);
 }
 
-/* Lowers `limits`, by function, to the rule's percentage where it applies. */
-static bool apply_rule(const rule *own, cv_comparison *comparison, double *limits, GError **error)
+/* Puts the rule in `rules`, by function, where it applies and is the strictest so far. */
+static bool apply_rule(const rule *own, cv_comparison *comparison, const rule **rules,
+                       GError **error)
 {
     cv_graph *graph = comparison->graph;
     bool any = false, any_left = false;
@@ -87,7 +88,8 @@ static bool apply_rule(const rule *own, cv_comparison *comparison, double *limit
         cv_id f = graph->order[i];
         if (!matches(own->pattern, comparison, f))
             continue;
-        limits[f] = fmin(limits[f], own->percent);
+        if (!rules[f] || own->percent < rules[f]->percent)
+            rules[f] = own;
         any = true;
         any_left |= !comparison->functions[f].removed;
     }
@@ -145,12 +147,24 @@ static double newly_seen(const cv_comparison *comparison)
     return more > 0 ? more : 0;
 }
 
+static double allowed_growth(const cv_gate *gate, const cv_comparison *comparison,
+                             const cv_change *change, double percent)
+{
+    return MAX(percent * change->before, gate->floor_percent * comparison->whole.before) / 100;
+}
+
+static bool fails(const cv_gate *gate, const cv_change *change, double allowed)
+{
+    return cv_grew_by_over(change->before + gate->newly_seen, change->after,
+                           fmax(allowed, change->noise));
+}
+
 /* `function` is NULL for the whole. */
 static void judge_growth(const cv_gate *gate, cv_comparison *comparison,
                          const cv_function *function, const cv_change *change, double percent)
 {
     double before = change->before, after = change->after;
-    double least = MAX(percent * before, gate->floor_percent * comparison->whole.before) / 100;
+    double least = allowed_growth(gate, comparison, change, percent);
     if (!cv_grew_by_over(before, after, least))
         return;
     const char *unit = comparison->graph->metric->unit;
@@ -163,7 +177,7 @@ static void judge_growth(const cv_gate *gate, cv_comparison *comparison,
     g_string_append_printf(text, " from %.*g to %.*g %s", digits_for(before), shown(before),
                            digits_for(after), shown(after), unit);
     bool is_real = isnan(change->noise) || cv_grew_by_over(before, after, change->noise);
-    if (is_real && cv_grew_by_over(before + gate->newly_seen, after, fmax(least, change->noise))) {
+    if (is_real && fails(gate, change, least)) {
         g_string_append_printf(text, "; the limit is %g%%", percent);
         g_ptr_array_add(comparison->regressions, g_string_free(text, FALSE));
         return;
@@ -218,19 +232,50 @@ static cv_change growth_to_judge(const cv_comparison *comparison, cv_id f)
     return change;
 }
 
-static void judge_functions(const cv_gate *gate, cv_comparison *comparison, const double *limits)
+/* The growth that a function's calls bring from callees that have failed its own rule. */
+static double growth_passed_on(const cv_comparison *comparison, const rule **failed, cv_id f)
 {
     const cv_graph *graph = comparison->graph;
-    g_autofree cv_id *ruled = g_new(cv_id, graph->node_count + 1);
+    double old_whole = comparison->options.shares ? comparison->whole.before : 1;
+    double new_whole = comparison->options.shares ? comparison->whole.after : 1;
+    double growth = 0;
+    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
+        cv_id callee = graph->edges[a].callee, cycle = graph->nodes[f].cycle;
+        bool recurs = callee == f || (cycle != CV_NONE && cycle == graph->nodes[callee].cycle);
+        const cv_change *edge = &comparison->edges[a];
+        if (!recurs && failed[callee] == failed[f])
+            growth += fmax(edge->after * new_whole - edge->before * old_whole, 0);
+    }
+    return growth;
+}
+
+/* A rule that matches a slower function's callers too would name the one regression at every level,
+ * so they are left out. Callees are judged first, and the first to fail is always named. */
+static void judge_functions(const cv_gate *gate, cv_comparison *comparison, const rule **rules)
+{
+    const cv_graph *graph = comparison->graph;
+    g_autofree cv_id *named = g_new(cv_id, graph->node_count + 1);
+    g_autofree const rule **failed = g_new0(const rule *, graph->node_count + 1);
     size_t count = 0;
-    for (cv_id f = 0; f < graph->node_count; f++)
-        if (isfinite(limits[f]))
-            ruled[count++] = f;
-    qsort_r(ruled, count, sizeof *ruled, compare_by_growth, comparison);
+    for (uint32_t i = graph->function_count; i-- > 0;) {
+        cv_id f = graph->order[i];
+        if (!rules[f])
+            continue;
+        cv_change change = growth_to_judge(comparison, f);
+        double allowed = allowed_growth(gate, comparison, &change, rules[f]->percent);
+        if (fails(gate, &change, allowed)) {
+            failed[f] = rules[f];
+            change.after -= growth_passed_on(comparison, failed, f);
+            if (!fails(gate, &change, allowed))
+                continue;
+        }
+        named[count++] = f;
+    }
+    qsort_r(named, count, sizeof *named, compare_by_growth, comparison);
     for (size_t i = 0; i < count; i++) {
-        cv_change change = growth_to_judge(comparison, ruled[i]);
-        judge_growth(gate, comparison, cv_graph_function(graph, ruled[i]), &change,
-                     limits[ruled[i]]);
+        cv_change change = growth_to_judge(comparison, named[i]);
+        judge_growth(gate, comparison, cv_graph_function(graph, named[i]), &change,
+                     rules[named[i]]->percent);
     }
 }
 
@@ -302,19 +347,17 @@ bool cv_gate_judge(cv_gate *gate, cv_comparison *comparison, GError **error)
         return false;
     const cv_graph *graph = comparison->graph;
     double whole_limit = INFINITY;
-    g_autofree double *limits = g_new(double, graph->node_count + 1);
-    for (cv_id f = 0; f < graph->node_count; f++)
-        limits[f] = INFINITY;
+    g_autofree const rule **rules = g_new0(const rule *, graph->node_count + 1);
     bool all_apply = true;
     for (const rule *own = gate->rules; own < gate->rules + gate->count; own++)
         if (own->pattern)
             all_apply &= check_stacks(own, comparison, all_apply ? error : NULL) &&
-                         apply_rule(own, comparison, limits, all_apply ? error : NULL);
+                         apply_rule(own, comparison, rules, all_apply ? error : NULL);
         else
             whole_limit = MIN(whole_limit, own->percent);
     gate->newly_seen = newly_seen(comparison);
     if (isfinite(whole_limit))
         judge_growth(gate, comparison, NULL, &comparison->whole, whole_limit);
-    judge_functions(gate, comparison, limits);
+    judge_functions(gate, comparison, rules);
     return all_apply && check_status(comparison, error);
 }

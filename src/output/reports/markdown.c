@@ -170,7 +170,7 @@ static void put_graph(GString *out, const cv_sheet *sheet, const cv_scene *scene
                                cv_format_exact(scene->edge_count).text);
     else
         g_string_append_printf(out, "%s.", scene->coverage);
-    if (cv_report_has_cost(sheet->report))
+    if (cv_report_has_cost(sheet->report) && !cv_report_is_flat(sheet->report))
         g_string_append_printf(out, " Box: total %s, then self.",
                                cv_cost_noun(sheet->report->graph->metric));
     if (scene->key_title.text)

@@ -7,15 +7,6 @@ bool cv_report_has_cost(const cv_report *report)
     return report->graph->total > 0 || (report->comparison && report->comparison->whole.before > 0);
 }
 
-bool cv_report_is_flat(const cv_report *report)
-{
-    const GArray *warnings = report->graph->warnings;
-    for (unsigned i = 0; i < warnings->len; i++)
-        if (strcmp(g_array_index(warnings, cv_warning, i).code, "no-calls") == 0)
-            return true;
-    return false;
-}
-
 static cv_figure change_figure(const cv_comparison *comparison, const cv_change *change)
 {
     return (cv_figure){cv_format_change(comparison, change), change->after - change->before,

@@ -43,7 +43,5 @@ const char *cv_sheet_status(const cv_sheet *sheet, cv_id row);
 
 /* False where neither side has any cost, so that call counts are all there is to show. */
 bool cv_report_has_cost(const cv_report *report);
-/* Whether a profile does not say who calls whom, so that totals are unknown. */
-bool cv_report_is_flat(const cv_report *report);
 
 #endif

@@ -32,7 +32,7 @@ static void explain_nodes(const cv_scene_builder *builder, GPtrArray *notes)
     const char *total = graph->estimated && graph->edge_count ? "estimated total" : "total";
     if (builder->comparison)
         cv_notes_add(notes, "Box: %s before → after.", total);
-    else if (graph->total > 0)
+    else if (graph->total > 0 && !cv_report_is_flat(builder->report))
         cv_notes_add(notes, "Box: %s · self.", total);
     if (has_guesses)
         cv_notes_add(notes, "~ = uncertain.");

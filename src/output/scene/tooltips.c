@@ -35,12 +35,15 @@ char *cv_scene_tooltip(const cv_scene_builder *builder, cv_id f)
         return g_string_free(text, FALSE);
     if (comparison) {
         const cv_function_change *change = &comparison->functions[f];
-        g_string_append_printf(text, "\ntotal: %s",
-                               cv_format_change(comparison, &change->total).text);
+        if (!cv_report_is_flat(builder->report))
+            g_string_append_printf(text, "\ntotal: %s",
+                                   cv_format_change(comparison, &change->total).text);
         g_string_append_printf(text, "\nself: %s",
                                cv_format_change(comparison, &change->self).text);
     } else if (graph->total > 0) {
-        append_cost(builder, text, node->estimated ? "total (estimated)" : "total", node->total);
+        if (!cv_report_is_flat(builder->report))
+            append_cost(builder, text, node->estimated ? "total (estimated)" : "total",
+                        node->total);
         append_cost(builder, text, "self", node->self);
     }
     if (node->calls != CV_UNKNOWN)

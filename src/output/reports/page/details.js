@@ -72,6 +72,7 @@ export class Details {
       source,
       this.#list("callers", "Callers", callers, node),
       this.#list("callees", "Callees", slice.neighbours(node, "callees"), node),
+      node.isRecursive && slice.hasCost ? note("It is recursive, so these costs may overlap.") : "",
     ];
   }
 
