@@ -8,7 +8,7 @@
 /* In points. */
 #define TIGHT_GAP 12.0
 #define EXTRA_GAP 14.0
-enum { MOST_ROUNDS = 6, MOST_CROSSINGS = 2 };
+enum { MOST_ROUNDS = 6, MOST_CROSSINGS = 2, MANY_LAYOUTS = 24 };
 
 void cv_drawing_update(cv_drawing *drawing)
 {
@@ -104,6 +104,7 @@ typedef struct {
     layout best;
     bool is_laid_out; /* the scene and the renderer are as `best` has them */
     unsigned tried;   /* manners */
+    unsigned layouts;
     GError *error;
 } fitting;
 
@@ -147,6 +148,7 @@ static layout lay_out(fitting *fit, unsigned manner)
     g_autoptr(GString) dot = g_string_new(NULL);
     cv_write_dot(dot, scene);
     layout made = {.manner = manner};
+    fit->layouts++;
     if (!fit->error)
         cv_renderer_lay_out(fit->renderer, (cv_text){dot->str, dot->len}, !scene->theme->classic,
                             &made.result, &fit->error);
@@ -187,8 +189,7 @@ static bool is_better_layout(const layout *a, const layout *b)
     return count_blemishes(a) < count_blemishes(b);
 }
 
-/* Each manner is tried once, but for another order of a squeezed layout. Returns whether it helped.
- */
+/* Returns whether it helped. It is not tried again until the picture changes. */
 static bool try_manner(fitting *fit, unsigned manner)
 {
     if (fit->tried & manner)
@@ -225,6 +226,16 @@ static bool try_manners(fitting *fit)
            (fit->drawing->may_turn && try_manner(fit, TURNED));
 }
 
+/* A lesser arrow may have pushed its box so far along that the box's own way in has to wind. */
+static bool has_awkward_way_in(const fitting *fit, cv_id box)
+{
+    const cv_scene *scene = fit->drawing->scene;
+    for (cv_id a = 0; a < MIN(scene->edge_count, CV_MOST_TIDIED_ARROWS); a++)
+        if (scene->edges[a].primary && scene->edges[a].to == box)
+            return fit->best.result.flaws[a].is_awkward && scene->edges[a].span > 1;
+    return false;
+}
+
 /* Leaves out the light arrows that make any trouble; or else one weighty one that makes much. */
 static bool omit_flawed_edges(const fitting *fit, bool weighty)
 {
@@ -236,8 +247,9 @@ static bool omit_flawed_edges(const fitting *fit, bool weighty)
         cv_arrow_flaws flaws = result->flaws[a];
         const cv_view_edge *edge = &view->edges[scene->edges[a].in_view];
         bool is_bad = flaws.is_unclear || (flaws.crosses && result->crossings > MOST_CROSSINGS);
+        bool is_in_the_way = flaws.crosses || has_awkward_way_in(fit, edge->to);
         bool is_dispensable = ((is_bad || flaws.is_awkward) && edge->share < WEIGHTY_EDGE) ||
-                              (flaws.crosses && edge->share < WEIGHTY_EDGE / 2);
+                              (is_in_the_way && edge->share < WEIGHTY_EDGE / 2);
         if (edge->lesser && (weighty ? is_bad && view->edge_count == before : is_dispensable))
             cv_view_omit_edge(view, scene->edges[a].in_view);
     }
@@ -249,7 +261,8 @@ static bool drop_least_nodes(const fitting *fit)
     const cv_view *view = fit->drawing->view;
     g_autofree bool *keep = memset(g_new(bool, view->node_count + 1), true, view->node_count);
     uint32_t count = view->node_count;
-    double wanted = ceil(count / (1 + overflow(&fit->best) / 2)) - 1;
+    double wanted =
+        view->pruning.selective ? count - 1 : ceil(count / (1 + overflow(&fit->best) / 2)) - 1;
     while (count > MAX(wanted, 1) && !view->nodes[count - 1].essential)
         keep[--count] = false;
     if (count == view->node_count)
@@ -265,7 +278,9 @@ static bool drop_least_nodes(const fitting *fit)
 static bool show_less(const fitting *fit)
 {
     if (overflow(&fit->best) == 0)
-        return omit_flawed_edges(fit, true);
+        return omit_flawed_edges(fit, true) ||
+               (fit->drawing->view->pruning.selective &&
+                (omit_lightest_edge(fit->drawing, WEIGHTY_EDGE) || drop_least_nodes(fit)));
     return omit_lightest_edge(fit->drawing, WEIGHTY_EDGE) || drop_least_nodes(fit) ||
            omit_lightest_edge(fit->drawing, INFINITY);
 }
@@ -284,6 +299,7 @@ bool cv_fit_by_layout(cv_drawing *drawing, cv_renderer *renderer, double *text_s
                 continue;
             if (!show_less(&fit))
                 break;
+            fit.tried = fit.layouts < MANY_LAYOUTS ? 0 : fit.tried;
         }
         fit.best = lay_out(&fit, fit.best.manner);
         fit.is_laid_out = true;

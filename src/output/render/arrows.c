@@ -7,6 +7,7 @@
 #define ARROW_CLEARANCE 6.0
 #define LONGEST_BUNDLE 30.0
 #define LABEL_CLEARANCE 1.0
+#define LABEL_OFFSET 2.5 /* from its arrow */
 #define LABEL_REACH 7.0
 #define CORNER 9.0
 #define LONG_ARROW 200.0
@@ -173,7 +174,7 @@ static double room_for_label(const cv_diagram *diagram, const cv_arrow *arrow, c
 {
     cv_rectangle all = diagram->bounds;
     double own = cv_curve_gap(&arrow->curve, label, LABEL_REACH), room = LABEL_REACH;
-    if (own < 0.5 + arrow->width / 2 || own >= LABEL_REACH ||
+    if (own < 0.5 + arrow->width / 2 || own > LABEL_OFFSET + 2 + arrow->width / 2 ||
         fabs(label.middle.x - all.middle.x) > (all.width - label.width) / 2 ||
         fabs(label.middle.y - all.middle.y) > (all.height - label.height) / 2)
         return -1;
@@ -200,7 +201,8 @@ static cv_rectangle label_beside(const cv_arrow *arrow, double along, int side)
     double length = MAX(cv_distance(before, after), 0.1);
     cv_point out = {side * (before.y - after.y) / length, side * (after.x - before.x) / length};
     cv_rectangle label = arrow->label;
-    double offset = (fabs(out.x) * label.width + fabs(out.y) * label.height + arrow->width) / 2 + 3;
+    double offset =
+        (fabs(out.x) * label.width + fabs(out.y) * label.height + arrow->width) / 2 + LABEL_OFFSET;
     label.middle = (cv_point){at.x + offset * out.x, at.y + offset * out.y};
     return label;
 }

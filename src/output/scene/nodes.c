@@ -241,8 +241,10 @@ static void add_figures(const cv_scene_builder *builder, cv_scene_node *drawn,
     if (!comparison &&
         (shown->stands_alone || cv_graph_share(graph, shown->hidden_below) >= HIDDEN_OF_WHOLE) &&
         shown->hidden_below > 0 && shown->hidden_below >= HIDDEN_OF_TOTAL * node->total)
-        cv_lines_add(drawn->lines, small, "%s in hidden callees",
-                     cv_format_share(cv_graph_share(graph, shown->hidden_below)).text);
+        cv_lines_add(
+            drawn->lines, small, "%s in hidden callees",
+            cv_format_total_share(cv_graph_share(graph, shown->hidden_below), node->uncertain)
+                .text);
 }
 
 static void paint(const cv_scene_builder *builder, cv_scene_node *drawn, const cv_view_node *shown)

@@ -7,8 +7,9 @@
 #define PASSING_ARROW 22.0
 /* A lesser arrow with this share of the whole comes before the least important boxes. */
 #define HEAVY_EDGE 0.05
-/* A box of less importance is not worth a wide fan of arrows. */
-#define IMPORTANT 0.03
+/* A box is worth a wide fan, or arrows that skip a row, at either of these shares of the whole. */
+#define MAJOR_IMPORTANCE 0.045
+#define MAJOR_TOTAL 0.07
 /* Ranks are never packed tight. */
 #define RANK_FILL 0.92
 enum { MOST_LOWERED = 4, WIDE_FAN = 6, WIDEST_FAN = 10, WIDEST_FAN_TO_FILL = 15 };
@@ -32,6 +33,7 @@ typedef struct {
 
     arrow *arrows;
     uint32_t arrow_count;
+    unsigned lowered; /* how many boxes were handed down a row */
 } outline;
 
 static outline outline_of(const cv_scene *scene, cv_direction direction)
@@ -206,6 +208,7 @@ static arrow *choose_to_lower(const outline *o, uint32_t row)
 static cv_size measure_ranks(outline *o)
 {
     rank_size whole = {0, 0};
+    o->lowered = 0;
     for (uint32_t rank = 0, count = assign_ranks(o); rank < count; rank++) {
         rank_size size = measure_rank(o, rank);
         arrow *lowered = NULL;
@@ -213,6 +216,7 @@ static cv_size measure_ranks(outline *o)
                                  moved < MOST_LOWERED && (lowered = choose_to_lower(o, rank));
              moved++) {
             lowered->span++;
+            o->lowered++;
             count = assign_ranks(o);
             size = measure_rank(o, rank);
         }
@@ -256,6 +260,13 @@ static double fullness(outline *o, const cv_view *view)
     return MAX(size.width / o->room.width, size.height / o->room.height);
 }
 
+static bool is_major(const cv_view *view, cv_id box)
+{
+    const cv_view_node *node = &view->nodes[box];
+    return !view->pruning.selective || node->importance >= MAJOR_IMPORTANCE ||
+           cv_graph_share(view->graph, view->graph->nodes[node->function].total) >= MAJOR_TOTAL;
+}
+
 /* More arrows than a few from one box run in a bundle. */
 static bool is_crowded(const outline *o, const cv_view *view, cv_id box)
 {
@@ -265,8 +276,7 @@ static bool is_crowded(const outline *o, const cv_view *view, cv_id box)
     unsigned fan = 0;
     for (const arrow *it = o->arrows; it < o->arrows + o->arrow_count; it++)
         fan += it->from == caller && it->edge == o->way_in[it->to] && it->to <= box;
-    bool has_room = caller == CV_NONE || o->way_in[caller] == CV_NONE ||
-                    view->nodes[box].importance >= IMPORTANT;
+    bool has_room = caller == CV_NONE || o->way_in[caller] == CV_NONE || is_major(view, box);
     return fan > (!view->pruning.selective ? WIDEST_FAN_TO_FILL : has_room ? WIDEST_FAN : WIDE_FAN);
 }
 
@@ -282,17 +292,20 @@ double cv_scene_plan(const cv_scene *scene, const cv_view *view, cv_direction di
 {
     g_auto(outline) o = outline_of(scene, direction);
     double full = fullness(&o, view);
-    if (full > 1 || is_any_crowded(&o, view)) {
+    if (full > 1 || o.lowered || is_any_crowded(&o, view)) {
         for (cv_id b = 0; b < scene->node_count; b++)
             o.keep[b] = view->nodes[b].essential || b == 0;
         full = fullness(&o, view);
     }
+    unsigned lowered = o.lowered;
     for (cv_id b = 0; b < scene->node_count; b++) {
         if (o.keep[b] || (o.way_in[b] != CV_NONE && nearest_kept(&o, b) == CV_NONE))
             continue;
         o.keep[b] = true;
         double fuller = fullness(&o, view);
-        o.keep[b] = fuller <= MAX(full, 1) && !is_crowded(&o, view, b);
+        o.keep[b] = fuller <= MAX(full, 1) && !is_crowded(&o, view, b) &&
+                    (o.lowered <= lowered || is_major(view, b));
+        lowered = o.keep[b] ? o.lowered : lowered;
         full = o.keep[b] ? fuller : full;
     }
     memcpy(keep, o.keep, scene->node_count);
