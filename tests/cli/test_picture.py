@@ -137,7 +137,7 @@ def test_a_warning_takes_a_few_words_and_leaves_advice_to_standard_error():
         ("_supercalifragilistic_x", ["_supercalifragilistic_x"]),
         ("__internationalization", ["__internationalization"]),
         ("collapse_continuation_lines", ["collapse_", "continuation_lines"]),
-        ("__memmove_avx_unaligned", ["__memmove_", "avx_unaligned"]),
+        ("__measure_all_unaligned", ["__measure_", "all_unaligned"]),
         ("readConfigurationFromDocumentStore", ["readConfiguration", "FromDocumentStore"]),
     ],
 )
