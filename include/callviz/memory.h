@@ -14,4 +14,7 @@ void cv_set_out_of_memory_status(int status);
 /* Calls cv_out_of_memory unless `size` more bytes could be mapped now. */
 void cv_require_memory(size_t size);
 
+/* The same for mapping files, which may be larger than memory. */
+void cv_require_address_space(size_t size);
+
 #endif

@@ -35,10 +35,20 @@ void cv_out_of_memory(void)
     quick_exit(exit_status);
 }
 
-void cv_require_memory(size_t size)
+static void require(size_t size, int protection)
 {
-    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *block = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block == MAP_FAILED)
         cv_out_of_memory();
     munmap(block, size);
+}
+
+void cv_require_memory(size_t size)
+{
+    require(size, PROT_READ | PROT_WRITE);
+}
+
+void cv_require_address_space(size_t size)
+{
+    require(size, PROT_NONE);
 }

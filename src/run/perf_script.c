@@ -1,9 +1,11 @@
 #include "perf_script.h"
+#include "callviz/memory.h"
 #include "process.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,8 +14,18 @@ struct cv_perf_script {
     char *path;
 };
 
+/* perf inherits `ulimit -v`. On a 64-bit system it maps the whole file, and then quietly does
+ * without any program or library that it has no room for. */
+static void require_room_for_perf(const char *path)
+{
+    struct stat file;
+    bool is_mapped_whole = sizeof(void *) == 8 && stat(path, &file) == 0;
+    cv_require_address_space((is_mapped_whole ? (size_t)file.st_size : 0) + (128 << 20));
+}
+
 cv_perf_script *cv_perf_script_start(const char *path, const char *const *options, GError **error)
 {
+    require_room_for_perf(path);
     /* Without --force, perf refuses a file of another user's, as one recorded with sudo is. A
      * tracepoint's default fields have neither its period nor its place. */
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();

@@ -6,6 +6,7 @@ import resource
 
 import pytest
 from support import DATA, ROOT, SANITIZED, callviz, compile_program
+from test_perf_data import CXX, DWARF, record
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="the sanitizers need unlimited address space")
 
@@ -67,6 +68,11 @@ def test_a_library_that_does_not_check(tmp_path):
 def test_symbols_and_lines_are_not_quietly_lost(tmp_path):
     inputs = [DATA / "gmon" / "demo.elf", DATA / "gmon" / "demo.gmon"]
     assert sweep(tmp_path / "out.json", *inputs, "--lines", step=60)
+
+
+def test_perf_does_not_quietly_lose_frames(tmp_path):
+    program = compile_program(tmp_path, [CXX], "-O2", "-g", compiler="g++")
+    assert sweep(tmp_path / "out.csv", record(tmp_path, DWARF, program), step=6000)
 
 
 @pytest.mark.parametrize("name", ["out.svg", "out.png"])
