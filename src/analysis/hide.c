@@ -45,8 +45,8 @@ static void charge_callers(cv_graph *graph, const bool *hidden)
 
 static void hide_in_proportion(cv_graph *graph, const bool *hidden)
 {
-    g_autofree double *whole = g_new(double, graph->node_count);
-    g_autofree double *gained = g_new(double, graph->node_count);
+    g_autofree double *whole = g_new0(double, graph->node_count);
+    g_autofree double *gained = g_new0(double, graph->node_count);
     for (cv_id f = 0; f < graph->node_count; f++) {
         whole[f] = !hidden[f];
         gained[f] = -graph->nodes[f].self;

@@ -97,6 +97,7 @@ static void total_merged(cv_graph *graph, cv_id f)
         node->uncertain |= most - least > CV_FAR_OFF * graph->total;
     }
     node->total = MAX(least, most);
+    node->uncertain &= node->total - node->self > CV_FAR_OFF * graph->total;
 }
 
 static void merge_without_stacks(cv_graph *graph, const cv_id *into, const bool *is_merged)

@@ -19,8 +19,10 @@ static const char system_header[] =
 static const char system_source[] =
     "^/rustc/[0-9a-f]+/|/rustlib/src/|^/rust/deps/|^library/(std|core|alloc)/|"
     "/libstdc\\+\\+-v3/|/(libgcc|libgfortran|libgomp)/|/glibc-[\\w.]+/|\\.\\./sysdeps/|"
-    "(^|/)(go|go-[0-9.]+|golang|libexec)/src/[^./]+/.*\\.(go|s)$(?<!_test\\.go)|"
+    "(^|/src/)(runtime|internal|math|crypto|hash|sync|syscall)/[\\w/]+\\.s$|"
     "^(?!.*-packages[/\\\\]).*(/lib/python[0-9.]+t?/|\\\\Python[0-9]*\\\\[Ll]ib\\\\)|"
+    "^(json|re|asyncio|collections|logging|importlib|concurrent|multiprocessing|email|http|urllib|"
+    "xml|unittest|encodings|threading|runpy|copy|pickle|argparse|subprocess)(/[\\w/]+)?\\.py$|"
     "^<frozen |^~$|^node:|^native ";
 
 /* Matched against short names. */
@@ -32,7 +34,7 @@ static const char system_scope[] =
     "L?(java|javax|jdk|sun)[./]|"
     "(runtime|internal|sync|syscall|reflect|fmt|strings|strconv|bytes|bufio|sort|slices|maps|"
     "regexp|unicode|encoding|compress|container|crypto|hash|math|net|os|io|time|testing)"
-    "(/[a-z0-9/]+)?\\.[(\\w])";
+    "(/[a-z0-9/]+)?\\.(?!isra|part|constprop|cold|lto_priv|llvm|localalias|_omp_fn)[(\\w])";
 
 /* Prefixes that only the runtimes use. */
 static const char *const reserved_prefixes[] = {
@@ -126,7 +128,7 @@ static cv_code_kind classify(classifier *c, const cv_function *function)
     path_kind kind = file ? kind_of_file(c, file) : UNSEEN;
     bool is_library = false;
     if (kind == SYSTEM_PATH)
-        is_library = !g_str_has_prefix(name, "main.");
+        is_library = true;
     else if (kind == HEADER_PATH)
         is_library =
             name[0] == '_' || cv_libc_function_named(name).name || has_system_scope(c, name);

@@ -153,6 +153,8 @@ def test_code_with_none_of_the_users_above_it_stays():
         ),
         ("std::string::append(char const*);std::vector<int> mine<int>(std::string)", "mine"),
         ("snprintf;__vsnprintf_internal;outstring_func", "snprintf"),
+        ("sort.constprop.0;malloc", "malloc"),
+        ("dumps (json/__init__.py:231);encode (json/encoder.py:200)", "dumps"),
         ("qsort;by_name", "by_name"),
         ("alloc::vec::Vec<T>::push;alloc::raw_vec::finish_grow;realloc", "Vec::push"),
         ("core::Engine::run;core::Engine::step", "Engine::step"),
