@@ -83,7 +83,7 @@ typedef struct {
 typedef struct {
     const cv_source_search *search; /* NULL without --source */
     double least_share;
-    GPtrArray *warnings;
+    GArray *warnings;
 } cv_source_request;
 
 typedef struct {

@@ -35,8 +35,8 @@ typedef struct {
 GArray *cv_choose_for_source(const cv_graph *graph, uint32_t most);
 
 /* Of cv_excerpt, in the order of `functions`, which frees its own items. Lines under `least_share`
- * of the whole are only context. `warnings` receives strings for the user. */
+ * of the whole are only context. `warnings` is of cv_warning. */
 GArray *cv_annotate_source(const cv_graph *graph, const GArray *functions, double least_share,
-                           const cv_source_search *search, GPtrArray *warnings);
+                           const cv_source_search *search, GArray *warnings);
 
 #endif

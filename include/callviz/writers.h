@@ -35,7 +35,7 @@ typedef struct {
     cv_source_search source_search;
     cv_renderer *renderer; /* borrowed; NULL if no output needs it */
     const cv_slicer *slicer;
-    GPtrArray *warnings; /* borrowed; receives strings for the user */
+    GArray *warnings; /* borrowed; of cv_warning */
 
     cv_picture graph, flame;
     const cv_picture *laid_out; /* the one that the renderer holds, or NULL */

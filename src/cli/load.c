@@ -246,10 +246,12 @@ static void warn_of_empty_inputs(const GArray *jobs, bool is_sum, cv_profile *pr
 {
     for (unsigned i = 0; i < jobs->len; i++) {
         const job *work = &g_array_index(jobs, job, i);
-        if (work->emptiness)
-            cv_profile_warn(
-                profile, is_sum && is_placeholder(jobs, work->path) ? "empty-input" : "no-samples",
-                "%s is empty, and was passed over; leave it out, or record it again", work->path);
+        g_autofree char *message = g_strdup_printf(
+            "%s is empty, and was passed over; leave it out, or record it again", work->path);
+        if (work->emptiness && is_sum && is_placeholder(jobs, work->path))
+            cv_warnings_add(profile->warnings, "empty-input", message, false);
+        else if (work->emptiness)
+            cv_warnings_add(profile->warnings, "no-samples", message, false);
     }
 }
 

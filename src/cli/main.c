@@ -95,11 +95,9 @@ static void print_warnings(const cv_analysis *analysis)
         cv_warnings_add_all(warnings, graph->warnings);
         has_guesses |= cv_graph_has_uncertain(graph) && graph->profile->format.run_measures_totals;
     }
-    for (unsigned i = 0; !analysis->options->quiet && i < warnings->len; i++) {
-        const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
-        cv_say("warning: %s [%s]", warning->message, warning->code);
-    }
     const cv_options *options = analysis->options;
+    if (!options->quiet)
+        cv_say_warnings(warnings);
     if (has_guesses && !options->quiet && !(options->run && options->comparison.enabled))
         cv_say(
             "some totals are guesses from call counts; `callviz run %s-- PROGRAM` measures them%s",

@@ -53,3 +53,11 @@ void cv_progress_stop(cv_progress *progress)
     g_async_queue_unref(progress->stop);
     g_free(progress);
 }
+
+void cv_say_warnings(const GArray *warnings)
+{
+    for (unsigned i = 0; i < warnings->len; i++) {
+        const cv_warning *warning = &g_array_index(warnings, cv_warning, i);
+        cv_say("warning: %s [%s]", warning->message, warning->code);
+    }
+}

@@ -2,10 +2,12 @@
 #ifndef CALLVIZ_CLI_MESSAGES_H
 #define CALLVIZ_CLI_MESSAGES_H
 
-#include "callviz/base.h"
+#include "callviz/model.h"
 
 /* Prints one line, made safe for a terminal, after the program's name. */
 void cv_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Of cv_warning. */
+void cv_say_warnings(const GArray *warnings);
 
 typedef struct cv_progress cv_progress;
 

@@ -50,7 +50,7 @@ static GPtrArray *make_outputs(const cv_analysis *analysis, const GArray *target
     const cv_options *options = analysis->options;
     G_GNUC_UNUSED g_autoptr(cv_progress) progress = cv_progress_start(options->quiet, "drawing");
     g_autoptr(GPtrArray) texts = g_ptr_array_new_full(targets->len, destroy_string);
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) warnings = cv_warnings_create();
     for (unsigned i = 0; i < targets->len; i++)
         g_ptr_array_add(texts, g_string_new(NULL));
     g_autoptr(cv_slicer) slicer = cv_slicer_create(analysis);
@@ -74,8 +74,8 @@ static GPtrArray *make_outputs(const cv_analysis *analysis, const GArray *target
         }
         cv_outputs_finish(&outputs);
     }
-    for (unsigned i = 0; !options->quiet && i < warnings->len; i++)
-        cv_say("warning: %s", (const char *)warnings->pdata[i]);
+    if (!options->quiet)
+        cv_say_warnings(warnings);
     return is_made ? g_steal_pointer(&texts) : NULL;
 }
 

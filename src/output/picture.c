@@ -37,16 +37,13 @@ static void warn(const cv_outputs *outputs, const char *code, const char *format
     va_start(arguments, format);
     g_string_vprintf(text, format, arguments);
     va_end(arguments);
-    if (code)
-        g_string_append_printf(text, " [%s]", code);
-    if (!g_ptr_array_find_with_equal_func(outputs->warnings, text->str, g_str_equal, NULL))
-        g_ptr_array_add(outputs->warnings, g_strdup(text->str));
+    cv_warnings_add(outputs->warnings, code, text->str, true);
 }
 
 static void check_text_size(const cv_outputs *outputs, double text_size)
 {
     if (text_size < CV_LEGIBLE_SIZE)
-        warn(outputs, NULL,
+        warn(outputs, "small-text",
              "even the hottest functions fit only with text of %.1f pt; give --fit a larger page "
              "or none, or try --no-header",
              floor(10 * text_size) / 10);
@@ -244,7 +241,7 @@ GBytes *cv_picture_render(cv_outputs *outputs, bool flame, const char *type, GEr
     double used_dpi = dpi;
     GBytes *bytes = cv_renderer_render(outputs->renderer, type, dpi, &used_dpi, error);
     if (bytes && used_dpi < dpi)
-        warn(outputs, NULL,
+        warn(outputs, "scaled-down",
              "the picture is scaled down from %g to %.1f dpi, to stay within the limits "
              "of 100 megapixels and 32,767 pixels a side; write SVG, or show fewer functions",
              dpi, used_dpi);

@@ -176,7 +176,7 @@ WRITER(write_pprof)
     const cv_report *report = &outputs->report;
     g_autoptr(GPtrArray) graphs = list_graphs(outputs, report->other_metrics, error);
     if (graphs && cv_stacks_are_synthetic(graphs->pdata[0]))
-        g_ptr_array_add(outputs->warnings, g_strdup(PPROF_SYNTHETIC_STACKS " [synthetic-stacks]"));
+        cv_warnings_add(outputs->warnings, "synthetic-stacks", PPROF_SYNTHETIC_STACKS, true);
     const char *title =
         outputs->settings->has_title ? report->title : report->graph->profile->title;
     return graphs &&

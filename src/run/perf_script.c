@@ -36,6 +36,8 @@ cv_perf_script *cv_perf_script_start(const char *path, const char *const *option
     g_auto(GStrv) argv = g_strv_builder_end(command);
     g_autoptr(GError) cause = NULL;
     cv_tool perf;
+    /* The helpers that perf leaves behind then become callviz's to reap. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (!cv_tool_start(&perf, (const char **)argv, true, -1, &cause)) {
         bool missing = g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT);
         cv_fail(error,
@@ -48,8 +50,6 @@ cv_perf_script *cv_perf_script_start(const char *path, const char *const *option
     /* perf can then go on unwinding while callviz reads DWARF. */
     fcntl(perf.output, F_SETPIPE_SZ, 1 << 20);
     cv_perf_script *script = g_new(cv_perf_script, 1);
-    /* The helpers that perf leaves behind then become callviz's to reap. */
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
     *script = (cv_perf_script){perf, g_strdup(path)};
     return script;
 }

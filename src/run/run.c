@@ -52,6 +52,10 @@ cv_run *cv_run_program(const cv_run_request *request, int *status, GError **erro
     run->path = cv_program_find(run->name, status, error);
     if (!run->path || !cv_run_choose_collector(run, error) || !prepare(run, error) ||
         !start_and_follow(run, status, error) || !run->steps->gather(run, error)) {
+        /* As under perf, so that a script can tell a program that ran out of memory. */
+        if (run->steps == &cv_sample_steps && !run->build.writes_gmon &&
+            run->fatal_signal == SIGKILL)
+            *status = run->figures.status;
         /* Sampling was only the second choice, so the user should hear why. */
         if (run->obstacle)
             cv_run_note(run, "%s: %s", run->name, run->obstacle);

@@ -188,3 +188,7 @@ def test_a_script_is_sampled_where_perf_does_not_work(bench, perf):
 @pytest.mark.parametrize("name", ["cpu-clock", "cpu-clock:u", "cpu time"])
 def test_the_metric_answers_to_perfs_name_too(bench, name):
     assert bench.run(bench.build(), "fork", options=["--metric", name])["unit"] == "seconds"
+
+
+def test_a_killed_program_keeps_its_status(bench):
+    assert "--with perf" in bench.fail(bench.build(), "raise", 9, status=128 + 9)

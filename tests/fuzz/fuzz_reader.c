@@ -23,7 +23,7 @@ static void describe_for_people(cv_graph *graph, cv_grouping grouping)
     cv_pruning pruning = {.node_share = 0.005, .edge_share = 0.001, .max_nodes = 40};
     cv_terminal terminal = {.width = 80};
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) warnings = cv_warnings_create();
     g_autoptr(GArray) functions = cv_choose_for_source(graph, 5);
     g_autoptr(GArray) excerpts =
         cv_annotate_source(graph, functions, pruning.node_share, &(cv_source_search){0}, warnings);

@@ -87,7 +87,7 @@ typedef struct {
     cv_source_costs *costs;
     const cv_source_search *search;
     GHashTable *files; /* cv_source_file, by the profile's name for it */
-    GPtrArray *warnings;
+    GArray *warnings;
     GArray *excerpts;
     double least;
 } annotator;
@@ -171,7 +171,7 @@ static void add_line(const annotator *a, cv_excerpt *excerpt, uint32_t number,
         line.total = (*known)->total;
         line.call_count = (*known)->call_count;
     }
-    if (line.call_count) {
+    if (line.call_count && a->costs) {
         line.calls = g_memdup2(&a->costs->calls[(*known)->first_call],
                                line.call_count * sizeof(cv_line_call));
         qsort(line.calls, line.call_count, sizeof(cv_line_call), compare_calls);
@@ -209,10 +209,8 @@ static void warn_of_staleness(annotator *a, cv_excerpt *excerpt, const char *pat
     g_autofree char *printable = cv_printable(path, 300);
     excerpt->note = g_strdup_printf("This file %s, so the lines may not match.", how);
     g_autofree char *warning = g_strdup_printf(
-        "%s %s, so its lines may not match the costs; build and profile again [stale-source]",
-        printable, how);
-    if (!g_ptr_array_find_with_equal_func(a->warnings, warning, g_str_equal, NULL))
-        g_ptr_array_add(a->warnings, g_steal_pointer(&warning));
+        "%s %s, so its lines may not match the costs; build and profile again", printable, how);
+    cv_warnings_add(a->warnings, "stale-source", warning, true);
 }
 
 static void add_excerpt(annotator *a, const cv_source_line *lines, const cv_source_line *end,
@@ -290,11 +288,11 @@ static void clear_excerpt(void *data)
 }
 
 GArray *cv_annotate_source(const cv_graph *graph, const GArray *functions, double least_share,
-                           const cv_source_search *search, GPtrArray *warnings)
+                           const cv_source_search *search, GArray *warnings)
 {
     static const char no_lines[] =
         "the profile has no costs by line, so there is no source to show; build compiled code with "
-        "-g, and use callviz run, or give callviz gmon.out or perf.data itself [no-lines]";
+        "-g, and use callviz run, or give callviz gmon.out or perf.data itself";
     g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
                                                         (GDestroyNotify)cv_source_file_destroy);
@@ -315,7 +313,7 @@ GArray *cv_annotate_source(const cv_graph *graph, const GArray *functions, doubl
         has_lines |= !graph->nodes[costs->lines[l].function].library;
     for (unsigned i = 0; i < functions->len; i++)
         has_lines |= costs && graph->nodes[g_array_index(functions, cv_id, i)].chosen;
-    if (!has_lines && !g_ptr_array_find_with_equal_func(warnings, no_lines, g_str_equal, NULL))
-        g_ptr_array_add(warnings, g_strdup(no_lines));
+    if (!has_lines)
+        cv_warnings_add(warnings, "no-lines", no_lines, true);
     return a.excerpts;
 }

@@ -50,7 +50,7 @@ bool cv_write_page(GString *out, cv_outputs *outputs, GError **error)
     }
 
     g_autoptr(cv_theme) light = cv_theme_load("report", NULL);
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) warnings = cv_warnings_create();
     cv_output_settings settings = *outputs->settings;
     settings.appearance.no_page = false;
     settings.appearance.page_width = CV_A4_WIDTH;

@@ -48,7 +48,7 @@ static void put_slice(writer *w, const cv_report *report, const cv_thread *threa
         cv_json_put_count(w->out, "\"threadCount\":", threads->len);
     }
     /* What is amiss with the other slices' source is said on the page alone. */
-    g_autoptr(GPtrArray) unsaid = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) unsaid = cv_warnings_create();
     cv_source_request source = w->parts->source;
     source.warnings = report == w->report ? source.warnings : unsaid;
     w->row_count += cv_write_slice(w->out, report, w->functions, &source);
