@@ -133,6 +133,7 @@ typedef struct {
     bool run_measures_totals;        /* which this format leaves to be estimated */
     bool has_one_module;
     bool file_stands_for_module;
+    bool needs_one_path;    /* for --path, a function's file or its module may fit alone */
     bool refuses_negatives; /* a metric that had some is a difference, and cannot be shown */
 } cv_format;
 

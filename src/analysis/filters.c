@@ -136,13 +136,15 @@ static void mark_own_roots(const cv_graph *graph, bool *marked)
     }
 }
 
-static bool is_outside_paths(const cv_function *function, char **paths)
+static bool is_outside_paths(const cv_function *function, char **paths, bool needs_one)
 {
     bool file_fits = !function->file, module_fits = !function->module;
     for (; *paths; paths++) {
         file_fits = file_fits || g_str_has_prefix(function->file, *paths);
         module_fits = module_fits || strstr(function->module, *paths);
     }
+    if (needs_one && function->file && function->module)
+        return !file_fits && !module_fits;
     return !file_fits || !module_fits;
 }
 
@@ -159,7 +161,8 @@ static void restrict_graph(cv_graph *graph, const cv_filters *filters, bool *roo
         drop_unreached(graph, leaves, true, filters->depth, dropped);
     for (uint32_t i = 0; filters->paths && i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        dropped[f] |= is_outside_paths(cv_graph_function(graph, f), filters->paths);
+        dropped[f] |= is_outside_paths(cv_graph_function(graph, f), filters->paths,
+                                       graph->profile->format.needs_one_path);
     }
     cv_graph_trim(graph, dropped);
 }

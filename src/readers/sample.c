@@ -319,6 +319,7 @@ static cv_probe_result looks_like_samples(cv_text head)
 const cv_reader cv_sample_reader = {
     .format = {.name = "sample",
                .label = "sampled stacks",
+               .needs_one_path = true,
                .if_no_samples = "the program ran for only a few milliseconds, or slept: give it "
                                 "more work",
                .if_stacks_break = "the callers of JIT code, of coroutines and of code without "

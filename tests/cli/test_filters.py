@@ -267,3 +267,17 @@ def test_filters_that_leave_nothing_say_so(kind, options):
         done = callviz(source, "-T", kind, *options.split(), stdin=STACKS)
         assert "nothing-left" in done.err
         assert kind == "html" or not re.search(r"\b(nan|inf)\b", done.out)
+
+
+@pytest.mark.parametrize("source", ["perf", "sample"])
+@pytest.mark.parametrize(("path", "name"), [("libc", "malloc"), ("app", "main"), ("/src", "main")])
+def test_a_module_or_a_folder_alone_selects_in_a_recording(source, path, name):
+    functions = [
+        {"name": "main", "file": "/src/a.c", "module": "app", "self": 1},
+        {"name": "malloc", "file": "malloc.c", "module": "libc.so.6", "self": 3},
+    ]
+    text = "events: Ir\n" + "".join(
+        "ob={module}\nfl={file}\nfn={name}\n1 {self}\n".format_map(f) for f in functions
+    )
+    saved = callviz("-Tjson", stdin=text).out.replace('"callgrind"', f'"{source}"')
+    assert list(profile("-p", path, stdin=saved).names()) == [name]

@@ -420,6 +420,7 @@ static bool read_perf(cv_reading *reading, GError **error)
 
 const cv_reader cv_perf_reader = {
     .format = {.name = "perf",
+               .needs_one_path = true,
                .if_no_calls = "record with perf record -g",
                .if_run_stacks_break =
                    "perf cannot follow JIT code, stacks over the size in CALLVIZ_PERF_OPTIONS (16 "
