@@ -287,3 +287,23 @@ def test_sampling_error_alone_misses_the_jitter_of_runs(tmp_path):
 @pytest.mark.parametrize(("runs", "jitter"), [(1, 0), (5, 0.1)])
 def test_real_growth_is_found(tmp_path, runs, jitter):
     assert simulate(tmp_path, 1000, runs, jitter, 1.3) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("__GI___libc_malloc", "malloc"),
+        ("__GI___printf_fp_l", "__printf_fp_l"),
+        ("__strlen_avx2", "__strlen_evex"),
+        ("__libc_start_main_impl", "__libc_start_main@@GLIBC_2.34"),
+    ],
+)
+def test_the_c_librarys_aliases_are_paired(tmp_path, old, new):
+    (tmp_path / "old").write_text(f"main;{old} 10\nmain;free 1\n")
+    (tmp_path / "new").write_text(f"main;{new} 20\nmain;calloc 2\n")
+    assert pairs(compare(tmp_path / "old", tmp_path / "new")) == {
+        (0, 0),
+        (10, 20),
+        (1, None),
+        (None, 2),
+    }

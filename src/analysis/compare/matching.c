@@ -3,6 +3,7 @@
 
 #include "analysis/compare/stems.h"
 #include "analysis/graph.h"
+#include "callviz/input.h"
 #include "callviz/names.h"
 
 #include <stdlib.h>
@@ -284,6 +285,23 @@ static void pair_by_short_name(matcher *m, group all)
     }
 }
 
+/* Symbols and DWARF name a glibc function differently, and each processor has its own variant. */
+static void pair_by_library_name(matcher *m, group all)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        clone_set *own = all.at[i];
+        const char *known = cv_libc_function_named(own->stem).name;
+        cv_text name = known ? cv_text_of(known) : (cv_text){own->stem, strcspn(own->stem, "@")};
+        cv_scan_literal(&name, "__GI_");
+        if (cv_text_starts_with(name, "__libc_start_main"))
+            name = cv_text_of("__libc_start_main");
+        own->key = name_key(own, cv_string_pool_intern(m->strings, name));
+        if (own->stem[0] == '[' || g_str_has_suffix(own->stem, "@plt"))
+            own->key = (sort_key){(uintptr_t)own, 0};
+    }
+    pair_unique(all);
+}
+
 static void pair_clone_sets(matcher *m)
 {
     g_autofree clone_set **list = g_new(clone_set *, m->count + 1);
@@ -300,8 +318,10 @@ static void pair_clone_sets(matcher *m)
     bool any_left[CV_SIDES] = {false, false};
     for (uint32_t i = 0; i < m->count; i++)
         any_left[list[i]->side] |= !list[i]->partner;
-    if (any_left[CV_BEFORE] && any_left[CV_AFTER])
-        pair_by_short_name(m, all);
+    if (!any_left[CV_BEFORE] || !any_left[CV_AFTER])
+        return;
+    pair_by_library_name(m, keep_unpaired(all));
+    pair_by_short_name(m, all);
 }
 
 /* The new side describes a pair, and the old one fills in what it does not know. */
