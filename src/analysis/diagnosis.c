@@ -79,14 +79,21 @@ static void check_callers(cv_graph *graph)
              100 * share);
 }
 
+/* Sample counts and the cost that they stand for are one way of looking at the program. */
+static bool says_the_same(const cv_metric *shown, const cv_metric *other)
+{
+    return shown->sampled &&
+           (strcmp(other->name, "samples") == 0 ||
+            (strcmp(shown->name, "samples") == 0 && strcmp(other->name, "wall time") == 0));
+}
+
 static void mention_other_metrics(cv_graph *graph)
 {
     const cv_profile *profile = graph->profile;
     g_autoptr(GString) names = g_string_new(NULL);
     for (cv_id i = 0; i < profile->metric_count; i++)
-        /* Sample counts beside a cost are no second way of looking at the program. */
         if (profile->metrics[i] != graph->metric &&
-            !(graph->metric->sampled && strcmp(profile->metrics[i]->name, "samples") == 0))
+            !says_the_same(graph->metric, profile->metrics[i]))
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
                                    profile->metrics[i]->name);
     if (names->len)

@@ -84,6 +84,13 @@ static bool analyse(cv_analysis *analysis, const GArray *targets, GError **error
     return cv_analysis_build(analysis, list_needs(analysis->options, targets), error);
 }
 
+/* Not for a Windows program. The title, which is its name, tells so in a saved profile too. */
+static bool run_could_measure(const cv_profile *profile)
+{
+    return profile->format.run_measures_totals &&
+           !(profile->title && g_str_has_suffix(profile->title, ".exe"));
+}
+
 static void print_warnings(const cv_analysis *analysis)
 {
     g_autoptr(GArray) warnings = cv_warnings_create();
@@ -93,7 +100,7 @@ static void print_warnings(const cv_analysis *analysis)
             continue;
         const cv_graph *graph = cv_analysis_report(analysis, a).graph;
         cv_warnings_add_all(warnings, graph->warnings);
-        has_guesses |= cv_graph_has_uncertain(graph) && graph->profile->format.run_measures_totals;
+        has_guesses |= cv_graph_has_uncertain(graph) && run_could_measure(graph->profile);
     }
     const cv_options *options = analysis->options;
     if (!options->quiet)

@@ -93,3 +93,7 @@ def test_node(tmp_path):
     result = profile(tmp_path / "a.cpuprofile")
     assert result["total"] == len(written["samples"])
     assert selves(result)["f", 2] == pytest.approx(Counter(map(names.get, written["samples"]))["f"])
+
+
+def test_times_are_no_second_metric_to_warn_of():
+    assert "other-metrics" not in profile(SHOP).codes()

@@ -153,3 +153,10 @@ def test_a_cut_executable(demo, tmp_path, length):
     (tmp_path / "cut.exe").write_bytes(demo("x86_64").path.read_bytes()[:length])
     done = callviz(tmp_path / "cut.exe", "-", stdin=demo("x86_64").gmon(), status=1)
     assert "cut.exe: the Windows executable is damaged or cut short" in done.err
+
+
+def test_no_advice_to_run_a_windows_program(demo):
+    program = demo("x86_64")
+    done = callviz(program.path, "-", "-Ttop", stdin=program.gmon())
+    assert "~" in done.out
+    assert "callviz run" not in done.err
