@@ -1,11 +1,16 @@
 /* The ways by which cost reaches a function, from the bottom up. */
 #include "analysis/flow.h"
 
+/* A smaller part of an estimate says nothing. */
+#define SLIGHT 0.005
+
 double cv_graph_cost_without_caller(const cv_graph *graph, cv_id f)
 {
     const cv_node *node = &graph->nodes[f];
-    if (node->entry || cv_graph_is_start_up(graph, f) ||
-        cv_is_main(cv_graph_function(graph, f)->name))
+    const cv_function *function = cv_graph_function(graph, f);
+    /* Groups have lost the start-up code's calls, so any may be where stacks rightly start. */
+    if (node->entry || cv_graph_is_start_up(graph, f) || cv_is_main(function->name) ||
+        (function->flags & CV_FUNCTION_GROUP))
         return 0;
     if (cv_graph_has_stacks(graph))
         return node->outermost;
@@ -89,11 +94,11 @@ static int compare_paths(const void *left, const void *right)
     return (a->total < b->total) - (a->total > b->total);
 }
 
-/* Returns whether the path has any caller to go on to. */
-static bool extend(const cv_graph *graph, const double *shares, cv_id top, cv_call_path path,
+/* What no caller accounts for, as where a thread starts, ends at `top`. */
+static void extend(const cv_graph *graph, const double *shares, cv_id top, cv_call_path path,
                    GArray *longer)
 {
-    unsigned before = longer->len;
+    double rest = 1;
     for (uint32_t in = graph->first_in[top]; in < graph->first_in[top + 1]; in++) {
         cv_call_path next = path;
         cv_id caller = graph->edges[graph->in_edges[in]].caller;
@@ -102,13 +107,15 @@ static bool extend(const cv_graph *graph, const double *shares, cv_id top, cv_ca
             continue;
         if (path.length == CV_LONGEST_PATH) {
             path.goes_on = true;
-            g_array_append_val(longer, path);
             break;
         }
         next.callers[next.length++] = caller;
         g_array_append_val(longer, next);
+        rest -= shares[graph->in_edges[in]];
     }
-    return longer->len > before;
+    path.total *= rest;
+    if (rest > SLIGHT)
+        g_array_append_val(longer, path);
 }
 
 /* Only the heaviest few are followed at each step. */
@@ -121,13 +128,17 @@ static void add_estimates(const cv_graph *graph, cv_id f, unsigned width, GArray
         g_autoptr(GArray) longer = g_array_new(false, false, sizeof(cv_call_path));
         for (unsigned i = 0; i < paths->len; i++) {
             cv_call_path path = g_array_index(paths, cv_call_path, i);
-            if (path.length < length ||
-                !extend(graph, shares, length ? path.callers[length - 1] : f, path, longer))
+            if (path.length < length)
                 g_array_append_val(longer, path);
+            else
+                extend(graph, shares, length ? path.callers[length - 1] : f, path, longer);
         }
         g_array_sort(longer, compare_paths);
         g_array_append_vals(g_array_set_size(paths, 0), longer->data, MIN(longer->len, width));
     }
+    while (paths->len > 1 && g_array_index(paths, cv_call_path, paths->len - 1).total <
+                                 SLIGHT * g_array_index(paths, cv_call_path, 0).total)
+        g_array_set_size(paths, paths->len - 1);
 }
 
 GArray *cv_graph_paths_to(const cv_graph *graph, cv_id f, unsigned most)

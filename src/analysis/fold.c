@@ -126,6 +126,28 @@ static void take_folded_tree(cv_graph *graph, cv_frame_set *set)
             graph->nodes[f].calls = before[f].calls;
 }
 
+/* A call into a library is one box, whichever of its lines were met. */
+static void join_library_lines(cv_graph *graph)
+{
+    g_autofree cv_id *into = g_new(cv_id, graph->node_count);
+    for (cv_id f = 0; f < graph->node_count; f++)
+        into[f] = f;
+    bool any = false;
+    for (cv_id l = 0; l < graph->profile->location_count; l++) {
+        const cv_location *location = &graph->profile->locations[l];
+        cv_id line = graph->map->of_location[l];
+        cv_id whole = graph->grain.inlined ? location->function : location->host;
+        const cv_node *node = &graph->nodes[line];
+        if (into[line] == whole || !node->present || !node->library || node->pinned ||
+            !is_called_by_own_code(graph, line))
+            continue;
+        into[line] = whole;
+        any = graph->nodes[whole].library = true;
+    }
+    if (any)
+        cv_graph_merge(graph, into);
+}
+
 static void fold_library(cv_graph *graph, const cv_code_kind *kinds, const bool *roots)
 {
     bool has_stacks = cv_graph_has_stacks(graph);
@@ -158,6 +180,8 @@ void cv_graph_fold(cv_graph *graph, const bool *marked, const bool *roots)
     if (!any)
         return;
     fold_library(graph, kinds, roots);
+    if (graph->grain.lines && cv_graph_has_stacks(graph))
+        join_library_lines(graph);
     g_autofree cv_id *aliases = find_aliases(graph);
     if (aliases)
         cv_graph_merge(graph, aliases);

@@ -66,14 +66,17 @@ static void order_without_callbacks(cv_graph *graph)
     memcpy(graph->order, copy->order, graph->function_count * sizeof(cv_id));
 }
 
-/* Where every call has its edge, what the edges' costs lack is only rounding. */
+/* Where every call has its edge, what the edges' costs lack is only rounding; but a measured total
+ * may be far above them, as that of clone, where each new thread starts without a call. */
 static double settle_shares(folding *w, cv_id f)
 {
     const cv_graph *graph = w->graph;
     double sum = 0;
     for (uint32_t in = graph->first_in[f]; in < graph->first_in[f + 1]; in++)
         sum += w->shares[graph->in_edges[in]];
-    bool is_accounted = graph->nodes[f].calls != CV_UNKNOWN && cv_unattributed_calls(graph, f) == 0;
+    const cv_node *node = &graph->nodes[f];
+    bool is_accounted = node->calls != CV_UNKNOWN && cv_unattributed_calls(graph, f) == 0 &&
+                        (sum > 0.9 || node->estimated || node->cycle != CV_NONE);
     if (sum == 0 || (sum < 1 - 1e-6 && !is_accounted))
         return 1 - sum;
     for (uint32_t in = graph->first_in[f]; in < graph->first_in[f + 1]; in++)
@@ -186,6 +189,8 @@ static void rewrite_nodes(const folding *w)
         if (own->unfolded + own->entered < 1 - 1e-9) {
             node->total = MIN(node->total, own->entered_total + own->unfolded * node->total);
             node->calls = own->unfolded > 0 ? CV_UNKNOWN : own->calls;
+        } else if (node->calls_itself && own->unfolded == 0) {
+            node->calls = own->calls;
         }
         node->calls_itself = false;
     }

@@ -10,12 +10,25 @@ static const char *base_name(const char *path)
     return *base ? base : path;
 }
 
+static bool is_lambda(const char *part)
+{
+    return g_str_has_prefix(part, "{lambda") || g_str_has_prefix(part, "{closure") ||
+           g_str_has_prefix(part, "{{closure") || g_str_has_prefix(part, "$_");
+}
+
 static char *scope_name(const cv_function *function)
 {
     cv_short_name name = cv_public_name(function);
+    bool is_in_function = is_lambda(name.base);
     g_free(name.base);
     for (size_t end = strlen(name.scope); end > 0 && strchr(":.!` \\#", name.scope[end - 1]);)
         name.scope[--end] = '\0';
+    /* A lambda belongs where the function that holds it does. */
+    while (is_in_function) {
+        char *last = g_strrstr(name.scope, "::");
+        is_in_function = last && is_lambda(last + strlen("::"));
+        *(last ? last : name.scope) = '\0';
+    }
     if (*name.scope)
         return name.scope;
     g_free(name.scope);
@@ -31,6 +44,9 @@ char *cv_group_name(const cv_function *function, cv_grouping grouping)
         return g_strdup("kernel");
     if (grouping == CV_BY_SCOPE)
         return scope_name(function);
+    /* Python's profiler gives this file to functions that are written in C. */
+    if (grouping == CV_BY_FILE && g_strcmp0(function->file, "~") == 0)
+        return g_strdup("(built-in)");
     if (grouping == CV_BY_FILE && function->file)
         return g_strdup(base_name(function->file));
     if (function->module)

@@ -118,6 +118,9 @@ static bool is_nameless(const cv_function *function)
 static cv_code_kind classify(classifier *c, const cv_function *function)
 {
     const char *name = function->name, *file = function->file;
+    /* Saved groups were folded, or not, when they were made. */
+    if (function->flags & CV_FUNCTION_GROUP)
+        return CV_OWN_CODE;
     if ((function->flags & CV_FUNCTION_KERNEL) || g_str_has_suffix(name, "@plt") ||
         (function->module && kind_of_module(c, function->module) != OTHER_PATH))
         return CV_LIBRARY_CODE;

@@ -301,3 +301,76 @@ def test_a_stripped_librarys_code_goes_by_the_name_that_was_called(tmp_path):
     program = compile_program(tmp_path, [tmp_path / "main.c", library], "-O2")
     rows = callviz("run", "-q", "-Tcsv", "--", program, cwd=tmp_path).out.splitlines()
     assert rows[1].startswith('"copy_it",')
+
+
+THREADED = callgrind_of(
+    {"main": 10, "pthread_create": 5, "clone3": 5, "start_thread": 0, "work": 1980},
+    {
+        ("main", "work"): 980,
+        ("main", "pthread_create"): 6,
+        ("pthread_create", "clone3"): 1,
+        ("clone3", "start_thread"): 1000,
+        ("start_thread", "work"): 1000,
+    },
+)
+
+
+def test_a_thread_keeps_its_start_without_stacks():
+    edges = profile("--fold-system", stdin=THREADED).edges()
+    assert edges["start_thread", "work"]["total"] == pytest.approx(1000, abs=2)
+    assert "caller unknown" not in callviz("-Tcallers", "--function=work", stdin=THREADED).out
+    rows = callviz("-Ttree", stdin=THREADED).out.splitlines()
+    roots = [(row.split()[0], row.split()[-1]) for row in rows if re.search(r"%  +\w+$", row)]
+    assert roots == [("50.0%", "work"), ("49.8%", "main")]
+
+
+def test_estimated_paths_include_those_from_a_threads_start():
+    calls = {("main", "work"): 25, ("start_thread", "work"): 75, ("work", "leaf"): 100}
+    text = callviz("-Tcallers", "--function=leaf", stdin=callgrind_of({"leaf": 100}, calls)).out
+    assert re.findall(r"~(\d+)%  (←.*)", text) == [("75", "← work"), ("25", "← work ← main")]
+
+
+def test_a_folded_function_counts_no_calls_of_its_own():
+    calls = {("main", "std::f"): 9, ("std::f", "std::f"): 4, ("std::f", "std::g"): 3}
+    text = callgrind_of({"main": 1, "std::f": 6, "std::g": 3}, calls)
+    assert profile("--fold-system", stdin=text).function("std::f")["calls"] == 1
+
+
+def test_saved_groups_are_not_folded_again():
+    maths = ("9000", "sin", "/usr/lib/libm.so.6")
+    text = perf_samples(3, maths, *in_libc("qsort"), "main") + perf_samples(1, "main")
+    saved = callviz("-Tjson", "--group-by=module", stdin=text).out
+    assert listed(stdin=saved)["libm.so.6"] == "75.0%"
+    assert "caller unknown" not in callviz("-Tcallers", "--function=app", stdin=saved).out
+
+
+def test_a_lambda_is_in_its_functions_scope():
+    outer = "A::run(int)::{lambda()#1}::operator()() const"
+    text = f"main;A::run(int);{outer} 2\nmain;{outer}::{{lambda()#2}}::operator()() const 3\n"
+    text += "main;main::{lambda()#1}::operator()() const 4\n"
+    assert selves(profile("--group-by=scope", stdin=text)) == {"A": 5, "(global)": 4}
+
+
+def test_files_that_share_a_name_are_shown_with_their_folders():
+    text = "events: Ir\nfl=/a/util.c\nfn=f\n1 3\nfl=/b/util.c\nfn=h\n1 7\n"
+    assert listed("--group-by=file", stdin=text) == {"a/util.c": "30.0%", "b/util.c": "70.0%"}
+
+
+def with_lines(count, *frames):
+    stack = "".join(
+        f"\t{line:x}000 {name}+0x1 ({module})\n  {file}:{line}\n"
+        for name, module, file, line in frames
+    )
+    return f"app 1 1.0: 1000 cycles:\n{stack}\n" * count
+
+
+CALLING_LINE = ("main", "/bin/app", "/src/a.c", 7)
+BY_LINE = with_lines(3, ("malloc", LIBC, "malloc.c", 10), CALLING_LINE) + with_lines(
+    1, ("malloc", LIBC, "malloc.c", 20), CALLING_LINE
+)
+
+
+def test_a_folded_call_is_one_box_among_lines():
+    assert listed("--lines", stdin=BY_LINE) == {"malloc": "100%", "main a.c:7": "0%"}
+    assert listed("--lines", "--no-fold", stdin=BY_LINE)["malloc malloc.c:10"] == "75.0%"
+    assert "← main a.c:7\n" in callviz("-Tcallers", "--lines", stdin=BY_LINE).out

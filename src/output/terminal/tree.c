@@ -89,22 +89,26 @@ static void offer_frames(outline *o, cv_id parent, cv_id above)
     }
 }
 
-static void offer_callees(outline *o, cv_id parent, cv_id f)
+static void offer_call(outline *o, cv_id parent, cv_id a)
 {
     const cv_graph *graph = o->graph;
     const cv_comparison *comparison = o->report->comparison;
-    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
-        const cv_edge *edge = &graph->edges[a];
-        const cv_node *callee = &graph->nodes[edge->callee];
-        double part = callee->total > 0 ? edge->total / callee->total : 0;
-        offer(o,
-              (item){.function = edge->callee,
-                     .frame = CV_NONE,
-                     .total = edge->total,
-                     .self = part * callee->self,
-                     .calls = edge->count},
-              parent, comparison ? &comparison->edges[a] : NULL);
-    }
+    const cv_edge *edge = &graph->edges[a];
+    const cv_node *callee = &graph->nodes[edge->callee];
+    double part = callee->total > 0 ? edge->total / callee->total : 0;
+    offer(o,
+          (item){.function = edge->callee,
+                 .frame = CV_NONE,
+                 .total = edge->total,
+                 .self = part * callee->self,
+                 .calls = edge->count},
+          parent, comparison ? &comparison->edges[a] : NULL);
+}
+
+static void offer_callees(outline *o, cv_id parent, cv_id f)
+{
+    for (cv_id a = o->graph->first_out[f]; a < o->graph->first_out[f + 1]; a++)
+        offer_call(o, parent, a);
 }
 
 static void offer_roots(outline *o)
@@ -117,6 +121,12 @@ static void offer_roots(outline *o)
         const cv_node *node = &graph->nodes[f];
         if (!is_called[f] && is_left_out(graph, f))
             continue;
+        /* A thread may start in a function that other code calls too. */
+        for (uint32_t in = graph->first_in[f]; is_called[f] && in < graph->first_in[f + 1]; in++) {
+            cv_id caller = graph->edges[graph->in_edges[in]].caller;
+            if (!node->library && !is_called[caller] && is_left_out(graph, caller))
+                offer_call(o, 0, graph->in_edges[in]);
+        }
         if (!is_called[f])
             offer(o,
                   (item){.function = f,

@@ -66,6 +66,9 @@ static void write_label(entry *member)
 {
     const char *text = member->parsed.text->str;
     GString *label = g_string_new(member->place);
+    /* A file's group is named after the file already, so only the folder is new. */
+    if (member->function->flags & CV_FUNCTION_GROUP && g_str_has_suffix(label->str, text))
+        g_string_truncate(label, label->len - strlen(text));
     size_t scope = label->len;
     for (size_t level = MIN(member->depth, member->parsed.parts->len - 1); level > 0; level--) {
         const cv_name_part *part = part_at_level(member, level);
@@ -75,7 +78,7 @@ static void write_label(entry *member)
         g_string_append_len(label, text + separator, (gssize)(part[1].start - separator));
     }
     cv_name_bound(label, scope, MAX_SCOPE);
-    if (scope > 0)
+    if (scope > 0 && !(member->function->flags & CV_FUNCTION_GROUP && label->str[scope - 1] == '/'))
         g_string_insert_c(label, (gssize)scope, ' ');
     member->base = label->len;
     g_string_append(label, text + part_at_level(member, 0)->start);
