@@ -245,3 +245,10 @@ def test_an_inlined_functions_rust_symbol_is_not_cut_at_its_dots(tmp_path):
     program = compile_program(tmp_path, [tmp_path / "spin.c"], "-O3", "-g")
     names = callviz("run", "--list-functions=+", "--", program, cwd=tmp_path).out
     assert "core::ptr::drop_in_place<alloc::string::String>" in names.splitlines()
+
+
+def test_a_flat_profile_claims_no_totals():
+    flat = "events: Ir\nfn=f\n1 3\nfn=g\n1 1\n"
+    assert "f · self 75.0% (3 instructions)\n" in callviz("-Tcallers", stdin=flat).out
+    assert "totals leave out" in callviz("-Ttop", "-q", stdin=flat).out
+    assert "totals leave out" not in callviz("-Ttop", stdin="main;f 1\n").out

@@ -116,8 +116,8 @@ static void add_neighbour(const subject *s, cv_text_table *table, neighbour row,
     cv_id caller = upward ? row.id : s->function, callee = upward ? s->function : row.id;
     bool uncertain = s->graph->nodes[caller].uncertain || s->graph->nodes[callee].uncertain;
     /* A folded function's own line says nothing of the calls made deep inside it. */
-    g_autoptr(GArray) lines =
-        list_lines(s, caller, s->graph->nodes[caller].library ? CV_NONE : callee);
+    bool has_lines = !s->graph->nodes[caller].library && !s->graph->grain.lines;
+    g_autoptr(GArray) lines = list_lines(s, caller, has_lines ? callee : CV_NONE);
     g_autofree char *only =
         lines->len == 1 ? place_of(s, g_array_index(lines, neighbour, 0)) : NULL;
     g_autofree char *trail =
@@ -174,8 +174,9 @@ static void write_paths(GString *out, const subject *s, const GArray *paths)
         for (uint32_t i = 0; i < path->length; i++) {
             g_string_append_printf(text, "%s← %s", i ? " " : "",
                                    s->names[s->name_of[path->callers[i]]]);
-            g_autofree char *place =
-                path->line && i == path->line_holder ? cv_place_text(path->file, path->line) : NULL;
+            g_autofree char *place = path->line && i == path->line_holder && !s->graph->grain.lines
+                                         ? cv_place_text(path->file, path->line)
+                                         : NULL;
             if (place)
                 g_string_append_printf(text, " (%s)", place);
         }
@@ -206,7 +207,7 @@ static void write_function(GString *out, const cv_report *report, bool has_paths
     g_auto(GStrv) names =
         cv_terminal_names(report, (const cv_id *)(void *)functions->data, functions->len);
     s.names = names;
-    cv_write_function_heading(out, graph, s.function, names[0], s.terminal);
+    cv_write_function_heading(out, report, s.function, names[0], s.terminal);
     write_neighbours(out, &s, true);
     write_neighbours(out, &s, false);
     write_paths(out, &s, paths);

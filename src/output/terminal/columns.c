@@ -189,17 +189,20 @@ cv_report cv_write_newest_summary(GString *out, const cv_report *report,
     return newest;
 }
 
-void cv_write_function_heading(GString *out, const cv_graph *graph, cv_id f, const char *name,
+void cv_write_function_heading(GString *out, const cv_report *report, cv_id f, const char *name,
                                const cv_terminal *terminal)
 {
+    const cv_graph *graph = report->graph;
     const cv_node *node = &graph->nodes[f];
     const char *unit = graph->metric->unit;
     g_autoptr(GString) text = g_string_new(name);
     if (graph->total > 0)
+        g_string_append_printf(text, " · self %s (%s)",
+                               cv_format_share(cv_graph_share(graph, node->self)).text,
+                               cv_format_cost(node->self, unit).text);
+    if (graph->total > 0 && !cv_report_is_flat(report))
         g_string_append_printf(
-            text, " · self %s (%s) · total %s (%s)",
-            cv_format_share(cv_graph_share(graph, node->self)).text,
-            cv_format_cost(node->self, unit).text,
+            text, " · total %s (%s)",
             cv_format_total_share(cv_graph_share(graph, node->total), node->uncertain).text,
             cv_mark_uncertain(cv_format_cost(node->total, unit), node->uncertain).text);
     if (node->calls != CV_UNKNOWN)

@@ -35,7 +35,7 @@ void cv_write_summary(GString *out, const cv_report *report, const cv_terminal *
 /* For outputs that show only a comparison's new side. Returns a report of that side. */
 cv_report cv_write_newest_summary(GString *out, const cv_report *report,
                                   const cv_terminal *terminal);
-void cv_write_function_heading(GString *out, const cv_graph *graph, cv_id function,
+void cv_write_function_heading(GString *out, const cv_report *report, cv_id function,
                                const char *name, const cv_terminal *terminal);
 
 /* Appends a function to those to be named, unless `places`, by node, has it already. */

@@ -30,7 +30,8 @@ void cv_write_digest(GString *out, const cv_report *report, const cv_terminal *t
         widest = MIN(MAX(widest, g_utf8_strlen(names[i], -1)), WIDEST_ALIGNED);
 
     g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
-    const cv_column_plan plans[] = {{"self%", 9}, {"total%", 8}, {"calls", 6}};
+    const cv_column_plan plans[] = {
+        {"self%", 9}, {cv_report_is_flat(report) ? NULL : "total%", 8}, {"calls", 6}};
     cv_text_table table;
     cv_text_table_init(&table, plans, G_N_ELEMENTS(plans));
     for (uint32_t i = 0; i < count; i++) {

@@ -125,7 +125,7 @@ void cv_write_excerpts(GString *out, const cv_report *report, const GArray *exce
         const cv_excerpt *excerpt = &g_array_index(excerpts, cv_excerpt, e);
         g_string_append(out, e ? "\n" : "");
         if (e == 0 || excerpt[-1].function != excerpt->function)
-            cv_write_function_heading(out, l.graph, excerpt->function,
+            cv_write_function_heading(out, &newest, excerpt->function,
                                       l.names[name_of[excerpt->function]], terminal);
         write_excerpt(out, &l, excerpt);
     }

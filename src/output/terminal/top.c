@@ -75,6 +75,9 @@ static void write_footer(GString *out, const cv_report *report, const cv_id *sho
     g_string_append_c(text, '.');
     if (graph->samples > 0 && !report->comparison)
         g_string_append(text, " ± is the sampling error, in points, at 95% confidence.");
+    if (graph->total > 0 && cv_report_is_flat(report))
+        g_string_append(text,
+                        " No calls were recorded, so totals leave out what a function calls.");
     if (has_recursion)
         g_string_append(text, " ↻ is recursive.");
     g_string_append_c(out, '\n');
