@@ -105,6 +105,8 @@ uint32_t cv_report_arrange(const cv_report *report, cv_id *ranked, uint32_t coun
 #define CV_COMPARISON_ORDER "regressions, then improvements, then the rest"
 /* Whether a profile does not say who calls whom, so that totals are unknown. */
 bool cv_report_is_flat(const cv_report *report);
+/* "function", or "group" after --group-by. */
+const char *cv_node_noun(const cv_graph *graph);
 /* In a comparison; NAN where either count is unknown. */
 double cv_calls_gained(const cv_report *report, cv_id function);
 

@@ -178,3 +178,11 @@ bool cv_report_is_flat(const cv_report *report)
             return true;
     return false;
 }
+
+const char *cv_node_noun(const cv_graph *graph)
+{
+    for (uint32_t i = 0; i < graph->function_count; i++)
+        if (!(cv_graph_function(graph, graph->order[i])->flags & CV_FUNCTION_GROUP))
+            return "function";
+    return graph->function_count ? "group" : "function";
+}

@@ -374,3 +374,15 @@ def test_a_folded_call_is_one_box_among_lines():
     assert listed("--lines", stdin=BY_LINE) == {"malloc": "100%", "main a.c:7": "0%"}
     assert listed("--lines", "--no-fold", stdin=BY_LINE)["malloc malloc.c:10"] == "75.0%"
     assert "← main a.c:7\n" in callviz("-Tcallers", "--lines", stdin=BY_LINE).out
+
+
+@pytest.mark.parametrize("option", ["--root=__GI___libc_malloc", "--focus=^__GI___libc_malloc$"])
+def test_glibcs_internal_name_matches_the_public_symbol(option):
+    text = "main;malloc 3\nmain;free 1\n"
+    assert selves(profile(option, stdin=text)) == {"malloc": 3}
+
+
+@pytest.mark.parametrize("kind", ["top", "md", "dot"])
+def test_groups_are_counted_as_groups(kind):
+    text = callviz("-T", kind, "--group-by=scope", stdin="A::f;B::g 1\n").out
+    assert "2 of 2 groups" in text

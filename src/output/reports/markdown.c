@@ -130,9 +130,8 @@ static void put_caption(GString *out, const cv_sheet *sheet, const cv_id *listed
     double self = 0;
     for (uint32_t i = 0; i < count; i++)
         self += graph->nodes[listed[i]].self;
-    g_string_append_printf(out, "\n%u of %s function%s", count,
-                           cv_format_exact(sheet->row_count).text,
-                           sheet->row_count == 1 ? "" : "s");
+    g_string_append_printf(out, "\n%u of %s %s%s", count, cv_format_exact(sheet->row_count).text,
+                           cv_node_noun(graph), sheet->row_count == 1 ? "" : "s");
     if (sheet->report->comparison)
         g_string_append(out, ": " CV_COMPARISON_ORDER);
     else if (graph->total > 0)

@@ -45,8 +45,8 @@ static char *describe_coverage(const cv_scene_builder *builder)
         self += builder->graph->nodes[f].self;
     }
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s of %s function%s shown", cv_format_exact(shown).text,
-                    cv_format_exact(all).text, all == 1 ? "" : "s");
+    g_string_printf(text, "%s of %s %s%s shown", cv_format_exact(shown).text,
+                    cv_format_exact(all).text, cv_node_noun(builder->graph), all == 1 ? "" : "s");
     double percent = 100 * cv_graph_share(builder->graph, self);
     if (builder->comparison)
         g_string_append(text, ", by change");

@@ -62,9 +62,7 @@ static void write_footer(GString *out, const cv_report *report, const cv_id *sho
     }
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s of %s %s%s shown", cv_format_exact(count).text,
-                    cv_format_exact(graph->function_count).text,
-                    count && graph->functions[shown[0]].flags & CV_FUNCTION_GROUP ? "group"
-                                                                                  : "function",
+                    cv_format_exact(graph->function_count).text, cv_node_noun(graph),
                     graph->function_count == 1 ? "" : "s");
     if (report->comparison)
         g_string_append(text, ": " CV_COMPARISON_ORDER);
