@@ -31,6 +31,7 @@ foreach name : [
   'libdw',
   'libelf',
   'libgvc',
+  'libisal',
   'libpcre2-8',
   'libxxhash',
   'minizip',

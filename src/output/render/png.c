@@ -1,7 +1,8 @@
 #include "png.h"
 
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 #include <math.h>
-#include <zlib.h>
 
 enum {
     COLOR_RGB = 2,
@@ -71,7 +72,8 @@ static void write_chunk(FILE *out, const char *type, const void *data, size_t si
 {
     unsigned char length[4], checksum[4];
     put_big_endian(length, (uint32_t)size);
-    put_big_endian(checksum, (uint32_t)crc32_z(crc32_z(0, (const void *)type, 4), data, size));
+    put_big_endian(checksum,
+                   crc32_gzip_refl(crc32_gzip_refl(0, (const void *)type, 4), data, size));
     fwrite(length, 1, sizeof length, out);
     fwrite(type, 1, 4, out);
     fwrite(data, 1, size, out);
@@ -94,14 +96,13 @@ static void write_header(FILE *out, cv_raster raster, bool opaque)
 }
 
 /* Takes all of the stream's input, and writes each chunk that fills up. */
-static bool pack(z_stream *stream, int flush, unsigned char *chunk, FILE *out)
+static bool compress(struct isal_zstream *stream, unsigned char *chunk, FILE *out)
 {
     bool is_finished = false;
-    while (stream->avail_in || (flush == Z_FINISH && !is_finished)) {
-        int status = deflate(stream, flush);
-        is_finished = status == Z_STREAM_END;
-        if (status != Z_OK && !is_finished)
+    while (stream->avail_in || (stream->end_of_stream && !is_finished)) {
+        if (isal_deflate(stream) != COMP_OK)
             return false;
+        is_finished = stream->internal_state.state == ZSTATE_END;
         if (stream->avail_out == 0 || is_finished) {
             write_chunk(out, "IDAT", chunk, CHUNK_SIZE - stream->avail_out);
             stream->next_out = chunk;
@@ -113,22 +114,30 @@ static bool pack(z_stream *stream, int flush, unsigned char *chunk, FILE *out)
 
 static bool write_pixels(FILE *out, cv_raster raster, uint32_t background)
 {
+    g_autofree struct isal_zstream *stream = g_new0(struct isal_zstream, 1);
+    g_autofree unsigned char *work = g_malloc(ISAL_DEF_LVL1_DEFAULT);
     g_autofree unsigned char *chunk = g_malloc(CHUNK_SIZE);
     g_autofree unsigned char *row = g_malloc(4 * (size_t)raster.width + 1);
-    z_stream stream = {.next_out = chunk, .avail_out = CHUNK_SIZE};
-    bool is_sound = deflateInit(&stream, Z_BEST_SPEED) == Z_OK;
+    isal_deflate_init(stream);
+    stream->level = 1;
+    stream->level_buf = work;
+    stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->next_out = chunk;
+    stream->avail_out = CHUNK_SIZE;
     row[0] = FILTER_NONE;
-    for (size_t y = 0; is_sound && y < raster.height; y++) {
+    for (size_t y = 0; y < raster.height; y++) {
         const unsigned char *pixels = raster.pixels + 4 * y * raster.width;
         const unsigned char *end = is_opaque(background)
                                        ? pack_rgb(pixels, raster.width, background, row + 1)
                                        : pack_rgba(pixels, raster.width, row + 1);
-        stream.next_in = row;
-        stream.avail_in = (uInt)(end - row);
-        is_sound = pack(&stream, y + 1 == raster.height ? Z_FINISH : Z_NO_FLUSH, chunk, out);
+        stream->next_in = row;
+        stream->avail_in = (uint32_t)(end - row);
+        stream->end_of_stream = y + 1 == raster.height;
+        if (!compress(stream, chunk, out))
+            return false;
     }
-    deflateEnd(&stream);
-    return is_sound;
+    return true;
 }
 
 bool cv_png_write(cv_raster raster, FILE *out)
