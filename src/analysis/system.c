@@ -176,6 +176,17 @@ static void add_internals(const classifier *c, cv_code_kind *kinds)
     }
 }
 
+/* Only the user's code is built to count its calls, though templates and headers become part of it.
+ */
+static bool is_counted_c_function(const cv_graph *graph, cv_id f)
+{
+    const cv_function *function = cv_graph_function(graph, f);
+    return graph->metric->totals == CV_TOTALS_FROM_COUNTS && !graph->tree && !function->file &&
+           graph->nodes[f].calls != CV_UNKNOWN && graph->nodes[f].calls > 0 &&
+           graph->profile->format.has_one_module && function->name[0] != '_' &&
+           !strpbrk(function->name, ":. /@");
+}
+
 void cv_graph_find_system_code(const cv_graph *graph, cv_code_kind *kinds)
 {
     g_autoptr(GHashTable) module_kinds = g_hash_table_new(NULL, NULL);
@@ -189,7 +200,8 @@ void cv_graph_find_system_code(const cv_graph *graph, cv_code_kind *kinds)
     for (cv_id f = 0; f < graph->node_count; f++) {
         if (!graph->nodes[f].present)
             continue;
-        kinds[f] = classify(&c, cv_graph_function(graph, f));
+        kinds[f] = is_counted_c_function(graph, f) ? CV_OWN_CODE
+                                                   : classify(&c, cv_graph_function(graph, f));
         any |= kinds[f] == CV_LIBRARY_CODE;
     }
     if (any)

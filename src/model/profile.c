@@ -280,6 +280,11 @@ static inline cv_id find_edge(cv_profile *profile, const cv_profile_edge *key,
     return CV_NONE;
 }
 
+void cv_profile_expect_edges(cv_profile *profile, size_t count)
+{
+    cv_index_reserve(&profile->lookup->edge_index, (uint32_t)MIN(count, CV_MAX_EDGES));
+}
+
 cv_id cv_profile_add_new_edge(cv_profile *profile, cv_profile_edge edge)
 {
     if (!within_limit(profile, profile->edge_count + 1, CV_MAX_EDGES, "edges"))

@@ -2,6 +2,8 @@
 #include "readers/json/probe.h"
 #include "readers/reader.h"
 
+enum { HEADING_SIZE = 16 << 10 };
+
 typedef enum {
     AT_START,
     AT_LINE_START, /* which settles it, though one of our readers may take the rest for its own */
@@ -123,7 +125,9 @@ const cv_reader *cv_reader_detect(cv_input *input, GError **error)
     if (!cv_input_has_content(input, error))
         return NULL;
     cv_text head = cv_input_peek(input);
-    const char *advice = advice_by_mark(head, true);
+    /* Such a mark stands in a text's heading, and searching all of every head would be slow. */
+    const char *advice =
+        advice_by_mark((cv_text){head.start, MIN(head.length, HEADING_SIZE)}, true);
     const cv_reader *reader = advice ? NULL : first_to_say(CV_PROBE_YES, head);
     if (!reader && !(advice = cv_advice_on_lookalike(head)))
         reader = first_to_say(CV_PROBE_MAYBE, head);

@@ -170,6 +170,7 @@ void cv_gmon_add_calls(cv_gmon_parser *parser)
             note_entry(parser, callees[i], file->arcs[i].self);
     }
     unsigned rounding = find_rounding(file);
+    cv_profile_expect_edges(parser->profile, file->arc_count);
     for (size_t i = 0; i < file->arc_count && !parser->profile->error; i++) {
         const cv_gmon_arc *arc = &file->arcs[i];
         if (!callees[i] && !cv_gmon_is_within_program(parser, arc->self)) {
