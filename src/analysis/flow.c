@@ -89,8 +89,21 @@ struct cv_flow {
     cv_id *reached_from; /* by function: the last source that reached it */
     bit_queue waiting;   /* hidden functions' positions, so that callers go first */
     GArray *arrivals;
-    uint64_t steps; /* edges looked at so far */
+    uint64_t steps;  /* edges looked at so far */
+    bool *leads_out; /* by function: a visible one may lie below it */
 };
+
+static bool *find_ways_out(const cv_graph *graph, const bool *hidden)
+{
+    bool *leads_out = g_new0(bool, graph->node_count + 1);
+    for (uint32_t i = graph->function_count; i-- > 0;) {
+        cv_id f = graph->order[i];
+        leads_out[f] = !hidden[f] || graph->nodes[f].cycle != CV_NONE;
+        for (cv_id a = graph->first_out[f]; !leads_out[f] && a < graph->first_out[f + 1]; a++)
+            leads_out[f] = leads_out[graph->edges[a].callee] || !hidden[graph->edges[a].callee];
+    }
+    return leads_out;
+}
 
 cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
 {
@@ -103,7 +116,8 @@ cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
                       g_new(cv_id, graph->node_count + 1),
                       create_queue(graph->function_count),
                       g_array_new(FALSE, FALSE, sizeof(cv_arrival)),
-                      0};
+                      0,
+                      find_ways_out(graph, hidden)};
     memset(flow->reached_from, 0xFF, graph->node_count * sizeof(cv_id));
     return flow;
 }
@@ -112,6 +126,7 @@ void cv_flow_destroy(cv_flow *flow)
 {
     g_free(flow->positions);
     g_free(flow->amounts);
+    g_free(flow->leads_out);
     g_free(flow->reached_from);
     for (int level = 0; level < LEVELS; level++)
         g_free(flow->waiting.levels[level]);
@@ -152,7 +167,7 @@ static double pass_on(cv_flow *flow, cv_id source, cv_id f)
 {
     const cv_graph *graph = flow->graph;
     double amount = flow->amounts[f], outflow = graph->nodes[f].self;
-    if (amount < flow->least)
+    if (amount < flow->least || !flow->leads_out[f])
         return amount;
     bool in_cycle = graph->nodes[f].cycle != CV_NONE;
     flow->steps += 1 + graph->first_out[f + 1] - graph->first_out[f];

@@ -87,12 +87,12 @@ static path_kind kind_of_file(classifier *c, const char *file)
     return kind;
 }
 
-static bool has_reserved_name(const char *name)
+static bool has_reserved_prefix(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(reserved_prefixes); i++)
         if (name[0] == reserved_prefixes[i][0] && g_str_has_prefix(name, reserved_prefixes[i]))
             return true;
-    return cv_is_start_up(name);
+    return false;
 }
 
 /* Shortening is slow, and is needed only where a return type may come first. */
@@ -118,6 +118,11 @@ static bool is_nameless(const cv_function *function)
 static cv_code_kind classify(classifier *c, const cv_function *function)
 {
     const char *name = function->name, *file = function->file;
+    /* The usual case in gprof's data, which can have many functions. */
+    if (!file && !function->flags && g_ascii_isalpha(*name) && c->graph->estimated &&
+        !strpbrk(name, ":. /@") && (!function->module || c->graph->profile->format.has_one_module))
+        return cv_libc_function_named(name).name || has_reserved_prefix(name) ? CV_LIBRARY_CODE
+                                                                              : CV_OWN_CODE;
     /* Saved groups were folded, or not, when they were made. */
     if (function->flags & CV_FUNCTION_GROUP)
         return CV_OWN_CODE;
@@ -138,7 +143,7 @@ static cv_code_kind classify(classifier *c, const cv_function *function)
     else if (!file || !strpbrk(file, "/\\") || g_str_has_suffix(file, ".go") ||
              g_str_has_suffix(file, ".java"))
         is_library =
-            has_reserved_name(name) || has_system_scope(c, name) ||
+            has_reserved_prefix(name) || cv_is_start_up(name) || has_system_scope(c, name) ||
             (!file && !(function->module && c->has_c_library) && cv_libc_function_named(name).name);
     return is_library ? CV_LIBRARY_CODE : CV_OWN_CODE;
 }
@@ -176,17 +181,6 @@ static void add_internals(const classifier *c, cv_code_kind *kinds)
     }
 }
 
-/* Only the user's code is built to count its calls, though templates and headers become part of it.
- */
-static bool is_counted_c_function(const cv_graph *graph, cv_id f)
-{
-    const cv_function *function = cv_graph_function(graph, f);
-    return graph->metric->totals == CV_TOTALS_FROM_COUNTS && !graph->tree && !function->file &&
-           graph->nodes[f].calls != CV_UNKNOWN && graph->nodes[f].calls > 0 &&
-           graph->profile->format.has_one_module && function->name[0] != '_' &&
-           !strpbrk(function->name, ":. /@");
-}
-
 void cv_graph_find_system_code(const cv_graph *graph, cv_code_kind *kinds)
 {
     g_autoptr(GHashTable) module_kinds = g_hash_table_new(NULL, NULL);
@@ -200,8 +194,7 @@ void cv_graph_find_system_code(const cv_graph *graph, cv_code_kind *kinds)
     for (cv_id f = 0; f < graph->node_count; f++) {
         if (!graph->nodes[f].present)
             continue;
-        kinds[f] = is_counted_c_function(graph, f) ? CV_OWN_CODE
-                                                   : classify(&c, cv_graph_function(graph, f));
+        kinds[f] = classify(&c, cv_graph_function(graph, f));
         any |= kinds[f] == CV_LIBRARY_CODE;
     }
     if (any)

@@ -51,6 +51,11 @@ static void list_bins(const cv_gmon_parser *parser, const cv_gmon_histogram *his
         return;
     uint64_t scale = glibc_scale(file, histogram);
     for (uint64_t i = 0; i < histogram->bins_present; i++) {
+        /* Nearly all bins are empty. */
+        static const uint8_t zeros[32];
+        while (2 * (histogram->bins_present - i) > sizeof zeros &&
+               memcmp(histogram->bins + 2 * i, zeros, sizeof zeros) == 0)
+            i += sizeof zeros / 2;
         uint64_t samples = cv_number_at(histogram->bins + 2 * i, 2, file->big_endian);
         if (!samples)
             continue;
