@@ -144,6 +144,8 @@ static const char *find_idle_option(const cv_options *options, const GArray *tar
         return "--source is for HTML and Markdown; for the terminal, use -Tsource";
     if (options->source_paths && !shows_source)
         return "--source-path is for -Tsource, or for HTML and Markdown with --source";
+    if (is_source && options->lines)
+        return "-Tsource shows each function's lines already; leave --lines out";
     if (shows_source && options->filters.grouping)
         return "groups have no source lines; leave --group-by out to see the source";
     if (options->filters.functions && !has_people && options->folding != CV_YES &&

@@ -1,5 +1,6 @@
 /* The stack sampler's files, one after another. callviz/sample_format.h describes them, and why
  * those of a run must be scaled together. */
+#include "callviz/names.h"
 #include "callviz/sample_format.h"
 #include "readers/call_sites.h"
 #include "readers/jit_map.h"
@@ -166,6 +167,32 @@ static cv_id add_frame(sample_reader *reader, cv_id parent, sampled_frame frame)
     return reader->frames->len - 1;
 }
 
+/* qsort only jumps to qsort_r, and so is in no stack, though it is what the program called.
+ * Returns the frame of such a function, or else `parent`. */
+static cv_id add_called_function(sample_reader *reader, const cv_loaded_module *module,
+                                 const sampled_frame *frame, cv_id parent)
+{
+    if (!frame->symbol || parent == CV_NONE || frame_at(reader, parent)->symbols == frame->symbols)
+        return parent;
+    cv_text stub = name_by_call(reader, frame->symbols, parent);
+    g_autofree char *called = stub.length ? g_strndup(stub.start, stub.length) : NULL;
+    const char *known = called ? cv_libc_function_named(called).name : NULL;
+    uint64_t address = 0;
+    if (!known || known == cv_libc_function_named(frame->symbol->name).name ||
+        !cv_symbols_value(frame->symbols, called, &address))
+        return parent;
+    const cv_symbol *symbol = cv_symbols_find(frame->symbols, address);
+    if (!symbol || symbol == frame->symbol)
+        return parent;
+    /* The symbol of a function with variants is that of the routine which chooses one. */
+    cv_modules *table = reader->reading->modules;
+    cv_frame_text named = {.module = cv_text_of(cv_modules_name(table, module->id)), .name = stub};
+    cv_id location = cv_libc_function_named(symbol->name).name == known
+                         ? cv_modules_locate_function(table, module->id, symbol)
+                         : cv_locate(reader->profile, &named);
+    return add_frame(reader, parent, (sampled_frame){.location = location});
+}
+
 static bool read_frame(sample_reader *reader, cv_fields *record)
 {
     const cv_id *listed = cv_take_reference(record, reader->listed_frames);
@@ -178,7 +205,9 @@ static bool read_frame(sample_reader *reader, cv_fields *record)
         parent = add_frame(reader, parent,
                            (sampled_frame){.location = cv_locate(reader->profile, &gap)});
     }
-    cv_id frame = add_frame(reader, parent, locate(reader, module, address, parent));
+    sampled_frame own = locate(reader, module, address, parent);
+    cv_id frame =
+        add_frame(reader, module ? add_called_function(reader, module, &own, parent) : parent, own);
     g_array_append_val(reader->listed_frames, frame);
     return frame_at(reader, frame)->depth <= MAX_SAMPLED_DEPTH;
 }

@@ -386,3 +386,31 @@ def test_glibcs_internal_name_matches_the_public_symbol(option):
 def test_groups_are_counted_as_groups(kind):
     text = callviz("-T", kind, "--group-by=scope", stdin="A::f;B::g 1\n").out
     assert "2 of 2 groups" in text
+
+
+SORTER = """#include <stdlib.h>
+#include <string.h>
+static int compare(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+static int numbers[1 << 20];
+int main(int count, char **arguments)
+{
+    for (int i = 0; i < 1 << 20; i++)
+        numbers[i] = i * 7919L % 100003;
+    qsort(numbers, 1 << 20, sizeof *numbers, compare);
+    for (int i = 0; i < 2000; i++)
+        memmove(numbers, numbers + count, sizeof numbers - 64);
+}
+"""
+
+
+def test_a_function_that_only_jumps_on_keeps_its_name(tmp_path):
+    (tmp_path / "sort.c").write_text(SORTER)
+    program = compile_program(tmp_path, [tmp_path / "sort.c"], "-O2", "-g")
+    callviz("run", "-q", "-o", "out.json", "--", program, cwd=tmp_path)
+    assert {("main", "qsort"), ("qsort", "compare"), ("main", "memmove")} <= set(
+        re.findall(
+            r"^(?=.*;(\w+);(\w+) )",
+            callviz("-Tfolded", "--fold-system", tmp_path / "out.json").out,
+            re.M,
+        )
+    )

@@ -180,6 +180,7 @@ def test_a_profile_without_lines_says_so():
         "-Tjson --function=f",
         "-Tsource --group-by=file",
         "--lines --group-by=file",
+        "-Tsource --lines",
     ],
 )
 def test_an_option_that_could_do_nothing_is_refused(options):

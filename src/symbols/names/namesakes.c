@@ -2,8 +2,7 @@
  *
  * Functions with the same label form a group. Each step below adds one kind of detail to a group's
  * labels, if its members differ in that, and the group then splits by label for the next step. */
-#include "callviz/names.h"
-#include "parse.h"
+#include "namesakes.h"
 #include "summary.h"
 
 #include <stdlib.h>
@@ -13,38 +12,6 @@ enum {
     MAX_BASE = 80,
     MAX_SCOPE = 56,
 };
-
-enum { MAX_HINTS = 3 };
-
-/* A brief form of arguments, shown after a part of the name. */
-typedef struct {
-    size_t level; /* of the part: 0 is the function itself, 1 its innermost scope */
-    const char *open, *close;
-    char *text;
-} hint;
-
-typedef struct {
-    const cv_function *function;
-    cv_parsed_name parsed;
-    size_t depth; /* how many levels of scope are shown */
-    hint hints[MAX_HINTS];
-    size_t hint_count;
-    char *place;  /* the file or module, shown before the scope */
-    char *suffix; /* shown after the base */
-    char *label;  /* the scope and base as they stand */
-    size_t base;  /* where in `label` the base starts */
-} entry;
-
-typedef struct {
-    entry **members;
-    size_t count;
-} group;
-
-static const cv_name_part *part_at_level(const entry *member, size_t level)
-{
-    size_t count = member->parsed.parts->len;
-    return level < count ? cv_name_part_at(&member->parsed, count - 1 - level) : NULL;
-}
 
 static void append_hints(GString *label, const entry *member, size_t level)
 {
@@ -103,45 +70,10 @@ static void extend(char **string, const char *separator, cv_text text)
     *string = g_string_free(longer, FALSE);
 }
 
-typedef cv_text part_field(const entry *member, size_t level);
-
 static cv_text word_of(const entry *member, size_t level)
 {
     const cv_name_part *part = part_at_level(member, level);
     return part ? cv_name_part_text(&member->parsed, part) : CV_NO_TEXT;
-}
-
-static cv_text arguments_of(const entry *member, size_t level)
-{
-    return part_at_level(member, level)->arguments;
-}
-
-static cv_text parameters_of(const entry *member, size_t level)
-{
-    return part_at_level(member, level)->parameters;
-}
-
-static cv_text qualifiers_of(const entry *member, size_t level)
-{
-    return part_at_level(member, level)->qualifiers;
-}
-
-static bool differ(group namesakes, part_field *field, size_t level)
-{
-    cv_text first = field(namesakes.members[0], level);
-    for (size_t i = 1; i < namesakes.count; i++)
-        if (!cv_name_equal(first, field(namesakes.members[i], level)))
-            return true;
-    return false;
-}
-
-/* The number of parts that every member has. */
-static size_t shared_levels(group namesakes)
-{
-    size_t levels = SIZE_MAX;
-    for (size_t i = 0; i < namesakes.count; i++)
-        levels = MIN(levels, namesakes.members[i]->parsed.parts->len);
-    return levels;
 }
 
 /* Two of the C library's functions may stand behind one public name. */
@@ -167,80 +99,6 @@ static void add_scope(group namesakes)
         level++;
     for (size_t i = 0; level <= levels && i < namesakes.count; i++)
         namesakes.members[i]->depth = level;
-}
-
-/* The offset of the first byte in which the members' lists differ. */
-static size_t first_difference(group namesakes, part_field *field, size_t level)
-{
-    cv_text first = field(namesakes.members[0], level);
-    size_t common = first.length;
-    for (size_t i = 1; i < namesakes.count; i++) {
-        cv_text other = field(namesakes.members[i], level);
-        size_t at = 0;
-        while (at < MIN(common, other.length) && first.start[at] == other.start[at])
-            at++;
-        common = at;
-    }
-    return common;
-}
-
-/* Whether an argument ends at `offset` in every member's list, so that some lists are longer. */
-static bool all_end_an_argument(group namesakes, part_field *field, size_t level, size_t offset)
-{
-    for (size_t i = 0; i < namesakes.count; i++) {
-        cv_text list = field(namesakes.members[i], level);
-        if (offset == list.length)
-            continue;
-        cv_text rest = {list.start + offset, list.length - offset};
-        if (!strchr(",>)", *rest.start) && !cv_name_starts(rest, " >"))
-            return false;
-    }
-    return true;
-}
-
-/* Gives each member a hint in the style of `model`, if those tell any of them apart. */
-static bool try_hints(group namesakes, part_field *field, hint model, cv_summary way)
-{
-    size_t difference = first_difference(namesakes, field, model.level);
-    bool between = all_end_an_argument(namesakes, field, model.level, difference);
-    g_auto(GStrv) texts = g_new0(char *, namesakes.count + 1);
-    bool useful = false;
-    for (size_t i = 0; i < namesakes.count; i++) {
-        cv_text list = field(namesakes.members[i], model.level);
-        bool goes_on = between && difference < list.length && list.start[difference] == ',';
-        texts[i] = cv_name_summarize(list, difference + goes_on, way, field == parameters_of);
-        if (!texts[i])
-            return false;
-        useful = useful || strcmp(texts[i], texts[0]) != 0;
-    }
-    for (size_t i = 0; useful && i < namesakes.count; i++) {
-        entry *member = namesakes.members[i];
-        member->depth = MAX(member->depth, model.level);
-        if (!*texts[i] && field != parameters_of)
-            continue;
-        model.text = g_strdup(texts[i]);
-        member->hints[member->hint_count++] = model;
-    }
-    return useful;
-}
-
-static bool add_hints(group namesakes, part_field *field, hint model, cv_summary first_way)
-{
-    if (!differ(namesakes, field, model.level))
-        return false;
-    for (cv_summary way = first_way; way < CV_SUMMARY_COUNT; way++)
-        if (try_hints(namesakes, field, model, way))
-            return true;
-    return false;
-}
-
-static void add_arguments(group namesakes)
-{
-    for (size_t level = shared_levels(namesakes); level-- > 0;)
-        if (add_hints(namesakes, arguments_of, (hint){level, "<", ">", NULL}, CV_ONE_ARGUMENT) ||
-            add_hints(namesakes, parameters_of, (hint){level, "(", ")", NULL}, CV_WHOLE_LIST) ||
-            add_hints(namesakes, qualifiers_of, (hint){level, "", "", NULL}, CV_WHOLE_LIST))
-            return;
 }
 
 typedef cv_text function_field(const entry *member);
@@ -357,10 +215,21 @@ static void add_first_line(group namesakes)
     }
 }
 
-/* `add_arguments` comes MAX_HINTS times. */
+/* `cv_namesakes_add_arguments` comes MAX_HINTS times. */
 static void (*const steps[])(group namesakes) = {
-    show_aliases, add_scope, add_scope,  add_scope,  add_arguments, add_arguments,  add_arguments,
-    add_clone,    add_file,  add_folder, add_module, add_line,      add_first_line,
+    show_aliases,
+    add_scope,
+    add_scope,
+    add_scope,
+    cv_namesakes_add_arguments,
+    cv_namesakes_add_arguments,
+    cv_namesakes_add_arguments,
+    add_clone,
+    add_file,
+    add_folder,
+    add_module,
+    add_line,
+    add_first_line,
 };
 
 static int compare_labels(const void *a, const void *b)
