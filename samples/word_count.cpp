@@ -22,7 +22,10 @@ struct Counter {
     WordSet stop_words;
     std::unordered_map<std::string, int> counts;
 
-    const WordSet &ignored() const { return stop_words; }
+    const WordSet &ignored() const
+    {
+        return stop_words;
+    }
 
     void add(const std::string &word)
     {

@@ -252,7 +252,7 @@ void cv_graph_estimate_totals(cv_graph *graph)
     }
     bool has_cycles = graph->cycle_count > 0;
     g_autofree uint32_t *places = g_new(uint32_t, has_cycles ? graph->node_count : 0);
-    g_autofree member *members = g_new(member, has_cycles ? graph->function_count + 1 : 0);
+    g_autofree member *members = g_new0(member, has_cycles ? graph->function_count + 1 : 0);
     g_autofree step *steps = g_new(step, has_cycles ? graph->edge_count : 0);
     walk w = {graph, weights, places, NULL, members, steps, 0};
     for (uint32_t end = graph->function_count; end > 0; end -= w.size) {

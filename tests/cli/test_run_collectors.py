@@ -176,6 +176,13 @@ def test_helpers_that_perf_script_leaves_are_ended(bench):
     bench.check_tidy()
 
 
+def test_a_recording_whose_only_sample_has_no_stack_is_read(bench):
+    data = bench.work / "perf.data"
+    data.write_bytes(b"PERFILE2" + bytes(200))
+    replace_perf(bench, "printf 'prog 7/7 1.0: 2000000 cpu-clock: \\n\\n'")
+    assert "2.00 ms" in callviz(data, "-Ttop", env=bench.env).out
+
+
 def test_perf_data_without_a_working_perf(bench):
     data = bench.work / "perf.data"
     data.write_bytes(b"PERFILE2" + bytes(200))

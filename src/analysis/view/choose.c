@@ -349,7 +349,8 @@ bool cv_view_find_relays(const cv_view_builder *builder, bool *keep)
         return false;
     enum { TAKES_ALL = 1, GIVES_ALL = 2 };
     g_autofree unsigned *marks = g_new0(unsigned, view->node_count + 1);
-    for (const cv_view_edge *edge = view->edges; edge < view->edges + view->edge_count; edge++) {
+    for (cv_id e = 0; e < view->edge_count; e++) {
+        const cv_view_edge *edge = &view->edges[e];
         cv_id from = view->nodes[edge->from].function, to = view->nodes[edge->to].function;
         if (!edge->primary || !(edge->total >= NEARLY_ALL * view->graph->nodes[from].total))
             continue;

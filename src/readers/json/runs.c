@@ -32,7 +32,7 @@ static cv_profile *read_run(const cv_json_document *whole, const cv_json_facts *
     document.reading = &reading;
     if (!cv_json_read_facts(&document, facts, NULL))
         return NULL;
-    profile->format = whole->reading->profile->format;
+    cv_profile_set_format(profile, whole->reading->profile->format);
     profile->run = cv_json_run_figures(&facts->run);
     cv_profile_check_size(profile);
     cv_profile_settle_calls(profile);

@@ -216,7 +216,8 @@ static void add_calls_beside_tree(saved *s)
             cv_edge_set_join(&in_tree, &(cv_edge){.caller = (cv_id)s->tree[frame->parent].function,
                                                   .callee = (cv_id)frame->function,
                                                   .count = frame->calls});
-    for (const cv_json_call *call = s->calls; call < s->calls + s->call_count; call++) {
+    for (size_t i = 0; i < s->call_count; i++) {
+        const cv_json_call *call = &s->calls[i];
         cv_id edge = cv_edge_set_find(&in_tree, (cv_id)call->caller, (cv_id)call->callee);
         uint64_t count = call->count,
                  known = edge == CV_NONE ? CV_UNKNOWN : in_tree.edges[edge].count;

@@ -411,7 +411,8 @@ static bool read_perf(cv_reading *reading, GError **error)
     if (reader.is_bcc)
         return cv_fail(error, "%s: these are bcc's stacks, not the text of `perf script`",
                        cv_input_name(reading->input));
-    if (reader.samples && !reader.located_samples)
+    /* Of perf.data, callviz chose the fields; a short run's only sample may have no stack. */
+    if (reader.samples && !reader.located_samples && !reading->options.recording)
         return cv_input_fail(reading->input, error,
                              "no sample says where it was taken; add `ip,sym,dso` to the fields "
                              "of `perf script -F`");
