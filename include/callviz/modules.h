@@ -52,7 +52,7 @@ uint32_t cv_modules_count(const cv_modules *modules);
 const char *cv_modules_path(const cv_modules *modules, cv_id module);
 const char *cv_modules_name(const cv_modules *modules, cv_id module);
 /* The module's file, which is looked for at first need; NULL if there is none of that build. */
-cv_symbols *cv_modules_symbols(cv_modules *modules, cv_id module);
+cv_symbols *cv_modules_symbols(cv_modules *modules, cv_id id);
 
 /* A part of a file, in a process's memory. */
 typedef struct {
@@ -68,22 +68,22 @@ bool cv_modules_offset_of(const cv_modules *modules, cv_id module, int64_t proce
                           uint64_t address, uint64_t *offset);
 
 /* These return locations, and take the file's own addresses. */
-cv_id cv_modules_locate_function(cv_modules *modules, cv_id module, const cv_symbol *symbol);
-cv_id cv_modules_locate_in(cv_modules *modules, cv_id module, const cv_symbol *symbol,
+cv_id cv_modules_locate_function(cv_modules *modules, cv_id id, const cv_symbol *symbol);
+cv_id cv_modules_locate_in(cv_modules *modules, cv_id id, const cv_symbol *symbol,
                            uint64_t address);
 /* CV_NONE if there is no such file or symbol. */
 cv_id cv_modules_locate(cv_modules *modules, cv_id module, uint64_t address);
 
 /* Where to keep a location that was costly to find from two addresses, of which `other` is not 0.
  * It holds CV_NONE at first, and lasts until the next look-up. */
-cv_id *cv_modules_remember(cv_modules *modules, cv_id module, uint64_t address, uint64_t other);
+cv_id *cv_modules_remember(cv_modules *modules, cv_id id, uint64_t address, uint64_t other);
 
 /* Whether the executable that was given has named any address. */
 bool cv_modules_used_given(const cv_modules *modules);
 /* Notes that some of the module's code is shown without a name. */
 void cv_modules_note_unnamed(cv_modules *modules, cv_id module);
 /* Why there is no file for the module, and the cure; for g_free. */
-char *cv_modules_explain_absence(const cv_modules *modules, cv_id module);
+char *cv_modules_explain_absence(const cv_modules *modules, cv_id id);
 /* Warns of files that are missing, damaged, changed or stripped, where that has cost names. */
 void cv_modules_warn(const cv_modules *modules);
 

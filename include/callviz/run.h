@@ -53,6 +53,6 @@ void cv_run_annotate(const cv_run *run, cv_profile *profile);
 /* Whether the path is a file that `perf record` wrote, or with --threads a folder. */
 bool cv_is_perf_data(const char *path);
 /* Has perf unwind its samples, and names the addresses. */
-cv_profile *cv_read_perf_data(const char *path, const cv_read_options *options, GError **error);
+cv_profile *cv_read_perf_data(const char *path, const cv_read_options *given, GError **error);
 
 #endif

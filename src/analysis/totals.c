@@ -45,6 +45,9 @@ void cv_graph_cap_totals(cv_graph *graph)
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_node *node = &graph->nodes[graph->order[i]];
         node->estimated |= node->total > graph->total * (1 + 1e-6);
+        /* A sum of nodes may round above the whole. */
+        if (node->self < graph->total * (1 + 1e-9))
+            node->self = MIN(node->self, graph->total);
         double total = MAX(node->self, MIN(node->total, graph->total));
         graph->capped |= total != node->total && graph->metric->totals == CV_TOTALS_GIVEN;
         node->total = total;

@@ -117,7 +117,7 @@ bool cv_json_read_events(cv_json_document *document, GError **error);
 bool cv_json_read_saved(cv_json_document *document, GError **error);
 
 /* Where a listed function's own facts go: to its line, if it is one. */
-cv_id cv_json_location_of(const cv_json_document *document, cv_id function);
+cv_id cv_json_location_of(const cv_json_document *document, cv_id id);
 
 /* All these need the document's own functions in the profile, and its ids resolved. */
 
