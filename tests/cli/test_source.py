@@ -253,3 +253,8 @@ def test_a_flat_profile_claims_no_totals():
     assert "f · self 75.0% (3 instructions)\n" in callviz("-Tcallers", stdin=flat).out
     assert "totals leave out" in callviz("-Ttop", "-q", stdin=flat).out
     assert "totals leave out" not in callviz("-Ttop", stdin="main;f 1\n").out
+
+
+def test_lines_of_an_unnamed_file_keep_their_numbers(project):
+    out = callviz("-Tsource", stdin="events: Ir\nfn=main\n12 5\n", cwd=project).out
+    assert re.search(r"100%.* 12$", out, re.M)

@@ -35,7 +35,7 @@ static const char *path_inside(const char *path, const char *folder, size_t leng
 
 static void add_endings(GPtrArray *candidates, const char *folder, const char *named)
 {
-    for (const char *rest = named; rest; rest = strchr(rest + 1, '/'))
+    for (const char *rest = named; rest && *rest; rest = strchr(rest + 1, '/'))
         g_ptr_array_add(candidates, g_build_filename(folder, rest, NULL));
 }
 
