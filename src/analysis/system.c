@@ -95,6 +95,14 @@ static bool has_reserved_prefix(const char *name)
     return false;
 }
 
+/* A quick refusal of most C++ names. */
+static bool may_be_system_scope(const char *name)
+{
+    size_t length = strcspn(name, ":./ !`");
+    return name[length] != ':' || name[0] == '_' || g_str_has_prefix(name, "std:") ||
+           g_str_has_prefix(name, "core:") || g_str_has_prefix(name, "alloc:");
+}
+
 /* Shortening is slow, and is needed only where a return type may come first. */
 static bool has_system_scope(classifier *c, const char *name)
 {
@@ -102,12 +110,12 @@ static bool has_system_scope(classifier *c, const char *name)
     if (!strpbrk(name, ":. /"))
         return false;
     if (name[word] != ' ' && name[word] != '<' && !g_str_has_prefix(name, "decltype"))
-        return matches(&c->scopes, system_scope, name);
+        return may_be_system_scope(name) && matches(&c->scopes, system_scope, name);
     if (!strstr(name, "std::") && !strstr(name, "__") && !strstr(name, "operator ") &&
         !strstr(name, "core::") && !strstr(name, "alloc::") && !strchr(name, '.'))
         return false;
     g_autofree char *short_name = cv_short_name_text(name);
-    return matches(&c->scopes, system_scope, short_name);
+    return may_be_system_scope(short_name) && matches(&c->scopes, system_scope, short_name);
 }
 
 static bool is_nameless(const cv_function *function)
