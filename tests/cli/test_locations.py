@@ -213,7 +213,9 @@ def test_inlining_changes_no_total_and_no_count(counted):
     assert total["heavy"] / (total["heavy"] + total["light"]) == approx(0.75, abs=0.2)
     edges = result.edges()
     assert edges["heavy", "mix"]["total"] + edges["light", "mix"]["total"] == approx(total["mix"])
-    assert edges["heavy", "mix"]["total"] == approx(total["heavy"] - result.function("heavy")["self"])
+    assert edges["heavy", "mix"]["total"] == approx(
+        total["heavy"] - result.function("heavy")["self"]
+    )
     assert (edges["main", "heavy"]["inlined"], edges["main", "heavy"]["count"]) == (True, None)
     assert "inlined" not in edges["light", "leaf"]
     assert edges["light", "leaf"]["count"] == result.function("leaf")["calls"] == 1000
@@ -223,7 +225,9 @@ def test_inlining_changes_no_total_and_no_count(counted):
 def test_one_command_gives_each_output_its_own_grain(counted, tmp_path):
     callviz(*counted, "-o", tmp_path / "a.json", "-o", tmp_path / "a.dot")
     assert "heavy" in (tmp_path / "a.dot").read_text()
-    assert "heavy" not in [f["name"] for f in json.loads((tmp_path / "a.json").read_text())["functions"]]
+    assert "heavy" not in [
+        f["name"] for f in json.loads((tmp_path / "a.json").read_text())["functions"]
+    ]
 
 
 def test_lines_are_innermost_and_add_up(counted):
@@ -232,7 +236,9 @@ def test_lines_are_innermost_and_add_up(counted):
     lines = [line for line in result["lines"] if line["function"] == main["id"]]
     assert sum(line["self"] for line in lines) == approx(main["self"])
     assert str(FOLDER / "mix.h") in {line["file"] for line in lines}
-    assert re.search(r"main mix\.h:(4|9|10)\b", callviz(*counted, "--lines", "--no-inline", "-Ttop").out)
+    assert re.search(
+        r"main mix\.h:(4|9|10)\b", callviz(*counted, "--lines", "--no-inline", "-Ttop").out
+    )
 
 
 def test_a_calling_line_costs_what_it_calls():
