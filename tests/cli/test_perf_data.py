@@ -140,7 +140,9 @@ def test_a_moved_executable(tmp_path, inlined, options):
     env = {**os.environ, "TMPDIR": str(tmp_path / "tmp")}
     for given in ([moved], ["--symbol-path", moved.parent]):
         after = profile(*given, data, env=env)
-        assert after.function("_start")["total"] == before.function("_start")["total"]
+        # A sample may also meet the loader's _start.
+        starts = [[f["total"] for f in side.named("_start")] for side in (before, after)]
+        assert starts[0] and starts[0] == starts[1]
         assert after.function("heavy") | {"id": 0} == before.function("heavy") | {"id": 0}
         assert after.codes() == before.codes()
     assert list((tmp_path / "tmp").iterdir()) == []

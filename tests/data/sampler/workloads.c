@@ -312,7 +312,8 @@ FRAME static void tiny(void)
     __asm__ volatile("");
 }
 
-static void *sleeper(void *unused)
+/* Not counted, as glibc drops a call that comes while it counts another thread's. */
+__attribute__((no_instrument_function)) static void *sleeper(void *unused)
 {
     while (!unused)
         if (sleep(1000))
