@@ -273,9 +273,10 @@ void cv_graph_fail_unmatched(const cv_graph *graph, const char *option, const ch
 void cv_graph_apply_thresholds(cv_graph *graph, double node_share, double edge_share);
 
 /* A copy made for drawing: the kernel is one function but for its `hot_kernel` hottest, the
- * start-up frames are gone, and what reaches no entry hangs under "caller unknown". */
+ * start-up frames are gone, and what reaches no entry hangs under "caller unknown". It may be
+ * NULL if that changes nothing. */
 cv_graph *cv_graph_simplify(const cv_graph *graph, unsigned hot_kernel);
-/* Returns such a copy of each, with the kernel folded in all of them or in none. */
+/* Returns such a copy of each, never NULL, with the kernel folded in all of them or in none. */
 GPtrArray *cv_graphs_simplify_alike(const cv_graph *const *graphs, size_t count);
 
 #endif

@@ -29,7 +29,7 @@ typedef struct {
  *             return id;
  *     cv_index_insert(&index, &search, new_id); */
 void cv_index_grow(cv_index *index);
-/* Sizes an empty index for that many ids at once. */
+/* Makes room for that many ids in all. */
 void cv_index_reserve(cv_index *index, uint32_t count);
 void cv_index_finish(cv_index *index);
 uint32_t cv_hash_text(cv_text text);
@@ -66,6 +66,15 @@ static inline void cv_index_insert(cv_index *index, const cv_index_search *searc
     index->count++;
 }
 
+/* For an id whose key is known not to be there. */
+static inline void cv_index_add(cv_index *index, uint32_t hash, cv_id id)
+{
+    cv_index_search search = cv_index_start(index, hash);
+    while (cv_index_next(index, &search) != CV_NONE)
+        continue;
+    cv_index_insert(index, &search, id);
+}
+
 /* Returns `array`, moved if need be, with room for element number `count`. Capacity is implied:
  * use this only on arrays that grow one element at a time from NULL. */
 static inline void *cv_array_grow(void *array, size_t count, size_t element_size)
@@ -75,6 +84,17 @@ static inline void *cv_array_grow(void *array, size_t count, size_t element_size
     if (count >= 16 && (count & (count - 1)) == 0)
         return g_realloc_n(array, count * 2, element_size);
     return array;
+}
+
+/* The same for an array whose `capacity` is kept, and so can be set ahead: each move leaves a hole
+ * in the heap, and fresh memory is slow to touch. Makes room for `count` elements in all. */
+static inline void *cv_array_reserve(void *array, size_t *capacity, size_t count,
+                                     size_t element_size)
+{
+    if (count <= *capacity)
+        return array;
+    *capacity = MAX(count, 2 * *capacity);
+    return g_realloc_n(array, *capacity, element_size);
 }
 
 /* `count` ids, all CV_NONE, and one to spare; for g_free. */
@@ -104,6 +124,8 @@ typedef struct cv_string_pool cv_string_pool;
 cv_string_pool *cv_string_pool_create(void);
 void cv_string_pool_destroy(cv_string_pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cv_string_pool, cv_string_pool_destroy)
+/* Makes room for that many strings in all. */
+void cv_string_pool_reserve(cv_string_pool *pool, uint32_t count);
 /* The pool's copy of `text`, repaired to UTF-8; NULL for empty text. */
 const char *cv_string_pool_intern(cv_string_pool *pool, cv_text text);
 

@@ -196,8 +196,8 @@ cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id
 cv_id cv_profile_add_frame(cv_profile *profile, cv_id thread, cv_id parent, cv_id location,
                            uint64_t calls);
 
-/* A hint, before the first edge, of about how many there will be. */
-void cv_profile_expect_edges(cv_profile *profile, size_t count);
+/* A hint of about how many there will be in all. */
+void cv_profile_expect(cv_profile *profile, size_t functions, size_t edges);
 /* For an edge that is known not to be there yet. It spares the look-up. */
 cv_id cv_profile_add_new_edge(cv_profile *profile, cv_profile_edge edge);
 

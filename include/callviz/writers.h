@@ -39,7 +39,8 @@ typedef struct {
 
     cv_picture graph, flame;
     const cv_picture *laid_out; /* the one that the renderer holds, or NULL */
-    cv_graph *simplified;
+    const cv_graph *simplified; /* `plain_copy`, or else the report's own */
+    cv_graph *plain_copy;
     cv_comparison *simplified_comparison;
 } cv_outputs;
 

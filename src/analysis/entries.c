@@ -165,3 +165,11 @@ void cv_graph_find_entries(cv_graph *graph, const bool *threads)
     for (cv_id n = 0; n < graph->profile->frame_count; n++)
         graph->unrooted += costs[n].own;
 }
+
+cv_id cv_graph_find_main(const cv_graph *graph)
+{
+    for (uint32_t i = 0; i < graph->function_count; i++)
+        if (cv_is_main(graph->functions[graph->order[i]].name))
+            return graph->order[i];
+    return CV_NONE;
+}

@@ -160,6 +160,8 @@ bool cv_graph_has_calls(const cv_graph *graph);
 /* Marks the functions at which stacks rightly start, and measures those that start elsewhere. */
 void cv_graph_find_entries(cv_graph *graph, const bool *threads);
 bool cv_is_main(const char *name);
+/* The first in `order`, or CV_NONE. */
+cv_id cv_graph_find_main(const cv_graph *graph);
 /* The C library's frames above main or a thread's own function. */
 bool cv_is_start_up(const char *name);
 

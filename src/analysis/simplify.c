@@ -176,10 +176,9 @@ static void mark_start_up(const cv_graph *graph, cv_id main_function, bool *mark
 }
 
 /* gprof's "spontaneous" functions: library code and callbacks, which have time but no calls. */
-static void gather_uncalled(cv_graph *graph, cv_id main_function, cv_id unknown,
-                            const bool *start_up)
+static void list_uncalled(const cv_graph *graph, cv_id main_function, const bool *start_up,
+                          GArray *uncalled)
 {
-    cv_node *group = &graph->nodes[unknown];
     g_autofree uint32_t *positions = cv_graph_positions(graph);
     g_autofree bool *leads_to_main = g_new0(bool, graph->node_count);
     leads_to_main[main_function] = true;
@@ -187,21 +186,24 @@ static void gather_uncalled(cv_graph *graph, cv_id main_function, cv_id unknown,
         for (cv_id a = graph->first_out[graph->order[i]]; a < graph->first_out[graph->order[i] + 1];
              a++)
             leads_to_main[graph->order[i]] |= leads_to_main[graph->edges[a].callee];
-
     for (uint32_t i = 0; i < graph->function_count; i++) {
         cv_id f = graph->order[i];
-        if (leads_to_main[f] || start_up[f] || graph->nodes[f].total == 0 || is_called(graph, f))
-            continue;
-        if (!group->present)
-            graph->edges =
-                g_renew(cv_edge, graph->edges, graph->edge_count + graph->function_count);
+        if (!leads_to_main[f] && !start_up[f] && graph->nodes[f].total != 0 && !is_called(graph, f))
+            g_array_append_val(uncalled, f);
+    }
+}
+
+static void gather_uncalled(cv_graph *graph, const GArray *uncalled)
+{
+    cv_id unknown = cv_graph_unknown_node(graph);
+    graph->edges = g_renew(cv_edge, graph->edges, graph->edge_count + uncalled->len);
+    for (unsigned i = 0; i < uncalled->len; i++) {
+        cv_id f = g_array_index(uncalled, cv_id, i);
         graph->edges[graph->edge_count++] = (cv_edge){
             .caller = unknown, .callee = f, .count = CV_UNKNOWN, .total = graph->nodes[f].total};
-        group->total += graph->nodes[f].total;
-        group->present = true;
+        graph->nodes[unknown].total += graph->nodes[f].total;
     }
-    if (!group->present)
-        return;
+    graph->nodes[unknown].present = true;
     graph->order = g_renew(cv_id, graph->order, graph->function_count + 1);
     memmove(graph->order + 1, graph->order, graph->function_count++ * sizeof(cv_id));
     graph->order[0] = unknown;
@@ -209,34 +211,38 @@ static void gather_uncalled(cv_graph *graph, cv_id main_function, cv_id unknown,
     cv_graph_link(graph);
 }
 
-static void simplify_edges(cv_graph *graph, cv_id unknown)
+static cv_graph *simplify_edges(const cv_graph *graph)
 {
-    cv_id main_function = CV_NONE;
-    for (uint32_t i = 0; i < graph->function_count && main_function == CV_NONE; i++)
-        if (cv_is_main(cv_graph_function(graph, graph->order[i])->name))
-            main_function = graph->order[i];
     if (!graph->edge_count)
-        return;
+        return NULL;
+    cv_id main_function = cv_graph_find_main(graph);
     g_autofree bool *start_up = g_new0(bool, graph->node_count);
     for (cv_id f = 0; f < graph->node_count; f++)
         start_up[f] = graph->nodes[f].start_up;
     if (main_function != CV_NONE)
         mark_start_up(graph, main_function, start_up);
+    g_autoptr(GArray) uncalled = g_array_new(false, false, sizeof(cv_id));
     if (main_function != CV_NONE && graph->metric->totals == CV_TOTALS_FROM_COUNTS &&
         !graph->filtered && !graph->grain.lines)
-        gather_uncalled(graph, main_function, unknown, start_up);
-    cv_graph_trim(graph, start_up);
+        list_uncalled(graph, main_function, start_up, uncalled);
+    if (!uncalled->len && !memchr(start_up, true, graph->node_count))
+        return NULL;
+    cv_graph *plain = cv_graph_copy_without_lines(graph);
+    if (uncalled->len)
+        gather_uncalled(plain, uncalled);
+    cv_graph_trim(plain, start_up);
+    return plain;
 }
 
 static cv_graph *simplify(const cv_graph *graph, bool folds_kernel, unsigned hot_kernel)
 {
+    if (!graph->tree)
+        return simplify_edges(graph);
+    if (graph->trimmed)
+        return NULL;
     g_autofree bool *folded = folds_kernel ? choose_folded(graph, hot_kernel) : NULL;
     cv_graph *plain = cv_graph_copy_without_lines(graph);
-    cv_id kernel = cv_graph_kernel_node(graph), unknown = cv_graph_unknown_node(graph);
-    if (!plain->tree)
-        simplify_edges(plain, unknown);
-    else if (!plain->trimmed)
-        simplify_tree(plain, kernel, unknown, folded);
+    simplify_tree(plain, cv_graph_kernel_node(graph), cv_graph_unknown_node(graph), folded);
     return plain;
 }
 
@@ -250,7 +256,9 @@ GPtrArray *cv_graphs_simplify_alike(const cv_graph *const *graphs, size_t count)
     GPtrArray *plain = g_ptr_array_new_with_free_func((GDestroyNotify)cv_graph_destroy);
     bool folds_kernel = should_fold_kernel(graphs, count);
     /* Their hottest kernel functions may differ, so none stays outside the kernel's node. */
-    for (size_t g = 0; g < count; g++)
-        g_ptr_array_add(plain, simplify(graphs[g], folds_kernel, 0));
+    for (size_t g = 0; g < count; g++) {
+        cv_graph *changed = simplify(graphs[g], folds_kernel, 0);
+        g_ptr_array_add(plain, changed ? changed : cv_graph_copy_without_lines(graphs[g]));
+    }
     return plain;
 }

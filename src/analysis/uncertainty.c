@@ -144,10 +144,7 @@ static bool has_warning(const cv_profile *profile, const char *code)
  * that belongs under main. A thread's own function looks the same, but rightly. */
 static double measure_unrooted(const cv_graph *graph)
 {
-    cv_id main_function = CV_NONE;
-    for (uint32_t i = 0; i < graph->function_count && main_function == CV_NONE; i++)
-        if (cv_is_main(graph->functions[graph->order[i]].name))
-            main_function = graph->order[i];
+    cv_id main_function = cv_graph_find_main(graph);
     if (main_function == CV_NONE || !graph->edge_count || has_warning(graph->profile, "threads"))
         return 0;
     double cost = 0;

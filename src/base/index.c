@@ -35,7 +35,7 @@ void cv_index_grow(cv_index *index)
 
 void cv_index_reserve(cv_index *index, uint32_t count)
 {
-    if (!index->slots)
+    if (count >= index->mask / 2)
         resize(index, (size_t)2 << g_bit_storage(count + 32));
 }
 

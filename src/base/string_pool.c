@@ -4,6 +4,7 @@ struct cv_string_pool {
     GStringChunk *storage;
     cv_text *strings;
     uint32_t count;
+    size_t capacity;
     cv_index index;
 };
 
@@ -22,6 +23,12 @@ void cv_string_pool_destroy(cv_string_pool *pool)
     g_free(pool);
 }
 
+void cv_string_pool_reserve(cv_string_pool *pool, uint32_t count)
+{
+    pool->strings = cv_array_reserve(pool->strings, &pool->capacity, count, sizeof(cv_text));
+    cv_index_reserve(&pool->index, count);
+}
+
 static const char *find_or_store(cv_string_pool *pool, cv_text text, bool is_valid)
 {
     cv_index *index = &pool->index;
@@ -34,7 +41,8 @@ static const char *find_or_store(cv_string_pool *pool, cv_text text, bool is_val
     if (!is_valid && !g_utf8_validate_len(text.start, text.length, NULL))
         return NULL;
     const char *copy = g_string_chunk_insert_len(pool->storage, text.start, (gssize)text.length);
-    pool->strings = cv_array_grow(pool->strings, pool->count, sizeof(cv_text));
+    pool->strings =
+        cv_array_reserve(pool->strings, &pool->capacity, pool->count + 1, sizeof(cv_text));
     pool->strings[pool->count] = (cv_text){copy, text.length};
     cv_index_insert(index, &search, pool->count++);
     return copy;

@@ -4,11 +4,18 @@
 
 #include "callviz/model.h"
 
+/* The edges at one location, by their ids plus one. */
+typedef struct {
+    uint32_t first_out, last_in;
+} cv_edge_span;
+
 struct cv_profile_lookup {
     cv_string_pool *strings;
     cv_index function_index, location_index, thread_index, flat_index, edge_index, frame_index;
-    uint32_t *claims;   /* by function: how many distinct ones have asked for its ordinal */
-    GArray *last_stack; /* its frames: neighbouring samples share most of them */
+    size_t function_capacity, location_capacity, edge_capacity;
+    cv_edge_span *spans; /* by location */
+    uint32_t *claims;    /* by function: how many distinct ones have asked for its ordinal */
+    GArray *last_stack;  /* its frames: neighbouring samples share most of them */
 };
 
 /* For each id in one profile, its id in another, or CV_NONE to leave it out. */

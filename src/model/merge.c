@@ -184,6 +184,9 @@ void cv_profile_map_locations(cv_profile *profile, const cv_id *locations)
     profile->edges = NULL;
     profile->frames = NULL;
     profile->flat_count = profile->edge_count = profile->frame_count = 0;
+    profile->lookup->edge_capacity = 0;
+    for (cv_id l = 0; l < profile->location_count; l++)
+        profile->lookup->spans[l] = (cv_edge_span){0};
     cv_index_finish(&profile->lookup->flat_index);
     cv_index_finish(&profile->lookup->edge_index);
     cv_index_finish(&profile->lookup->frame_index);

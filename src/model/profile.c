@@ -38,6 +38,7 @@ void cv_profile_destroy(cv_profile *profile)
     cv_index_finish(&lookup->frame_index);
     cv_string_pool_destroy(lookup->strings);
     g_array_unref(lookup->last_stack);
+    g_free(lookup->spans);
     g_free(lookup->claims);
     g_free(lookup);
     for (cv_id i = 0; i < profile->metric_count; i++)
@@ -96,12 +97,49 @@ int cv_function_compare(const cv_function *a, const cv_function *b)
     return order ? order : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
+static void reserve_functions(cv_profile *profile, size_t count)
+{
+    struct cv_profile_lookup *lookup = profile->lookup;
+    if (count <= lookup->function_capacity)
+        return;
+    profile->functions = cv_array_reserve(profile->functions, &lookup->function_capacity, count,
+                                          sizeof(cv_function));
+    lookup->claims = g_renew(uint32_t, lookup->claims, lookup->function_capacity);
+}
+
+static void reserve_locations(cv_profile *profile, size_t count)
+{
+    struct cv_profile_lookup *lookup = profile->lookup;
+    if (count <= lookup->location_capacity)
+        return;
+    profile->locations = cv_array_reserve(profile->locations, &lookup->location_capacity, count,
+                                          sizeof(cv_location));
+    lookup->spans = g_renew(cv_edge_span, lookup->spans, lookup->location_capacity);
+}
+
+static void reserve_edges(cv_profile *profile, size_t count)
+{
+    profile->edges = cv_array_reserve(profile->edges, &profile->lookup->edge_capacity, count,
+                                      sizeof(cv_profile_edge));
+}
+
+void cv_profile_expect(cv_profile *profile, size_t functions, size_t edges)
+{
+    uint32_t count = (uint32_t)MIN(functions, CV_MAX_FUNCTIONS);
+    reserve_functions(profile, count);
+    reserve_locations(profile, count);
+    reserve_edges(profile, MIN(edges, CV_MAX_EDGES));
+    cv_index_reserve(&profile->lookup->function_index, count);
+    /* Some strings are no function's name. */
+    cv_string_pool_reserve(profile->lookup->strings, count + count / 8);
+}
+
 static cv_id append_location(cv_profile *profile, cv_location location)
 {
     if (!within_limit(profile, profile->location_count + 1, CV_MAX_EDGES, "locations"))
         return 0;
-    profile->locations =
-        cv_array_grow(profile->locations, profile->location_count, sizeof location);
+    reserve_locations(profile, profile->location_count + 1);
+    profile->lookup->spans[profile->location_count] = (cv_edge_span){0};
     profile->locations[profile->location_count] = location;
     return profile->location_count++;
 }
@@ -123,9 +161,8 @@ static cv_id find_or_add_function(cv_profile *profile, cv_function key)
     if (!within_limit(profile, id + 1, CV_MAX_FUNCTIONS, "functions"))
         return 0;
     key.location = append_location(profile, (cv_location){id, CV_NONE, id, 1, 0, NULL});
-    profile->functions = cv_array_grow(profile->functions, id, sizeof key);
+    reserve_functions(profile, id + 1);
     profile->functions[id] = key;
-    lookup->claims = cv_array_grow(lookup->claims, id, sizeof *lookup->claims);
     lookup->claims[id] = 0;
     cv_index_insert(index, &search, id);
     return profile->function_count++;
@@ -265,47 +302,64 @@ cv_id cv_profile_add_flat(cv_profile *profile, cv_id thread, cv_id location, uin
     return profile->flat_count++;
 }
 
-static inline cv_id find_edge(cv_profile *profile, const cv_profile_edge *key,
-                              cv_index_search *search)
+static uint32_t hash_edge(const cv_profile_edge *edge)
+{
+    return cv_hash_numbers((uint64_t)edge->caller << 32 | edge->callee, edge->thread);
+}
+
+static bool is_same_edge(const cv_profile_edge *a, const cv_profile_edge *b)
+{
+    return a->caller == b->caller && a->callee == b->callee && a->thread == b->thread;
+}
+
+/* An edge joins the index only when a later one is looked up. */
+static cv_id look_up_edge(cv_profile *profile, const cv_profile_edge *key)
 {
     cv_index *index = &profile->lookup->edge_index;
-    *search = cv_index_start(
-        index, cv_hash_numbers((uint64_t)key->caller << 32 | key->callee, key->thread));
-    for (cv_id id; (id = cv_index_next(index, search)) != CV_NONE;) {
-        const cv_profile_edge *edge = &profile->edges[id];
-        if (edge->caller == key->caller && edge->callee == key->callee &&
-            edge->thread == key->thread)
+    cv_index_reserve(index, profile->edge_count);
+    while (index->count < profile->edge_count)
+        cv_index_add(index, hash_edge(&profile->edges[index->count]), index->count);
+    cv_index_search search = cv_index_start(index, hash_edge(key));
+    for (cv_id id; (id = cv_index_next(index, &search)) != CV_NONE;)
+        if (is_same_edge(&profile->edges[id], key))
             return id;
-    }
     return CV_NONE;
 }
 
-void cv_profile_expect_edges(cv_profile *profile, size_t count)
+/* Most inputs list one caller's calls together, and then need no index: an edge
+ * can lie only between its caller's first and its callee's last. */
+static cv_id find_known_edge(cv_profile *profile, const cv_profile_edge *key)
 {
-    cv_index_reserve(&profile->lookup->edge_index, (uint32_t)MIN(count, CV_MAX_EDGES));
+    enum { MOST_SEARCHED = 16 };
+    const cv_edge_span *spans = profile->lookup->spans;
+    uint32_t first = spans[key->caller].first_out, last = spans[key->callee].last_in;
+    for (uint32_t at = last; first && at >= first; at--) {
+        if (is_same_edge(&profile->edges[at - 1], key))
+            return at - 1;
+        if (last - first > MOST_SEARCHED)
+            return look_up_edge(profile, key);
+    }
+    return CV_NONE;
 }
 
 cv_id cv_profile_add_new_edge(cv_profile *profile, cv_profile_edge edge)
 {
     if (!within_limit(profile, profile->edge_count + 1, CV_MAX_EDGES, "edges"))
         return 0;
-    profile->edges = cv_array_grow(profile->edges, profile->edge_count, sizeof edge);
-    profile->edges[profile->edge_count] = edge;
-    return profile->edge_count++;
+    reserve_edges(profile, profile->edge_count + 1);
+    profile->edges[profile->edge_count++] = edge;
+    cv_edge_span *spans = profile->lookup->spans;
+    if (!spans[edge.caller].first_out)
+        spans[edge.caller].first_out = profile->edge_count;
+    spans[edge.callee].last_in = profile->edge_count;
+    return profile->edge_count - 1;
 }
 
 cv_id cv_profile_add_edge(cv_profile *profile, cv_id thread, cv_id caller, cv_id callee,
                           uint64_t count)
 {
-    /* An edge joins the index only when a later one is looked up. */
-    cv_index *index = &profile->lookup->edge_index;
-    cv_index_search search;
-    while (index->count < profile->edge_count) {
-        find_edge(profile, &profile->edges[index->count], &search);
-        cv_index_insert(index, &search, index->count);
-    }
     cv_profile_edge edge = {thread, caller, callee, count};
-    cv_id id = find_edge(profile, &edge, &search);
+    cv_id id = find_known_edge(profile, &edge);
     if (id == CV_NONE)
         return cv_profile_add_new_edge(profile, edge);
     profile->edges[id].count = cv_count_add(profile->edges[id].count, count);

@@ -108,8 +108,10 @@ static bool wants_simplifying(const cv_outputs *outputs, const cv_pruning *pruni
 static bool simplify(cv_outputs *outputs, GError **error)
 {
     const cv_comparison *comparison = outputs->report.comparison;
-    if (!comparison && !outputs->simplified)
-        outputs->simplified = cv_graph_simplify(outputs->report.graph, HOT_KERNEL_FUNCTIONS);
+    if (!comparison && !outputs->simplified) {
+        outputs->plain_copy = cv_graph_simplify(outputs->report.graph, HOT_KERNEL_FUNCTIONS);
+        outputs->simplified = outputs->plain_copy ? outputs->plain_copy : outputs->report.graph;
+    }
     if (comparison && !outputs->simplified_comparison)
         outputs->simplified_comparison = cv_comparison_simplify(comparison, error);
     return outputs->simplified || outputs->simplified_comparison;
@@ -259,6 +261,6 @@ void cv_outputs_finish(cv_outputs *outputs)
 {
     finish_picture(&outputs->graph);
     finish_picture(&outputs->flame);
-    cv_graph_destroy(outputs->simplified);
+    cv_graph_destroy(outputs->plain_copy);
     g_clear_pointer(&outputs->simplified_comparison, cv_comparison_destroy);
 }

@@ -43,13 +43,25 @@ static bool is_summed(const cv_gmon_parser *parser)
 static void note_entry(cv_gmon_parser *parser, const cv_symbol *callee, uint64_t address)
 {
     cv_gmon_use *use = cv_gmon_use_of(parser, callee);
-    if (use->ran && use->entry == address)
-        return;
-    if (!parser->summed && !parser->misfit &&
-        (use->ran || cv_call_site_before(parser->symbols, callee, address).kind == CV_CALL_NONE))
+    if (use->ran && use->entry != address && !parser->summed && !parser->misfit)
         parser->misfit = callee;
     use->entry = address;
     use->ran = true;
+}
+
+/* In order of address, as the code and the names are then read straight through. */
+static void add_callees(cv_gmon_parser *parser)
+{
+    for (const cv_symbol *symbol = parser->list; symbol < parser->list + parser->symbol_count;
+         symbol++) {
+        const cv_gmon_use *use = cv_gmon_use_of(parser, symbol);
+        if (use->ran && !parser->summed && !parser->misfit &&
+            cv_call_site_before(parser->symbols, symbol, use->entry).kind == CV_CALL_NONE)
+            parser->misfit = symbol;
+    }
+    for (size_t i = 0; i < parser->symbol_count && !parser->profile->error; i++)
+        if (parser->uses[i].ran)
+            cv_gmon_locate(parser, &parser->list[i], 0);
 }
 
 static unsigned rate_call(const cv_gmon_parser *parser, cv_call_site site, cv_call_site mcount,
@@ -170,7 +182,8 @@ void cv_gmon_add_calls(cv_gmon_parser *parser)
             note_entry(parser, callees[i], file->arcs[i].self);
     }
     unsigned rounding = find_rounding(file);
-    cv_profile_expect_edges(parser->profile, file->arc_count);
+    cv_profile_expect(parser->profile, MIN(parser->symbol_count, file->arc_count), file->arc_count);
+    add_callees(parser);
     for (size_t i = 0; i < file->arc_count && !parser->profile->error; i++) {
         const cv_gmon_arc *arc = &file->arcs[i];
         if (!callees[i] && !cv_gmon_is_within_program(parser, arc->self)) {

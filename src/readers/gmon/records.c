@@ -48,7 +48,8 @@ static void take_bins(parser *p, cv_gmon_histogram histogram)
 static void take_arc(parser *p, unsigned count_size)
 {
     cv_gmon_file *file = p->file;
-    if (!has(p, 2 * file->pointer_size + count_size, "inside a call record"))
+    unsigned size = 2 * file->pointer_size + count_size;
+    if (!has(p, size, "inside a call record"))
         return;
     cv_gmon_arc arc;
     arc.from = take(p, file->pointer_size);
@@ -59,7 +60,8 @@ static void take_arc(parser *p, unsigned count_size)
     if (arc.count == 0)
         return;
     arc.count = MIN(arc.count, CV_UNKNOWN - 1);
-    file->arcs = cv_array_grow(file->arcs, file->arc_count, sizeof arc);
+    if (!file->arcs)
+        file->arcs = g_new(cv_gmon_arc, 1 + p->rest.length / size);
     file->arcs[file->arc_count++] = arc;
 }
 

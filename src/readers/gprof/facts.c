@@ -333,6 +333,7 @@ void cv_gprof_add_facts(cv_gprof_report *report, cv_reading *reading)
     cv_metric *metric = add_metric(report, profile, period);
     sharpen_costs(report, period);
     cv_profile_restart_ordinals(profile);
+    cv_profile_expect(profile, report->symbol_count, report->arc_count);
     add_functions(&from);
 
     double listed = 0, overhead = 0, overhead_in_graph = 0, rounding = ROUNDING;

@@ -33,6 +33,7 @@ static void name_all(cv_identities *identities)
 {
     const cv_symbol_table *table = identities->table;
     cv_index index = {0};
+    cv_index_reserve(&index, table->count);
     identities->of_symbols = g_new0(cv_identity, table->count);
     for (cv_id id = 0; id < table->count; id++) {
         if (table->wholes[id] != id)

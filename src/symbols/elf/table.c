@@ -168,20 +168,36 @@ static void link_cold_parts(builder *b)
     cv_index_finish(&index);
 }
 
-static int compare_places(const void *left, const void *right)
+/* For g_free. A radix sort: it keeps the order of equals, and is several times quicker than qsort.
+ */
+static place *list_by_address(const builder *b)
 {
-    const place *a = left, *b = right;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    return (a->candidate > b->candidate) - (a->candidate < b->candidate);
+    enum { BITS = 11, DIGITS = 1 << BITS };
+    place *places = g_new(place, b->count + 1), *sorted = g_new(place, b->count + 1);
+    uint64_t varying = 0;
+    for (cv_id i = 0; i < b->count; i++) {
+        places[i] = (place){b->candidates[i].symbol.start, i};
+        varying |= places[i].start ^ places[0].start;
+    }
+    for (unsigned shift = 0; shift < 64 && varying >> shift; shift += BITS) {
+        uint32_t next[DIGITS + 1] = {0};
+        for (cv_id i = 0; i < b->count; i++)
+            next[(places[i].start >> shift) % DIGITS + 1]++;
+        for (unsigned digit = 1; digit < DIGITS; digit++)
+            next[digit] += next[digit - 1];
+        for (cv_id i = 0; i < b->count; i++)
+            sorted[next[(places[i].start >> shift) % DIGITS]++] = places[i];
+        place *spare = places;
+        places = sorted;
+        sorted = spare;
+    }
+    g_free(sorted);
+    return places;
 }
 
-/* Leaves one place for each function, in order of address, and returns their number. */
+/* Leaves one place for each function, and returns their number. */
 static uint32_t choose_names(const builder *b, place *places)
 {
-    for (cv_id i = 0; i < b->count; i++)
-        places[i] = (place){b->candidates[i].symbol.start, i};
-    qsort(places, b->count, sizeof *places, compare_places);
     uint32_t count = 0;
     for (cv_id i = 0; i < b->count; i++) {
         const candidate *next = &b->candidates[places[i].candidate];
@@ -232,7 +248,7 @@ static void fill_buckets(cv_symbol_table *table)
 
 static void fill_table(cv_symbol_table *table, const builder *b)
 {
-    g_autofree place *places = g_new(place, b->count + 1);
+    g_autofree place *places = list_by_address(b);
     table->count = choose_names(b, places);
     table->symbols = g_new(cv_symbol, table->count + 1);
     table->wholes = g_new(cv_id, table->count + 1);

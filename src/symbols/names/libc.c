@@ -1,4 +1,5 @@
 /* The C library's functions, under the names that programs call them by. */
+#include "callviz/containers.h"
 #include "callviz/input.h"
 #include "callviz/names.h"
 
@@ -38,19 +39,22 @@ static const char with_callbacks[] =
     "abort raise longjmp siglongjmp dlopen dlclose dlsym pthread_create pthread_once pthread_exit";
 
 typedef struct {
-    GStrv names[2];
-    GHashTable *kinds;
+    GStrv names;
+    uint32_t first_with_callbacks;
+    cv_index index;
 } name_table;
 
 static void *create_table(void *data)
 {
     name_table *table = data;
-    table->kinds = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int i = 0; i < 2; i++) {
-        table->names[i] = g_strsplit(i ? with_callbacks : without_callbacks, " ", -1);
-        for (char **name = table->names[i]; *name; name++)
-            g_hash_table_insert(table->kinds, *name, table->names[i]);
-    }
+    g_autofree char *all = g_strjoin(" ", without_callbacks, with_callbacks, NULL);
+    table->names = g_strsplit(all, " ", -1);
+    for (const char *space = without_callbacks; space; space = strchr(space + 1, ' '))
+        table->first_with_callbacks++;
+    /* Most names are not in it, and a sparse index says so at the first slot. */
+    cv_index_reserve(&table->index, 4 * g_strv_length(table->names));
+    for (cv_id id = 0; table->names[id]; id++)
+        cv_index_add(&table->index, cv_hash_text(cv_text_of(table->names[id])), id);
     return table;
 }
 
@@ -59,14 +63,11 @@ static cv_libc_function look_up(cv_text name)
     static name_table table;
     static GOnce once = G_ONCE_INIT;
     g_once(&once, create_table, &table);
-    char key[32];
-    void *found = NULL, *list = NULL;
-    if (name.length >= sizeof key)
-        return (cv_libc_function){0};
-    memcpy(key, name.start, name.length);
-    key[name.length] = '\0';
-    g_hash_table_lookup_extended(table.kinds, key, &found, &list);
-    return (cv_libc_function){found, list == table.names[1]};
+    cv_index_search search = cv_index_start(&table.index, cv_hash_text(name));
+    for (cv_id id; (id = cv_index_next(&table.index, &search)) != CV_NONE;)
+        if (cv_text_is(name, table.names[id]))
+            return (cv_libc_function){table.names[id], id >= table.first_with_callbacks};
+    return (cv_libc_function){0};
 }
 
 static cv_text without_prefixes(cv_text name)
