@@ -47,62 +47,108 @@ double *cv_flow_caller_shares(const cv_graph *graph, const uint32_t *positions)
     return shares;
 }
 
-/* A priority queue of distinct numbers. The last level has a bit for each; every other has one for
- * each word of the next. A binary heap would be mispredicted at every step. */
-enum { LEVELS = 5 };
-
+/* A priority queue of distinct numbers: a bit for each, and one for each word of those. A binary
+ * heap would be mispredicted at every step. */
 typedef struct {
-    uint64_t *levels[LEVELS];
+    uint64_t *bits, *words;
+    uint32_t count, first_word; /* no earlier word has a bit set */
 } bit_queue;
 
 static bit_queue create_queue(uint32_t size)
 {
-    bit_queue queue;
-    for (int level = LEVELS; level-- > 0; size /= 64)
-        queue.levels[level] = g_new0(uint64_t, size / 64 + 1);
-    return queue;
+    return (bit_queue){g_new0(uint64_t, size / 64 + 1), g_new0(uint64_t, size / 64 / 64 + 1), 0, 0};
 }
 
 static void push(bit_queue *queue, uint32_t value)
 {
-    for (int level = LEVELS; level-- > 0; value /= 64)
-        queue->levels[level][value / 64] |= UINT64_C(1) << value % 64;
+    uint32_t word = value / 64;
+    queue->bits[word] |= UINT64_C(1) << value % 64;
+    queue->words[word / 64] |= UINT64_C(1) << word % 64;
+    queue->first_word = queue->count++ ? MIN(queue->first_word, word) : word;
 }
 
 static uint32_t pop_smallest(bit_queue *queue)
 {
-    uint32_t smallest = 0;
-    for (int level = 0; level < LEVELS; level++)
-        smallest = smallest * 64 + (uint32_t)__builtin_ctzll(queue->levels[level][smallest]);
-    uint64_t is_empty = true;
-    for (uint32_t level = LEVELS, value = smallest; level-- > 0; value /= 64)
-        is_empty = (queue->levels[level][value / 64] ^= is_empty << value % 64) == 0;
+    uint32_t word = queue->first_word;
+    while (!queue->bits[word]) {
+        uint32_t group = word / 64;
+        queue->words[group] &= ~(UINT64_C(1) << word % 64);
+        while (!queue->words[group])
+            group++;
+        word = queue->first_word = group * 64 + (uint32_t)__builtin_ctzll(queue->words[group]);
+    }
+    uint32_t smallest = word * 64 + (uint32_t)__builtin_ctzll(queue->bits[word]);
+    queue->bits[word] &= queue->bits[word] - 1;
+    queue->count--;
     return smallest;
 }
 
+/* A call by which cost may get from a hidden function to a visible one. */
+typedef struct {
+    uint32_t callee; /* its position */
+    double share;    /* of what reaches the caller */
+} outlet;
+
+typedef struct {
+    double amount;
+    cv_id reached_from;   /* the last source that reached it */
+    uint32_t outlets_end; /* they start where the next position's end */
+} flow_node;
+
+/* Functions go by their positions in the graph's order, which is also that of their turns. */
 struct cv_flow {
     const cv_graph *graph;
     const bool *hidden;
     double least;
     uint32_t *positions;
-    double *amounts;
-    cv_id *reached_from; /* by function: the last source that reached it */
-    bit_queue waiting;   /* hidden functions' positions, so that callers go first */
+    flow_node *nodes;
+    outlet *outlets;
+    bit_queue waiting;
     GArray *arrivals;
-    uint64_t steps;  /* edges looked at so far */
-    bool *leads_out; /* by function: a visible one may lie below it */
+    uint64_t steps; /* outlets looked at so far */
 };
 
-static bool *find_ways_out(const cv_graph *graph, const bool *hidden)
+/* Cost that goes back round a hidden cycle comes out by the same ways in the end. */
+static double onward_cost(const cv_flow *flow, const cv_edge *edge, bool in_cycle)
 {
-    bool *leads_out = g_new0(bool, graph->node_count + 1);
-    for (uint32_t i = graph->function_count; i-- > 0;) {
-        cv_id f = graph->order[i];
-        leads_out[f] = !hidden[f] || graph->nodes[f].cycle != CV_NONE;
-        for (cv_id a = graph->first_out[f]; !leads_out[f] && a < graph->first_out[f + 1]; a++)
-            leads_out[f] = leads_out[graph->edges[a].callee] || !hidden[graph->edges[a].callee];
+    bool may_go_back = in_cycle && flow->hidden[edge->callee];
+    return carries_cost(edge, may_go_back ? flow->positions : NULL) ? edge->total : 0;
+}
+
+static bool is_followed(const cv_flow *flow, const cv_edge *edge, double cost)
+{
+    return cost > 0 || (flow->least == 0 && cv_edge_was_taken(edge));
+}
+
+static bool has_outlets(const cv_flow *flow, uint32_t at)
+{
+    return flow->nodes[at].outlets_end > flow->nodes[at + 1].outlets_end;
+}
+
+/* Those of later positions are known already. Returns the new end of the list. */
+static uint32_t list_outlets(cv_flow *flow, uint32_t at, uint32_t start)
+{
+    const cv_graph *graph = flow->graph;
+    cv_id f = graph->order[at];
+    const cv_node *node = &graph->nodes[f];
+    if (!flow->hidden[f] || (node->total == 0 && flow->least > 0))
+        return start;
+    bool in_cycle = node->cycle != CV_NONE;
+    double outflow = node->self;
+    uint32_t end = start;
+    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
+        const cv_edge *edge = &graph->edges[a];
+        double cost = onward_cost(flow, edge, in_cycle);
+        outflow += cost;
+        uint32_t callee = flow->positions[edge->callee];
+        if (is_followed(flow, edge, cost) && (!flow->hidden[edge->callee] || callee < at ||
+                                              (callee > at && has_outlets(flow, callee))))
+            flow->outlets[end++] = (outlet){callee, cost};
     }
-    return leads_out;
+    outflow = in_cycle ? outflow : MAX(outflow, node->total);
+    for (uint32_t i = start; i < end && outflow > 0; i++)
+        flow->outlets[i].share /= outflow;
+    return end;
 }
 
 cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
@@ -112,95 +158,77 @@ cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
                       hidden,
                       least,
                       cv_graph_positions(graph),
-                      g_new(double, graph->node_count + 1),
-                      g_new(cv_id, graph->node_count + 1),
+                      g_new(flow_node, graph->function_count + 1),
+                      g_new(outlet, graph->edge_count + 1),
                       create_queue(graph->function_count),
                       g_array_new(FALSE, FALSE, sizeof(cv_arrival)),
-                      0,
-                      find_ways_out(graph, hidden)};
-    memset(flow->reached_from, 0xFF, graph->node_count * sizeof(cv_id));
+                      0};
+    uint32_t end = flow->nodes[graph->function_count].outlets_end = 0;
+    for (uint32_t at = graph->function_count; at-- > 0;)
+        flow->nodes[at] = (flow_node){0, CV_NONE, end = list_outlets(flow, at, end)};
     return flow;
 }
 
 void cv_flow_destroy(cv_flow *flow)
 {
     g_free(flow->positions);
-    g_free(flow->amounts);
-    g_free(flow->leads_out);
-    g_free(flow->reached_from);
-    for (int level = 0; level < LEVELS; level++)
-        g_free(flow->waiting.levels[level]);
+    g_free(flow->nodes);
+    g_free(flow->outlets);
+    g_free(flow->waiting.bits);
+    g_free(flow->waiting.words);
     g_array_unref(flow->arrivals);
     g_free(flow);
 }
 
-static void deliver(cv_flow *flow, cv_id source, cv_id f, double amount)
+static inline void deliver(cv_flow *flow, cv_id source, uint32_t at, double amount)
 {
-    if (flow->reached_from[f] != source) {
-        flow->reached_from[f] = source;
-        flow->amounts[f] = 0;
-        /* Functions' turns come in no order that the cache could foresee. */
-        __builtin_prefetch(&flow->graph->edges[flow->graph->first_out[f]]);
-        __builtin_prefetch(&flow->graph->nodes[f]);
+    flow_node *to = &flow->nodes[at];
+    if (to->reached_from != source) {
+        to->reached_from = source;
+        to->amount = 0;
+        cv_id f = flow->graph->order[at];
         if (flow->hidden[f])
-            push(&flow->waiting, flow->positions[f]);
+            push(&flow->waiting, at);
         else
             g_array_append_val(flow->arrivals, ((cv_arrival){f, 0}));
     }
-    flow->amounts[f] += amount;
+    to->amount += amount;
 }
 
-/* Cost that goes back round a hidden cycle comes out by the same ways in the end. */
-static double onward_cost(const cv_flow *flow, const cv_edge *edge, bool in_cycle)
+/* Returns the amount that reaches no visible function. */
+static double pass_on(cv_flow *flow, cv_id source, uint32_t at)
 {
-    bool may_go_back = in_cycle && flow->hidden[edge->callee];
-    return carries_cost(edge, may_go_back ? flow->positions : NULL) ? edge->total : 0;
-}
-
-static bool is_followed(const cv_flow *flow, const cv_edge *edge, double amount)
-{
-    return amount > 0 || (flow->least == 0 && cv_edge_was_taken(edge));
-}
-
-/* Returns the amount that stays in `f`. */
-static double pass_on(cv_flow *flow, cv_id source, cv_id f)
-{
-    const cv_graph *graph = flow->graph;
-    double amount = flow->amounts[f], outflow = graph->nodes[f].self;
-    if (amount < flow->least || !flow->leads_out[f])
+    double amount = flow->nodes[at].amount, left = amount;
+    if (amount < flow->least)
         return amount;
-    bool in_cycle = graph->nodes[f].cycle != CV_NONE;
-    flow->steps += 1 + graph->first_out[f + 1] - graph->first_out[f];
-    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++)
-        outflow += onward_cost(flow, &graph->edges[a], in_cycle);
-    if (!in_cycle)
-        outflow = MAX(outflow, graph->nodes[f].total);
-    double rate = outflow > 0 ? amount / outflow : 0;
-    for (cv_id a = graph->first_out[f]; a < graph->first_out[f + 1]; a++) {
-        const cv_edge *edge = &graph->edges[a];
-        double part = rate * onward_cost(flow, edge, in_cycle);
-        if (is_followed(flow, edge, part))
-            deliver(flow, source, edge->callee, part);
-        amount -= part;
+    uint32_t start = flow->nodes[at + 1].outlets_end, end = flow->nodes[at].outlets_end;
+    flow->steps += 1 + end - start;
+    for (const outlet *way = flow->outlets + start; way < flow->outlets + end; way++) {
+        deliver(flow, source, way->callee, amount * way->share);
+        left -= amount * way->share;
     }
-    return MAX(amount, 0);
+    return MAX(left, 0);
 }
 
 const GArray *cv_flow_from(cv_flow *flow, cv_id source, double *absorbed)
 {
     const cv_graph *graph = flow->graph;
     g_array_set_size(flow->arrivals, 0);
+    *absorbed = 0;
     for (cv_id a = graph->first_out[source]; a < graph->first_out[source + 1]; a++) {
         const cv_edge *edge = &graph->edges[a];
-        if (flow->hidden[edge->callee] && is_followed(flow, edge, cv_edge_cost(edge)))
-            deliver(flow, source, edge->callee, cv_edge_cost(edge));
+        if (!flow->hidden[edge->callee] || !is_followed(flow, edge, cv_edge_cost(edge)))
+            continue;
+        if (has_outlets(flow, flow->positions[edge->callee]))
+            deliver(flow, source, flow->positions[edge->callee], cv_edge_cost(edge));
+        else
+            *absorbed += cv_edge_cost(edge);
     }
-    *absorbed = 0;
-    while (flow->waiting.levels[0][0])
-        *absorbed += pass_on(flow, source, graph->order[pop_smallest(&flow->waiting)]);
+    while (flow->waiting.count)
+        *absorbed += pass_on(flow, source, pop_smallest(&flow->waiting));
     for (unsigned i = 0; i < flow->arrivals->len; i++) {
         cv_arrival *arrival = &g_array_index(flow->arrivals, cv_arrival, i);
-        arrival->cost = flow->amounts[arrival->function];
+        arrival->cost = flow->nodes[flow->positions[arrival->function]].amount;
     }
     return flow->arrivals;
 }

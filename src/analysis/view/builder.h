@@ -23,7 +23,14 @@ typedef struct {
 } cv_view_builder;
 
 /* An edge's cost; in a comparison, the larger side's. */
-double cv_view_edge_weight(const cv_view_builder *builder, cv_id edge);
+static inline double cv_view_edge_weight(const cv_view_builder *builder, cv_id edge)
+{
+    const cv_comparison *comparison = builder->view->comparison;
+    if (comparison)
+        return fmax(fmax(comparison->edges[edge].before, comparison->edges[edge].after), 0);
+    return cv_edge_cost(&builder->graph->edges[edge]);
+}
+
 int cv_view_compare_names(const cv_graph *graph, cv_id a, cv_id b);
 
 void cv_view_find_ways(const cv_view_builder *builder, cv_view_ways *ways);

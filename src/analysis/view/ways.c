@@ -1,14 +1,6 @@
 /* How each function hangs from a root. */
 #include "analysis/view/builder.h"
 
-double cv_view_edge_weight(const cv_view_builder *builder, cv_id edge)
-{
-    const cv_comparison *comparison = builder->view->comparison;
-    if (comparison)
-        return fmax(fmax(comparison->edges[edge].before, comparison->edges[edge].after), 0);
-    return cv_edge_cost(&builder->graph->edges[edge]);
-}
-
 int cv_view_compare_names(const cv_graph *graph, cv_id a, cv_id b)
 {
     return cv_function_compare(cv_graph_function(graph, a), cv_graph_function(graph, b));

@@ -140,4 +140,5 @@ void cv_gprof_match_flat_rows(cv_gprof_report *report)
     for (size_t i = 0; i < G_N_ELEMENTS(rounds) && report->flat_count && report->symbol_count; i++)
         match_round(report, &rounds[i]);
     match_by_index(report, true);
+    g_clear_pointer(&report->flat_rows, g_free);
 }

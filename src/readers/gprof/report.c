@@ -43,6 +43,8 @@ static cv_id find_symbol(const cv_gprof_report *report, cv_id index)
 {
     if (index < report->by_low_index->len)
         return g_array_index(report->by_low_index, cv_id, index) - 1;
+    if (index < LOW_INDICES)
+        return CV_NONE;
     return GPOINTER_TO_UINT(g_hash_table_lookup(report->by_high_index, GUINT_TO_POINTER(index))) -
            1;
 }
