@@ -3,7 +3,7 @@ project(
   'c',
   version: '1.0.0',
   meson_version: '>= 0.61',
-  default_options: ['c_std=c11', 'warning_level=3', 'optimization=3', 'debug=true'],
+  default_options: ['c_std=c11', 'warning_level=3', 'optimization=3', 'b_lto=true', 'debug=true'],
 )
 
 cc = meson.get_compiler('c')

@@ -43,9 +43,11 @@ bool cv_input_line_is_unfinished(const cv_input *input);
 /* The next run of bytes, of any length. It lasts until the next read. Returns false at the end. */
 bool cv_input_next_chunk(cv_input *input, cv_text *chunk);
 /* For formats with their own records: the unread bytes, `wanted` or more unless the input ends
- * first. `cv_input_skip` then consumes some of them. */
+ * first, and then a NUL. `cv_input_skip` consumes some of them. */
 cv_text cv_input_window(cv_input *input, size_t wanted);
 void cv_input_skip(cv_input *input, size_t count);
+/* The same for bytes that make `count` whole lines, none of them blank. */
+void cv_input_skip_lines(cv_input *input, size_t length, uint64_t count);
 /* All the rest, for formats held whole. It lasts as long as the input. */
 bool cv_input_read_all(cv_input *input, cv_text *bytes, GError **error);
 

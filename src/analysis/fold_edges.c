@@ -129,7 +129,7 @@ static void gather_cost(folding *w)
 static cv_edge_set scale_edges(const folding *w)
 {
     const cv_graph *graph = w->graph;
-    cv_edge_set set = {0};
+    cv_edge_set set = cv_edge_set_sized_for(graph);
     for (cv_id a = 0; a < graph->edge_count; a++) {
         cv_edge edge = graph->edges[a];
         const portion *caller = &w->portions[edge.caller];

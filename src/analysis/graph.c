@@ -95,7 +95,7 @@ cv_id cv_edge_set_add(cv_edge_set *set, cv_id caller, cv_id callee)
     cv_id id = search_edges(set, caller, callee, &search);
     if (id != CV_NONE)
         return id;
-    set->edges = cv_array_grow(set->edges, set->count, sizeof(cv_edge));
+    set->edges = cv_array_reserve(set->edges, &set->capacity, set->count + 1, sizeof(cv_edge));
     set->edges[set->count] = (cv_edge){.caller = caller, .callee = callee, .count = CV_UNKNOWN};
     cv_index_insert(&set->index, &search, set->count);
     return set->count++;
@@ -123,9 +123,17 @@ void cv_edge_set_finish(cv_edge_set *set)
     cv_index_finish(&set->index);
 }
 
-cv_edge_set cv_edge_set_copy_of(const cv_graph *graph)
+cv_edge_set cv_edge_set_sized_for(const cv_graph *graph)
 {
     cv_edge_set set = {0};
+    set.edges = cv_array_reserve(NULL, &set.capacity, graph->edge_count, sizeof(cv_edge));
+    cv_index_reserve(&set.index, graph->edge_count);
+    return set;
+}
+
+cv_edge_set cv_edge_set_copy_of(const cv_graph *graph)
+{
+    cv_edge_set set = cv_edge_set_sized_for(graph);
     for (cv_id a = 0; a < graph->edge_count; a++)
         cv_edge_set_join(&set, &graph->edges[a]);
     return set;

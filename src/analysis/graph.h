@@ -68,9 +68,12 @@ void cv_graph_charge_lines(cv_graph *graph, const bool *hidden, const double *ga
 typedef struct {
     cv_edge *edges;
     uint32_t count;
+    size_t capacity;
     cv_index index;
 } cv_edge_set;
 
+/* An empty one with room for as many edges as the graph has. */
+cv_edge_set cv_edge_set_sized_for(const cv_graph *graph);
 /* Finds the edge, or adds it with an unknown count and a total of 0. */
 cv_id cv_edge_set_add(cv_edge_set *set, cv_id caller, cv_id callee);
 /* Finds or adds the edge with `like`'s ends, and adds its numbers. A NAN total adds nothing. */

@@ -42,7 +42,7 @@ static cv_frame_set merge_frames(const cv_graph *graph, const cv_id *into)
 /* Only calls from outside a merged node are left, and counted. */
 static cv_edge_set merge_edges(cv_graph *graph, const cv_id *into, const bool *is_merged)
 {
-    cv_edge_set set = {0};
+    cv_edge_set set = cv_edge_set_sized_for(graph);
     for (cv_id a = 0; a < graph->edge_count; a++) {
         cv_edge edge = graph->edges[a];
         edge.caller = into[edge.caller];

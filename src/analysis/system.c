@@ -89,6 +89,7 @@ static path_kind kind_of_file(classifier *c, const char *file)
 
 static bool has_reserved_prefix(const char *name)
 {
+#pragma GCC unroll 32 /* which makes constants of the first letters */
     for (size_t i = 0; i < G_N_ELEMENTS(reserved_prefixes); i++)
         if (name[0] == reserved_prefixes[i][0] && g_str_has_prefix(name, reserved_prefixes[i]))
             return true;

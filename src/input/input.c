@@ -152,6 +152,13 @@ void cv_input_skip(cv_input *input, size_t count)
     input->start += MIN(count, input->end - input->start);
 }
 
+void cv_input_skip_lines(cv_input *input, size_t length, uint64_t count)
+{
+    cv_input_skip(input, length);
+    input->line_number += count;
+    input->filled_lines += count;
+}
+
 /* The length of the next line, read in whole unless it passes the limit. */
 static size_t find_line_end(cv_input *input)
 {

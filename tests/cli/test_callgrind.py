@@ -1,5 +1,6 @@
 """The Callgrind format."""
 
+import random
 import re
 import subprocess
 from collections import Counter
@@ -297,3 +298,23 @@ def test_no_cut_inside_a_call_is_silent():
 def test_units_from_names_and_descriptions(header, unit, total):
     result = profile(stdin=f"{header}\nfl=a.c\nfn=main\n3 5\n")
     assert (result["unit"], result["total"]) == (unit, pytest.approx(total))
+
+
+@pytest.mark.parametrize("addresses", [False, True])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_long_runs_of_cost_lines_keep_their_places(addresses, line_end):
+    chance = random.Random(5)
+    rows = [f"positions: {'instr ' * addresses}line", "events: Ir", "fl=a.c", "fn=main"]
+    expected, line = Counter(), 0
+    for _ in range(40000):
+        step = chance.choice([0, chance.randint(1, 30) - line]) if line else 7
+        line += step
+        place = chance.choice([str(line), hex(line), f"{step:+}" if step else "*"])
+        address = chance.choice(["+3 ", "-12 ", "* ", "4096 ", "0x1f00 "]) * addresses
+        cost = chance.randint(0, 10 ** chance.randint(0, 9))
+        rows.append(address + place + chance.choice("        \t") + str(cost))
+        expected[line] += cost
+    rows.append("+ 1 1")
+    result = profile("--lines", stdin=line_end.join([*rows, ""]))
+    assert {f["line"]: f["self"] for f in result["functions"] if f["self"]} == expected
+    assert f":{len(rows)}: a cost line with a bad position" in result["warnings"][0]["message"]

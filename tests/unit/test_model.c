@@ -123,6 +123,26 @@ START_TEST(leaves_only_the_calls_that_no_edge_counts)
 }
 END_TEST
 
+/* By caller, by callee, and at random. Each pair comes three times. */
+START_TEST(keeps_one_edge_for_each_pair_in_any_order)
+{
+    enum { SIZE = 40, PAIRS = SIZE * SIZE };
+    g_autoptr(cv_profile) profile = create_profile();
+    cv_profile_expect(profile, 3, 5);
+    cv_id places[SIZE];
+    for (unsigned i = 0; i < SIZE; i++)
+        places[i] = at(profile, "f", i + 1);
+    for (unsigned i = 0; i < 3 * PAIRS; i++) {
+        unsigned pair = _i == 2 ? i * 761 % PAIRS : i / (3 * SIZE) * SIZE + i % SIZE;
+        cv_id a = places[pair / SIZE], b = places[pair % SIZE];
+        cv_profile_add_edge(profile, CV_NONE, _i ? b : a, _i ? a : b, 2);
+    }
+    ck_assert_uint_eq(profile->edge_count, PAIRS);
+    for (cv_id e = 0; e < PAIRS; e++)
+        ck_assert_uint_eq(profile->edges[e].count, 6);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("model");
@@ -135,6 +155,7 @@ int main(void)
     tcase_add_test(tests, adds_profiles_by_location);
     tcase_add_test(tests, joins_the_frames_of_mapped_locations);
     tcase_add_loop_test(tests, sorts_away_the_order_of_reading, 0, 3);
+    tcase_add_loop_test(tests, keeps_one_edge_for_each_pair_in_any_order, 0, 3);
     tcase_add_test(tests, leaves_only_the_calls_that_no_edge_counts);
     return run_tests("model", tests);
 }

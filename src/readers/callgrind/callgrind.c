@@ -193,13 +193,15 @@ static bool read_lines(cv_cg_reader *reader, GError **error)
         cv_scan_blanks(&line);
         if (line.length == 0 || line.start[0] == '#')
             continue;
-        if (cv_input_line_is_unfinished(reading->input) && !is_whole_total(reader, line))
+        if (cv_input_line_is_unfinished(reading->input) && !is_whole_total(reader, line)) {
             is_cut = read_unfinished_line(reader, line);
-        else if (starts_cost_line(line.start[0]) &&
-                 (reader->has_function || reader->part.event_count))
+        } else if (starts_cost_line(line.start[0]) &&
+                   (reader->has_function || reader->part.event_count)) {
             cv_cg_read_cost_line(reader, line);
-        else if (!read_keyed_line(reader, line, error))
+            cv_cg_read_plain_lines(reader);
+        } else if (!read_keyed_line(reader, line, error)) {
             return false;
+        }
     }
     cv_cg_flush(reader);
     if (is_cut || reader->call.is_due || reader->call.is_begun)

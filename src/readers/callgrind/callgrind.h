@@ -108,6 +108,9 @@ void cv_cg_join_namesakes(cv_cg_reader *reader);
 /* costs.c */
 
 void cv_cg_read_cost_line(cv_cg_reader *reader, cv_text line);
+/* Most of a large file is runs of cost lines like "+5 * 12". After a cost line, this reads any such
+ * run straight from the input's buffer, and stops at the first line that needs more care. */
+void cv_cg_read_plain_lines(cv_cg_reader *reader);
 /* What the line would add to the sum of the first event. */
 double cv_cg_own_cost(const cv_cg_reader *reader, cv_text line);
 /* Whether the line is too short to be whole. */

@@ -9,7 +9,7 @@ typedef struct {
     uint64_t number;
 } field;
 
-/* Most of a large file passes through here. It relies on the NUL that follows every line. */
+/* It relies on the NUL that follows every line. */
 static inline bool scan_field(cv_text *text, field *found)
 {
     const char *at = text->start, *end = at + text->length;
@@ -148,14 +148,15 @@ static void add_call(cv_cg_reader *reader)
             reader->rest[i] += reader->costs[i];
 }
 
-static void add_own_cost(cv_cg_reader *reader)
+static inline void add_own_cost(cv_cg_reader *reader)
 {
     reader->part.sum += reader->costs[0];
     uint32_t line = line_among(reader, reader->positions);
     if (line)
         add_self(reader, add_flat(reader, locate(reader, line)), reader->costs);
     double *sums = line ? reader->rest : reader->without_line;
-    for (unsigned i = 0; i < reader->part.event_count; i++)
+    sums[0] += reader->costs[0];
+    for (unsigned i = 1; i < reader->part.event_count; i++)
         sums[i] += reader->costs[i];
 }
 
@@ -187,6 +188,57 @@ void cv_cg_read_cost_line(cv_cg_reader *reader, cv_text line)
     }
     if (call->is_due)
         call->is_due = call->is_begun = call->has_object = call->has_file = false;
+}
+
+/* Returns `at` itself if there is no number, or a very long one. */
+static inline const char *scan_plain_number(const char *at, uint64_t *number)
+{
+    *number = (uint64_t)(*at - '0');
+    if (*number > 9)
+        return at;
+    const char *end = at + 1;
+    for (; cv_is_digit(*end); end++)
+        *number = *number * 10 + (uint64_t)(*end - '0');
+    return end - at > 18 ? at : end;
+}
+
+/* Moves `position`, and returns what follows the one space after it; or else NULL. */
+static inline const char *scan_plain_position(const char *at, uint64_t *position)
+{
+    char sign = *at;
+    const char *digits = at + (sign == '+' || sign == '-'), *end = at + 1;
+    uint64_t number;
+    if (sign != '*') {
+        end = scan_plain_number(digits, &number);
+        *position = (digits > at ? *position : 0) + (sign == '-' ? -number : number);
+    }
+    return end > digits && *end == ' ' ? end + 1 : NULL;
+}
+
+void cv_cg_read_plain_lines(cv_cg_reader *reader)
+{
+    const cv_cg_part *part = &reader->part;
+    if (part->event_count != 1 || part->line_position > 1 ||
+        part->position_count != part->line_position + 1 || reader->function == CV_NONE)
+        return;
+    cv_input *input = reader->reading->input;
+    const char *start = cv_input_window(input, 0).start, *next = start;
+    uint64_t count = 0;
+    for (;; count++) {
+        uint64_t address = reader->positions[0], line = reader->positions[part->line_position],
+                 cost;
+        const char *at = part->line_position ? scan_plain_position(next, &address) : next;
+        at = at ? scan_plain_position(at, &line) : NULL;
+        const char *end = at ? scan_plain_number(at, &cost) : NULL;
+        if (end == at || *end != '\n')
+            break;
+        next = end + 1;
+        reader->positions[0] = address;
+        reader->positions[part->line_position] = line;
+        reader->costs[0] = (double)(int64_t)cost;
+        add_own_cost(reader);
+    }
+    cv_input_skip_lines(input, (size_t)(next - start), count);
 }
 
 double cv_cg_own_cost(const cv_cg_reader *reader, cv_text line)
