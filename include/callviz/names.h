@@ -31,6 +31,8 @@ typedef struct {
 
 /* By its own name, or that of an alias, a stub or a variant for one processor. */
 cv_libc_function cv_libc_function_named(const char *symbol);
+/* perf's own output calls malloc "__GI___libc_malloc", and patterns get copied from there. */
+bool cv_is_internal_name_of(const char *pattern, const cv_function *function);
 bool cv_is_python_import(const cv_function *function);
 
 /* The name without parameters and template arguments, as --strip gives it, for g_free. */

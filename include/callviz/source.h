@@ -34,6 +34,12 @@ typedef struct {
  * with the library code that they call. Of cv_id, hottest first. */
 GArray *cv_choose_for_source(const cv_graph *graph, uint32_t most);
 
+/* Whether `costs`, which may be NULL, has a line outside the folded code. */
+bool cv_has_own_lines(const cv_graph *graph, const cv_source_costs *costs);
+/* The part of their paths that names an installed library whose functions hold most of the cost,
+ * and are not folded; or NULL. For g_free. */
+char *cv_library_worth_folding(const cv_graph *graph);
+
 /* Of cv_excerpt, in the order of `functions`, which frees its own items. Lines under `least_share`
  * of the whole are only context. `warnings` is of cv_warning. */
 GArray *cv_annotate_source(const cv_graph *graph, const GArray *functions, double least_share,

@@ -17,6 +17,11 @@ bool cv_is_main(const char *name)
     return is_listed(name, names);
 }
 
+bool cv_is_nameless(const char *name)
+{
+    return g_str_has_prefix(name, "0x") || g_str_has_prefix(name, "[unknown");
+}
+
 bool cv_is_start_up(const char *name)
 {
     static const char *const names[] = {"_start",

@@ -19,23 +19,9 @@ static GPtrArray *create_marks(cv_graph *const *graphs, size_t count)
     return marks;
 }
 
-/* perf's own output calls malloc "__GI___libc_malloc", and patterns get copied from there. */
-static bool is_internal_name_of(const cv_function *function, const char *text)
-{
-    text += text[0] == '^';
-    if (!g_str_has_prefix(text, "__GI_"))
-        return false;
-    g_autofree char *name = g_strndup(text, strcspn(text, "$"));
-    const char *known = cv_libc_function_named(name).name;
-    return strcmp(name + strlen("__GI_"), function->name) == 0 ||
-           (known && known == cv_libc_function_named(function->name).name);
-}
-
 static bool matches(const cv_function *function, match_kind kind, const char *text,
                     cv_pattern *pattern)
 {
-    if (kind != BY_MODULE && is_internal_name_of(function, text))
-        return true;
     if (kind == BY_GLOB)
         return cv_glob_matches_function(text, function);
     if (kind != BY_EXPRESSION && function->module && cv_pattern_matches(pattern, function->module))
@@ -45,7 +31,7 @@ static bool matches(const cv_function *function, match_kind kind, const char *te
     /* A return type or an argument from a library does not make a function the library's. */
     if (kind == BY_NAME_OR_PLACE) {
         g_autofree char *name = cv_public_name_text(function);
-        return cv_pattern_matches(pattern, name) ||
+        return cv_pattern_matches(pattern, name) || cv_is_internal_name_of(text, function) ||
                (!strpbrk(function->name, "(< ") && cv_pattern_matches(pattern, function->name)) ||
                (strchr(function->name, ':') && cv_has_public_name(function) &&
                 cv_pattern_matches_name(pattern, function->name));

@@ -1,9 +1,6 @@
 #include "analysis/fold.h"
 #include "callviz/names.h"
 
-/* A start-up function with this much self cost is worth seeing. */
-#define NOTABLE 0.01
-
 /* The name under which aliases, variants and stubs of one function meet, or NULL. For g_free. */
 static char *shared_name(const cv_function *function)
 {
@@ -187,5 +184,5 @@ void cv_graph_fold(cv_graph *graph, const bool *marked, const bool *roots)
         cv_graph_merge(graph, aliases);
     graph->folded |= aliases != NULL;
     for (cv_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        node->start_up &= !node->pinned && cv_graph_share(graph, node->self) < NOTABLE;
+        node->start_up &= !node->pinned && cv_graph_share(graph, node->self) < CV_NOTABLE_START_UP;
 }

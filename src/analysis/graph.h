@@ -165,6 +165,10 @@ void cv_graph_find_entries(cv_graph *graph, const bool *threads);
 bool cv_is_main(const char *name);
 /* The first in `order`, or CV_NONE. */
 cv_id cv_graph_find_main(const cv_graph *graph);
+/* A bare address, or "[unknown]". */
+bool cv_is_nameless(const char *name);
+/* A start-up function with this share of the self cost is worth seeing. */
+#define CV_NOTABLE_START_UP 0.01
 /* The C library's frames above main or a thread's own function. */
 bool cv_is_start_up(const char *name);
 

@@ -1,12 +1,11 @@
 /* --group-by: one node for each module, source file or scope. */
+#include "analysis/compare/stems.h"
 #include "analysis/graph.h"
 #include "callviz/names.h"
 
 static const char *base_name(const char *path)
 {
-    const char *base = path + strlen(path);
-    while (base > path && base[-1] != '/' && base[-1] != '\\')
-        base--;
+    const char *base = cv_path_tail(path, 1);
     return *base ? base : path;
 }
 

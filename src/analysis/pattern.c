@@ -10,7 +10,7 @@
 enum { MATCH_LIMIT = 5000000 };
 
 struct cv_pattern {
-    char *description;
+    char *option, *expression;
     pcre2_code *code;
     pcre2_match_data *match;
     pcre2_match_context *context;
@@ -33,7 +33,8 @@ cv_pattern *cv_pattern_create(const char *option, const char *expression, GError
         return NULL;
     }
     cv_pattern *pattern = g_new0(cv_pattern, 1);
-    pattern->description = g_strconcat(option, " ", expression, NULL);
+    pattern->option = g_strdup(option);
+    pattern->expression = g_strdup(expression);
     pattern->code = code;
     pattern->match = pcre2_match_data_create(1, NULL);
     pattern->context = pcre2_match_context_create(NULL);
@@ -48,7 +49,8 @@ void cv_pattern_destroy(cv_pattern *pattern)
     pcre2_code_free(pattern->code);
     pcre2_match_data_free(pattern->match);
     pcre2_match_context_free(pattern->context);
-    g_free(pattern->description);
+    g_free(pattern->option);
+    g_free(pattern->expression);
     g_free(pattern);
 }
 
@@ -72,7 +74,8 @@ bool cv_pattern_matches_name(cv_pattern *pattern, const char *name)
 
 bool cv_pattern_matches_function(cv_pattern *pattern, const cv_function *function)
 {
-    if (cv_pattern_matches_name(pattern, function->name))
+    if (cv_pattern_matches_name(pattern, function->name) ||
+        cv_is_internal_name_of(pattern->expression, function))
         return true;
     g_autofree char *public_name =
         cv_has_public_name(function) ? cv_public_name_text(function) : NULL;
@@ -83,8 +86,8 @@ bool cv_pattern_check(const cv_pattern *pattern, GError **error)
 {
     if (pattern->gave_up)
         g_set_error(error, CV_ERROR, CV_ERROR_USAGE,
-                    "%s: matching passed the limit of %d steps; write it with less repetition",
-                    pattern->description, MATCH_LIMIT);
+                    "%s %s: matching passed the limit of %d steps; write it with less repetition",
+                    pattern->option, pattern->expression, MATCH_LIMIT);
     return !pattern->gave_up;
 }
 
@@ -111,7 +114,7 @@ static bool glob_matches_parts(const char *glob, cv_short_name parts)
 
 bool cv_glob_matches_function(const char *glob, const cv_function *function)
 {
-    return glob_matches(glob, function->name) ||
+    return glob_matches(glob, function->name) || cv_is_internal_name_of(glob, function) ||
            glob_matches_parts(glob, cv_shorten_name(function->name)) ||
            (cv_has_public_name(function) && glob_matches_parts(glob, cv_public_name(function)));
 }

@@ -3,17 +3,11 @@
 
 /* A profile that is mostly kernel is about the kernel, which is then left unfolded. */
 #define MOSTLY_KERNEL 0.6
-/* A start-up frame with this much self cost is worth seeing. */
-#define NOTABLE 0.01
-
-static bool is_nameless(const char *name)
-{
-    return g_str_has_prefix(name, "0x") || g_str_has_prefix(name, "[unknown");
-}
 
 static bool is_negligible(const cv_graph *graph, cv_id f)
 {
-    return cv_graph_share(graph, graph->nodes[f].self) < NOTABLE && !graph->nodes[f].pinned;
+    return cv_graph_share(graph, graph->nodes[f].self) < CV_NOTABLE_START_UP &&
+           !graph->nodes[f].pinned;
 }
 
 /* Without one, folding has left a node for each way into the kernel, and those say more. */
@@ -100,9 +94,9 @@ static bool is_scaffolding(const rewrite *r, const cv_frame *frame, const destin
                            bool is_at_top)
 {
     const char *name = cv_graph_function(r->graph, frame->function)->name;
-    bool is_unnamed_start = is_nameless(name) && (to->leads_to_entry || to->rooted);
+    bool is_unnamed_start = cv_is_nameless(name) && (to->leads_to_entry || to->rooted);
     return is_at_top && (cv_graph_is_start_up(r->graph, frame->function) || is_unnamed_start) &&
-           cv_graph_share(r->graph, frame->self) < NOTABLE &&
+           cv_graph_share(r->graph, frame->self) < CV_NOTABLE_START_UP &&
            !r->graph->nodes[frame->function].pinned;
 }
 
@@ -167,7 +161,7 @@ static void mark_start_up(const cv_graph *graph, cv_id main_function, bool *mark
             const char *name = cv_graph_function(graph, caller)->name;
             if (!marked[caller] && caller != main_function &&
                 ((i > 0 && graph->nodes[caller].cycle == CV_NONE) || cv_is_start_up(name) ||
-                 is_nameless(name)) &&
+                 cv_is_nameless(name)) &&
                 is_negligible(graph, caller)) {
                 marked[caller] = true;
                 queue[length++] = caller;

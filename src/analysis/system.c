@@ -119,11 +119,6 @@ static bool has_system_scope(classifier *c, const char *name)
     return may_be_system_scope(short_name) && matches(&c->scopes, system_scope, short_name);
 }
 
-static bool is_nameless(const cv_function *function)
-{
-    return g_str_has_prefix(function->name, "0x") || g_str_has_prefix(function->name, "[unknown");
-}
-
 static cv_code_kind classify(classifier *c, const cv_function *function)
 {
     const char *name = function->name, *file = function->file;
@@ -140,7 +135,7 @@ static cv_code_kind classify(classifier *c, const cv_function *function)
         return CV_LIBRARY_CODE;
     if (cv_after_activity(function))
         return CV_OWN_CODE;
-    if (is_nameless(function))
+    if (cv_is_nameless(name))
         return function->module && function->module[0] != '[' ? CV_OWN_CODE : CV_UNKNOWN_CODE;
     path_kind kind = file ? kind_of_file(c, file) : UNSEEN;
     bool is_library = false;

@@ -103,6 +103,18 @@ static void append_argument(GString *command, const char *word)
     g_string_append_printf(command, " %s", printable);
 }
 
+static void suggest_folding(GString *out, const cv_graph *graph)
+{
+    g_autofree char *library = graph->grain.folds_system ? cv_library_worth_folding(graph) : NULL;
+    if (!library)
+        return;
+    g_autofree char *pattern = g_regex_escape_string(library, -1);
+    g_string_append(out,
+                    "\nMost of this is inside a library. To see your calls into it, add --fold");
+    append_argument(out, pattern);
+    g_string_append_c(out, '\n');
+}
+
 /* A saved profile spares running the program again. */
 static void suggest_more(GString *out, const cv_analysis *analysis, const GArray *targets)
 {
@@ -115,9 +127,7 @@ static void suggest_more(GString *out, const cv_analysis *analysis, const GArray
         saved = target->writer->holds_profile && target->path ? target->path : saved;
     }
     g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
-    bool has_own_lines = false;
-    for (cv_id l = 0; costs && l < costs->line_count; l++)
-        has_own_lines |= !graph->nodes[costs->lines[l].function].library;
+    bool has_own_lines = cv_has_own_lines(graph, costs);
     g_string_append_printf(out, "\nFor %s: callviz%s -T%s --",
                            has_own_lines ? "the hot lines" : "the callers", saved ? "" : " run",
                            has_own_lines ? "source" : "callers");
@@ -141,6 +151,7 @@ void cv_present_digest(const cv_analysis *analysis, const GArray *targets)
         cv_write_top(out, &report, &pruning, &terminal);
     } else {
         cv_write_digest(out, &report, &terminal);
+        suggest_folding(out, report.graph);
         suggest_more(out, analysis, targets);
     }
     fputs(out->str, stderr);

@@ -414,3 +414,41 @@ def test_a_function_that_only_jumps_on_keeps_its_name(tmp_path):
             re.M,
         )
     )
+
+
+HEADER_USER = """static void spin(void);
+int main(void)
+{
+    spin();
+}
+#line 1 "FOLDER/spin.h"
+static void spin(void)
+{
+    for (volatile int i = 0; i < 100000000; i++)
+        continue;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("folder", "options", "hint"),
+    [
+        ("/usr/include/quick", [], "quick"),
+        ("/usr/local/include/q++/detail", [], r"'q\+\+'"),
+        ("/usr/include/quick", ["--fold=quick"], None),
+        ("/usr/include/quick", ["--no-fold"], None),
+        ("/home/project/include", [], None),
+    ],
+)
+def test_run_names_a_library_that_is_worth_folding(tmp_path, folder, options, hint):
+    (tmp_path / "user.c").write_text(HEADER_USER.replace("FOLDER", folder))
+    program = compile_program(tmp_path, [tmp_path / "user.c"], "-g")
+    said = callviz("run", *options, "-o", "a b.json", "--", program, cwd=tmp_path).err
+    assert re.findall("add --fold (.*)", said) == [hint] * bool(hint)
+    assert "For the hot lines: callviz -Tsource 'a b.json'\n" in said
+    assert ("called at user.c:4" in said) == ("--fold=quick" in options)
+
+
+def test_listing_knows_glibcs_internal_names():
+    listing = callviz("--list-functions=__GI___libc_malloc", stdin="main;malloc 3\n").out
+    assert listing == "malloc\n"

@@ -214,3 +214,10 @@ def test_callers_do_not_repeat_a_regression(tmp_path, more, options, expected):
     files = folded(tmp_path / "old", old), folded(tmp_path / "new", old | more)
     done = callviz("-Tjson", "--compare", *files, "--fail-above=.=10", *options, status=3)
     assert sorted(grown(done)) == expected
+
+
+def test_a_rule_may_name_a_function_as_the_tables_do(tmp_path):
+    old, new = ([("MAIN__", 50), ("__heat_MOD_relax", cost)] for cost in (50, 80))
+    builds = flat(tmp_path / "old", old), flat(tmp_path / "new", new)
+    callviz("--compare", *builds, "--fail-above=^heat::relax$=61")
+    callviz("--compare", *builds, "--fail-above=^heat::relax$=59", status=3)

@@ -70,7 +70,7 @@ static bool matches(cv_pattern *pattern, const cv_comparison *comparison, cv_id 
 {
     const char *name = cv_graph_function(comparison->graph, f)->name;
     const char *old_name = comparison->functions[f].name_before;
-    if (cv_pattern_matches_name(pattern, name) ||
+    if (cv_pattern_matches_function(pattern, cv_graph_function(comparison->graph, f)) ||
         (old_name && old_name != name && cv_pattern_matches_name(pattern, old_name)))
         return true;
     cv_text origin = cv_origin_of(name);

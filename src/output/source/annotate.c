@@ -1,4 +1,4 @@
-/* Choosing the functions and lines to show, and giving them their text. */
+/* Choosing the lines to show, and giving them their text. */
 #include "callviz/output.h"
 #include "output/source/files.h"
 
@@ -10,77 +10,6 @@ enum {
     LONGEST_LINE = 200,
     TAB = 4,
 };
-/* Functions under this share of the hottest one are not listed unless asked for. */
-#define NOTABLE 0.05
-
-static int compare_weights(const void *left, const void *right, void *data)
-{
-    const double *weights = data;
-    double a = weights[*(const cv_id *)left], b = weights[*(const cv_id *)right];
-    return (a < b) - (a > b);
-}
-
-/* Code that the user calls, but is not likely to change. */
-static bool is_foreign(const cv_graph *graph, const cv_source_costs *costs, cv_id f)
-{
-    static const char *const installed[] = {"/usr/include/", "/usr/local/include/", "/.cargo/",
-                                            "-packages/",    "/node_modules/",      "/pkg/mod/"};
-    uint32_t count = 0;
-    const cv_source_line *lines = cv_source_lines_of(costs, f, &count);
-    const char *file = cv_graph_function(graph, f)->file;
-    if (graph->nodes[f].library || !count)
-        return true;
-    file = file ? file : lines->file;
-    for (size_t i = 0; file && i < G_N_ELEMENTS(installed); i++)
-        if (strstr(file, installed[i]))
-            return true;
-    return false;
-}
-
-/* A function's own cost, and that of the foreign code which it calls. */
-static double *weigh_functions(const cv_graph *graph, const bool *foreign)
-{
-    double *weights = g_new0(double, graph->node_count);
-    for (uint32_t i = 0; i < graph->function_count; i++) {
-        cv_id f = graph->order[i];
-        weights[f] = graph->nodes[f].self;
-        for (cv_id a = graph->first_out[f]; !foreign[f] && a < graph->first_out[f + 1]; a++) {
-            const cv_edge *edge = &graph->edges[a];
-            const cv_node *callee = &graph->nodes[edge->callee];
-            if (foreign[edge->callee] && edge->total > 0)
-                weights[f] += edge->total * (callee->library ? callee->self / callee->total : 1);
-        }
-    }
-    return weights;
-}
-
-GArray *cv_choose_for_source(const cv_graph *graph, uint32_t most)
-{
-    g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
-    g_autofree bool *foreign = g_new0(bool, graph->node_count);
-    bool any_chosen = false;
-    for (uint32_t i = 0; i < graph->function_count; i++) {
-        foreign[graph->order[i]] = is_foreign(graph, costs, graph->order[i]);
-        any_chosen |= graph->nodes[graph->order[i]].chosen;
-    }
-    g_autofree double *weights = weigh_functions(graph, foreign);
-    g_autofree cv_id *ranked = cv_graph_rank(graph);
-    GArray *chosen = g_array_new(false, false, sizeof(cv_id));
-    /* Where none of the code is the user's own, any hot function will do. */
-    for (int pass = 0; pass < 2 && !chosen->len; pass++)
-        for (uint32_t i = 0; i < graph->function_count; i++) {
-            cv_id f = ranked[i];
-            bool is_hot = weights[f] > 0 && (pass || !most || !foreign[f]);
-            if (any_chosen ? graph->nodes[f].chosen : is_hot)
-                g_array_append_val(chosen, f);
-        }
-    g_array_sort_with_data(chosen, compare_weights, weights);
-    const cv_id *ids = (const cv_id *)(void *)chosen->data;
-    unsigned count = any_chosen || !most ? chosen->len : 0;
-    while (count < MIN(chosen->len, most) && weights[ids[count]] >= NOTABLE * weights[ids[0]])
-        count++;
-    return g_array_set_size(chosen, count);
-}
 
 typedef struct {
     const cv_graph *graph;
@@ -306,11 +235,9 @@ GArray *cv_annotate_source(const cv_graph *graph, const GArray *functions, doubl
     g_array_set_clear_func(a.excerpts, clear_excerpt);
     if (costs)
         fill_totals(costs);
-    bool has_lines = false;
+    bool has_lines = cv_has_own_lines(graph, costs);
     for (unsigned i = 0; i < functions->len; i++)
         add_function(&a, g_array_index(functions, cv_id, i));
-    for (cv_id l = 0; costs && l < costs->line_count; l++)
-        has_lines |= !graph->nodes[costs->lines[l].function].library;
     for (unsigned i = 0; i < functions->len; i++)
         has_lines |= costs && graph->nodes[g_array_index(functions, cv_id, i)].chosen;
     if (!has_lines)

@@ -1,1 +1,1 @@
-sources += files('annotate.c', 'files.c')
+sources += files('annotate.c', 'choose.c', 'files.c')

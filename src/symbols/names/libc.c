@@ -108,3 +108,14 @@ cv_libc_function cv_libc_function_named(const char *symbol)
     cv_libc_function function = look_up(name);
     return function.name || name.length > 64 ? function : look_up(without_variant(name));
 }
+
+bool cv_is_internal_name_of(const char *pattern, const cv_function *function)
+{
+    pattern += pattern[0] == '^';
+    if (!g_str_has_prefix(pattern, "__GI_"))
+        return false;
+    g_autofree char *name = g_strndup(pattern, strcspn(pattern, "$"));
+    const char *known = cv_libc_function_named(name).name;
+    return strcmp(name + strlen("__GI_"), function->name) == 0 ||
+           (known && known == cv_libc_function_named(function->name).name);
+}
