@@ -40,8 +40,6 @@ void cv_input_set_line_number(cv_input *input, uint64_t number);
 /* Whether the last line read ran into the end of the input, with no line end. */
 bool cv_input_line_is_unfinished(const cv_input *input);
 
-/* The next run of bytes, of any length. It lasts until the next read. Returns false at the end. */
-bool cv_input_next_chunk(cv_input *input, cv_text *chunk);
 /* For formats with their own records: the unread bytes, `wanted` or more unless the input ends
  * first, and then a NUL. `cv_input_skip` consumes some of them. */
 cv_text cv_input_window(cv_input *input, size_t wanted);

@@ -243,13 +243,6 @@ uint64_t cv_input_filled_lines(const cv_input *input)
     return input->filled_lines;
 }
 
-bool cv_input_next_chunk(cv_input *input, cv_text *chunk)
-{
-    *chunk = cv_input_window(input, 1);
-    input->start = input->end;
-    return chunk->length > 0;
-}
-
 bool cv_input_read_all(cv_input *input, cv_text *bytes, GError **error)
 {
     *bytes = cv_input_window(input, (size_t)CV_MAX_UNPACKED + 1);

@@ -181,3 +181,12 @@ def test_progress_shows_on_a_terminal_unless_quiet_and_is_wiped():
     for overwrite in shown.finish().split("\r"):
         line = overwrite + line[len(overwrite) :]
     assert line.strip() == ""
+
+
+@pytest.mark.parametrize(("leaf", "is_explained"), [(100, True), (60, False)])
+def test_a_tree_without_stacks_says_why_a_callee_exceeds_its_row(leaf, is_explained):
+    calls = {"main": {"a": 60, "b": 40}, "a": {"f": 60}, "b": {"f": 40}, "f": {"leaf": leaf}}
+    lines = ["events: Ir", "fn=leaf", f"1 {leaf}", "fn=f", f"1 {100 - leaf}"]
+    for caller, callees in calls.items():
+        lines += [f"fn={caller}", *(f"cfn={f}\ncalls=1 1\n1 {n}" for f, n in callees.items())]
+    assert ("all its callers" in text("-Ttree", stdin="\n".join([*lines, ""]))) == is_explained

@@ -63,7 +63,7 @@ START_TEST(peeks_without_consuming)
     cv_input_skip(input, 10);
     cv_text rest;
     ck_assert(cv_input_read_all(input, &rest, NULL) && cv_text_is(rest, text + 10));
-    ck_assert(!cv_input_next_chunk(input, &rest));
+    ck_assert_uint_eq(cv_input_window(input, 1).length, 0);
 }
 END_TEST
 
@@ -103,7 +103,7 @@ START_TEST(keeps_a_failure)
     g_autoptr(cv_input) input = cv_input_open(".", NULL);
     g_autoptr(GError) error = NULL;
     cv_text text;
-    ck_assert(!cv_input_next_line(input, &text) && !cv_input_next_chunk(input, &text));
+    ck_assert(!cv_input_next_line(input, &text) && !cv_input_window(input, 1).length);
     ck_assert(!cv_input_check(input, &error));
     ck_assert(g_str_has_prefix(error->message, ".: cannot read it"));
 }

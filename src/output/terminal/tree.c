@@ -26,7 +26,7 @@ typedef struct {
     cv_id *first_frame; /* by frame, and last for the roots: its children, as a list */
     cv_id *next_frame;
     bool *opened; /* by function */
-    bool is_cut;
+    bool is_cut, has_larger_child;
     bool takes_any_root; /* none reaches the threshold */
 } outline;
 
@@ -148,6 +148,7 @@ static void place(outline *o, item next)
     *(parent->last_child ? &g_array_index(o->items, item, parent->last_child).next_sibling
                          : &parent->first_child) = id;
     parent->last_child = id;
+    o->has_larger_child |= next.parent && next.total > 1.01 * parent->total;
     bool is_repeat = !graph->tree && o->opened[f];
     if (is_repeat && graph->first_out[f] < graph->first_out[f + 1])
         next.note = isnan(next.total) ? " ↻" : " (opened elsewhere)";
@@ -267,13 +268,19 @@ void cv_write_tree(GString *out, const cv_report *report, const cv_pruning *prun
     g_autofree cv_id *first_frame = g_new(cv_id, graph->frame_count + 1);
     g_autofree cv_id *next_frame = g_new(cv_id, graph->frame_count + 1);
     g_autofree bool *opened = g_new0(bool, graph->node_count + 1);
-    outline o = {report,      graph,      pruning, items, waiting,
-                 first_frame, next_frame, opened,  false, false};
+    outline o = {report,     graph,  pruning, items, waiting, first_frame,
+                 next_frame, opened, false,   false, false};
     grow(&o);
     cv_write_summary(out, report, terminal);
     write_items(out, &o, terminal);
-    if (o.is_cut) {
+    bool is_explained = o.has_larger_child && !report->comparison;
+    if (o.is_cut || is_explained)
         g_string_append_c(out, '\n');
+    if (is_explained)
+        cv_write_paragraph(out,
+                           "Without stacks, the rows under a function are for all its callers, and "
+                           "so may exceed its own.",
+                           terminal);
+    if (o.is_cut)
         cv_write_paragraph(out, "Lighter calls are left out; -n0 shows them all.", terminal);
-    }
 }
