@@ -1,5 +1,6 @@
 /* A buffer over a source, handed out as lines or bytes. */
 #include "callviz/input.h"
+#include "input/escapes.h"
 #include "input/source.h"
 
 #include <errno.h>
@@ -16,7 +17,8 @@ struct cv_input {
     size_t capacity; /* one more byte is allocated, for the NUL after `end` or a line */
     size_t start, end;
     char line_end;
-    bool started, at_end, unfinished_line;
+    bool started, is_text, at_end, unfinished_line;
+    cv_escape_state escape;
     uint64_t line_number, filled_lines;
     void (*report_zeros)(void *data);
     void *report_data;
@@ -79,6 +81,13 @@ static cv_text unread(const cv_input *input)
     return (cv_text){input->buffer + input->start, input->end - input->start};
 }
 
+static void add_to_buffer(cv_input *input, size_t count)
+{
+    input->end +=
+        input->is_text ? cv_drop_escapes(&input->escape, input->buffer + input->end, count) : count;
+    input->buffer[input->end] = '\0';
+}
+
 static bool read_more(cv_input *input)
 {
     if (input->at_end)
@@ -94,8 +103,7 @@ static bool read_more(cv_input *input)
     }
     size_t room = MIN(input->capacity - input->end, READ_SIZE);
     size_t count = cv_source_read(input->source, input->buffer + input->end, room, &input->error);
-    input->end += count;
-    input->buffer[input->end] = '\0';
+    add_to_buffer(input, count);
     input->at_end = count == 0;
     return count > 0;
 }
@@ -132,6 +140,11 @@ static void start_reading(cv_input *input)
     }
     if (cv_text_starts_with(head, "\xEF\xBB\xBF"))
         input->start += 3;
+
+    head = fill(input, PEEK_SIZE);
+    input->is_text = cv_is_text((cv_text){head.start, MIN(head.length, PEEK_SIZE)});
+    input->end = input->start;
+    add_to_buffer(input, head.length);
 
     head = fill(input, PEEK_SIZE);
     const char *first_return = memchr(head.start, '\r', head.length);

@@ -1,1 +1,1 @@
-sources += files('input.c', 'scan.c', 'source.c')
+sources += files('escapes.c', 'input.c', 'scan.c', 'source.c')

@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import random
+import re
 import subprocess
 from functools import cache
 
@@ -143,6 +144,8 @@ def test_encodings_and_line_ends_change_nothing(sample):
     windows = text.replace("\n", "\r\n")
     variants = {
         "CRLF": windows.encode(),
+        "colours": re.sub(r"\S+", "\033[1;38;5;9m\\g<0>\033(B\033[m\033[K", text).encode(),
+        "a terminal's log": ("\033]0;~/work\a\033[?2004l\033]8;;\033\\" + windows).encode(),
         "BOM": codecs.BOM_UTF8 + text.encode(),
         "UTF-16LE": codecs.BOM_UTF16_LE + windows.encode("utf-16-le"),
         "UTF-16BE, packed": gzip.compress(codecs.BOM_UTF16_BE + text.encode("utf-16-be")),
@@ -162,6 +165,16 @@ def test_encodings_and_line_ends_change_nothing(sample):
 def test_a_cut_heading_is_not_taken_for_data(sample, last_words):
     data = (DATA / sample).read_bytes()
     assert not read_silently(sample, data[: data.index(last_words) + len(last_words)])
+
+
+def test_colours_may_start_late_and_span_reads():
+    text = "main;a 1\n" * 20_000 + "main;\033[01;31ma\033[0m 1\n" * 50_000
+    result = profile(stdin=text)
+    assert (result["total"], result.names()) == (70_000, ["a", "main"])
+
+
+def test_a_broken_escape_sequence_ends_with_its_line():
+    assert profile(stdin="main;a 1\033]0;\nmain;a 2\033[\nmain;a 4\n")["total"] == 7
 
 
 def test_a_pipe_may_bring_a_byte_at_a_time():
