@@ -110,5 +110,12 @@ def test_warnings(rest, code, total):
     assert (result.codes() - {"few-samples", "no-calls"}, result["total"]) == ({code}, total)
 
 
+@pytest.mark.parametrize("banner", ["", "racing off-CPU time (us) of all", "Tracing off-CPU ti"])
+def test_bcc_without_its_banner_says_that_the_unit_is_lost(banner):
+    result = profile(stdin=banner + "\n" + OFF_CPU.read_text().partition("\n")[2])
+    assert result["total"] == 2_000_000
+    assert "ambiguous-input" in result.codes() - profile(OFF_CPU).codes()
+
+
 def test_maps_without_stacks():
     assert "count()" in callviz("-f", "bpf", stdin="@[shop]: 5\n", status=1).err

@@ -214,7 +214,7 @@ static void add_bare_values(bpf_reader *reader)
 /* Its first line says what the values are. */
 static bool read_banner(bpf_reader *reader, cv_text line)
 {
-    bool is_time = cv_text_find(line, " time (us) "),
+    bool is_time = cv_text_find(line, " time (us)"),
          is_count = cv_text_find(line, " functions for ");
     if (!cv_text_starts_with(line, "Sampling at ") &&
         !(cv_text_starts_with(line, "Tracing ") && (is_time || is_count)))
@@ -248,14 +248,26 @@ static bool is_unfinished(const bpf_reader *reader)
     return reader->map || reader->frames->len || reader->thread->len;
 }
 
+static cv_metric *metric_of_banner(bpf_reader *reader)
+{
+    cv_reading *reading = reader->reading;
+    if (!reader->bcc_name) {
+        reader->bcc_name = reader->bcc_unit = "samples";
+        cv_profile_warn(reading->profile, "ambiguous-input",
+                        "%s: bcc's first line, which gives the unit, is missing or garbled, so the "
+                        "values are taken as counts; if they are times, put back the line "
+                        "\"Tracing off-CPU time (us)\"",
+                        cv_input_name(reading->input));
+    }
+    return cv_profile_add_metric(reading->profile, cv_text_of(reader->bcc_name),
+                                 cv_text_of(reader->bcc_unit));
+}
+
 static void read_bcc_line(bpf_reader *reader, cv_text text)
 {
     uint64_t value;
     if (is_value(text, &value))
-        add_entry(reader,
-                  cv_profile_add_metric(reader->reading->profile, cv_text_of(reader->bcc_name),
-                                        cv_text_of(reader->bcc_unit)),
-                  value);
+        add_entry(reader, metric_of_banner(reader), value);
     else if (cv_text_is(text, "--") || cv_text_is(text, "-"))
         end_stack(reader, true);
     else if (cv_text_starts_with(text, "-- "))
@@ -332,15 +344,9 @@ static bool read_bpf(cv_reading *reading, GError **error)
     g_autoptr(GString) thread = g_string_new(NULL);
     g_autoptr(GHashTable) metrics = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) printed = g_hash_table_new(NULL, NULL);
-    bpf_reader reader = {reading,
-                         .frames = frames,
-                         .bare_values = bare_values,
-                         .thread = thread,
-                         .thread_id = -1,
-                         .metrics = metrics,
-                         .printed = printed,
-                         .bcc_name = "samples",
-                         .bcc_unit = "samples"};
+    bpf_reader reader = {reading,           .frames = frames, .bare_values = bare_values,
+                         .thread = thread,  .thread_id = -1,  .metrics = metrics,
+                         .printed = printed};
     read_lines(&reader);
     cv_text_cache_finish(&reader.locations[0]);
     cv_text_cache_finish(&reader.locations[1]);
