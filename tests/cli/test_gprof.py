@@ -360,6 +360,22 @@ def test_pasted_flat_profile_without_a_last_line_end():
     assert "truncated-input" not in p.codes()
 
 
+@pytest.mark.parametrize(("name", "may_be_cut"), [("ping", True), ("ping(int)", False)])
+def test_a_last_flat_row_with_calls_and_no_line_end_is_kept(name, may_be_cut):
+    text = (DATA / "prof" / "flat-only.txt").read_text()
+    p = profile(stdin=text[: text.index("ping")] + name)
+    assert (p.function(name)["self"], p.function(name)["calls"]) == (approx(0.05, abs=0.001), 46)
+    assert ("truncated-input" in p.codes()) == may_be_cut
+    assert profile(stdin=text.rstrip()).function("fib")["calls"] == 1
+
+
+def test_a_flat_row_that_is_surely_cut_names_no_function():
+    text = (DATA / "prof" / "flat-only.txt").read_text()
+    p = profile(stdin=text[: text.index("pong") + 2])
+    assert (p.names(), p["total"]) == (["spin"], approx(0.19, abs=0.001))
+    assert "truncated-input" in p.codes()
+
+
 @pytest.mark.parametrize("prefix", ["> ", "# ", "2024-01-01T10:00:00Z ", "   12\t"])
 def test_rows_behind_a_prefix_are_explained(prefix):
     text = "".join(prefix + line for line in BRIEF.splitlines(keepends=True))

@@ -51,10 +51,16 @@ static bool lacks_entries(const cv_gprof_report *report, bool trust_flat_rows)
     return false;
 }
 
+/* Whether flat rows that add up to `percent` lack more than rounding explains. */
+static bool falls_short(const parser *p, double percent)
+{
+    return percent > 0 && percent < 99 - MIN(0.05 * p->report.flat_count, 4);
+}
+
 static void check_flat_end(parser *p)
 {
     double percent = p->at.flat_percent;
-    if (percent <= 0 || percent >= 99 - MIN(0.05 * p->report.flat_count, 4))
+    if (!falls_short(p, percent))
         return;
     cut_short(p, "inside the flat profile, whose rows do not reach 100%");
     p->report.unlisted_flat_cost = p->report.flat_cost * (100 / percent - 1);
@@ -236,19 +242,32 @@ static bool read_row(parser *p, cv_text line, const cv_gprof_row *row, GError **
     return true;
 }
 
-/* Whether this row takes the table to 100%, in a profile that has no calls to follow. */
-static bool ends_flat_profile(const parser *p, const cv_gprof_row *row)
+/* A pasted flat profile often lacks its last line end. A name in the row shows that its figures are
+ * whole, but only an index or a closing bracket shows that the name is. */
+static bool keeps_last_flat_row(parser *p, const cv_gprof_row *row)
 {
-    return row->percent > 0 && row->calls == CV_UNKNOWN && p->at.flat_percent + row->percent > 99.9;
+    double percent = p->at.flat_percent + row->percent;
+    if (row->index != CV_NONE)
+        return true;
+    if (falls_short(p, percent))
+        return false;
+    bool has_no_sequel = row->percent > 0 && row->calls == CV_UNKNOWN && percent > 99.9;
+    if (has_no_sequel || cv_text_ends_with(row->label, ")"))
+        return true;
+    g_autoptr(GError) message = NULL;
+    cv_input_fail(p->reading->input, &message,
+                  "the last row has no line end; it is kept, but its name may be cut and more may "
+                  "have followed; if the report is whole, end the line");
+    cv_profile_warn(p->reading->profile, "truncated-input", "%s", message->message);
+    return true;
 }
 
 /* For a last line with no line end: whether it may have lost something that matters. */
-static bool may_be_cut(const parser *p, cv_text line, const cv_gprof_row *row)
+static bool may_be_cut(parser *p, cv_text line, const cv_gprof_row *row)
 {
     switch (row->shape) {
     case CV_GPROF_FLAT:
-        /* A flat profile that was pasted whole often lacks its last line end. */
-        return row->index == CV_NONE && !ends_flat_profile(p, row);
+        return !keeps_last_flat_row(p, row);
     case CV_GPROF_DAMAGED:
         return p->at.section != IN_NAMES;
     case CV_GPROF_TEXT:
