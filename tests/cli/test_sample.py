@@ -3,19 +3,9 @@
 import pytest
 from sample_files import END, FRAME, MAGIC, MODULE, PROCESS, STACK, THREAD
 from support import DATA, callviz, profile
+from trace_files import record
 
 MILLISECOND = 1_000_000
-
-
-def encode(value):
-    if isinstance(value, str):
-        return encode(len(value)) + value.encode()
-    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + encode(value >> 7)
-
-
-def record(kind, *fields):
-    body = b"".join(map(encode, fields))
-    return encode(kind) + encode(len(body)) + body
 
 
 def process(milliseconds, **periods):
