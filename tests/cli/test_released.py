@@ -79,6 +79,12 @@ def test_every_thread_and_metric_is_there(name):
             assert profile(FOLDER / f"{name}.json", *chosen)["total"] == pytest.approx(expected)
 
 
+def test_lines_with_measured_calls_have_facts():
+    facts = profile("--lines", DATA / "callgrind" / "pyprof2calltree.callgrind")["facts"]
+    assert facts["edge_count"] == [None, 4]
+    assert facts["metrics"][0]["edge_total"] == pytest.approx([5e-6, 3e-6])
+
+
 def test_a_comparison_opens_as_its_new_side():
     """That was main;parse 300, main;parse;scan 700 and main;new 50."""
     costs = {

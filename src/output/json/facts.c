@@ -11,7 +11,8 @@ static bool needs_facts(const cv_graph *graph)
         return metric->flat_self.length || metric->flat_samples.length || metric->flat_total.length;
     if (metric->totals == CV_TOTALS_FROM_COUNTS)
         return metric->edge_total.length > 0;
-    return graph->capped;
+    /* Lines show totals as given, so only the facts have the costs of edges as measured. */
+    return graph->capped || (graph->grain.lines && metric->totals == CV_TOTALS_FROM_EDGES);
 }
 
 const char *cv_json_totals_source(cv_totals_source source)
