@@ -85,7 +85,7 @@ static unsigned measure_repeat(cv_text text)
     unsigned lines = 0;
     bool is_repeat = false, has_costs = false;
     for (cv_text line, position; cv_scan_line(&text, &line); lines++) {
-        uint64_t cost;
+        uint64_t cost = 0;
         if (line.length && cv_is_digit(line.start[0])) {
             has_costs = true;
             is_repeat |= cv_scan_word(&line, &position) && cv_scan_blanks(&line) &&

@@ -34,7 +34,7 @@ static bool take_context(cv_text *name, cv_cg_dialect dialect)
         if (at == name->start || strchr(" :<&(,", at[-1]))
             continue;
         cv_text rest = cv_text_between(at + 1, end);
-        uint64_t level;
+        uint64_t level = 0;
         bool is_level = cv_scan_count(&rest, &level) && (!rest.length || rest.start[0] == '\'');
         if (is_level || dialect == CV_CG_VALGRIND) {
             *name = cv_text_between(name->start, at);
