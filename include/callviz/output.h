@@ -13,6 +13,7 @@ typedef struct {
     const char *title;
     bool full_names;
     const GPtrArray *other_metrics; /* a graph like `graph` for each, where an output needs them */
+    const GPtrArray *runs;          /* the same for each run that it is the mean of */
 } cv_report;
 
 typedef struct {

@@ -143,6 +143,7 @@ static void join_library_lines(cv_graph *graph)
     }
     if (any)
         cv_graph_merge(graph, into);
+    graph->folded |= any;
 }
 
 static void fold_library(cv_graph *graph, const cv_code_kind *kinds, const bool *roots)

@@ -263,6 +263,7 @@ void cv_graph_fold_in_proportion(cv_graph *graph, const bool *roots)
     count_callbacks(&w, &set);
     rewrite_nodes(&w);
     restore_launches(graph, launches, &set);
+    graph->folded |= set.count != graph->edge_count;
     cv_graph_relink(graph, &set);
     cv_graph_cap_totals(graph);
 }

@@ -6,7 +6,7 @@
 typedef struct {
     cv_source_costs *costs;
     cv_index line_index, call_index;
-    cv_edge_set *edges; /* those that are left, in a trimmed graph; otherwise NULL */
+    cv_edge_set *edges; /* those that are left, in a trimmed or folded graph; otherwise NULL */
 } gathering;
 
 static cv_id add_line(gathering *g, cv_id function, const char *file, uint32_t line)
@@ -152,8 +152,9 @@ cv_source_costs *cv_graph_lines(const cv_graph *graph)
 {
     if (!graph->has_lines)
         return NULL;
-    g_auto(cv_edge_set) edges = graph->trimmed ? cv_edge_set_copy_of(graph) : (cv_edge_set){0};
-    gathering g = {.costs = g_new0(cv_source_costs, 1), .edges = graph->trimmed ? &edges : NULL};
+    bool lost_edges = graph->trimmed || graph->folded;
+    g_auto(cv_edge_set) edges = lost_edges ? cv_edge_set_copy_of(graph) : (cv_edge_set){0};
+    gathering g = {.costs = g_new0(cv_source_costs, 1), .edges = lost_edges ? &edges : NULL};
     gather_from_tree(&g, graph);
     gather_from_sites(&g, graph);
     cv_index_finish(&g.line_index);

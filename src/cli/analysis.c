@@ -14,6 +14,7 @@ void cv_analysis_init_graphs(cv_analysis *analysis)
     for (cv_audience a = 0; a < CV_AUDIENCES; a++)
         analysis->graphs[a] = (cv_graphs){create_list((GDestroyNotify)cv_graph_destroy),
                                           create_list((GDestroyNotify)cv_graph_destroy), NULL};
+    analysis->runs = create_list((GDestroyNotify)cv_graph_destroy);
     analysis->other_metrics = create_list((GDestroyNotify)cv_graph_destroy);
 }
 
@@ -35,6 +36,7 @@ void cv_analysis_finish_graphs(cv_analysis *analysis)
         g_ptr_array_unref(analysis->graphs[a].after);
     }
     g_ptr_array_unref(analysis->other_metrics);
+    g_ptr_array_unref(analysis->runs);
 }
 
 void cv_analysis_finish(cv_analysis *analysis)
@@ -104,11 +106,15 @@ bool cv_analysis_collect(cv_analysis *analysis, GError **error)
 }
 
 /* A side of repeated runs is their sum, and then each of them. Takes the profiles. */
-static bool add_runs(GPtrArray *side, GPtrArray *profiles, GError **error)
+static bool add_runs(cv_loader *loader, GPtrArray *side, GPtrArray *profiles, GError **error)
 {
     g_autoptr(GPtrArray) runs = create_list((GDestroyNotify)cv_profile_destroy);
-    for (unsigned i = 0; i < profiles->len; i++)
-        cv_profile_split_runs(g_steal_pointer(&profiles->pdata[i]), runs);
+    for (unsigned i = 0; i < profiles->len; i++) {
+        cv_profile *profile = g_steal_pointer(&profiles->pdata[i]);
+        if (profile->runs)
+            g_hash_table_remove(loader->marks, profile);
+        cv_profile_split_runs(profile, runs);
+    }
     g_ptr_array_set_size(profiles, 0);
     if (!add_profile(side, cv_profile_sum_runs(runs, error)))
         return false;
@@ -117,9 +123,9 @@ static bool add_runs(GPtrArray *side, GPtrArray *profiles, GError **error)
 }
 
 /* A mean is compared by its runs, whose spread is the noise. */
-static bool split_mean(GPtrArray *side, GError **error)
+static bool split_mean(cv_loader *loader, GPtrArray *side, GError **error)
 {
-    return !((const cv_profile *)side->pdata[0])->runs || add_runs(side, side, error);
+    return !((const cv_profile *)side->pdata[0])->runs || add_runs(loader, side, side, error);
 }
 
 static bool load_side(cv_analysis *analysis, GPtrArray *side, const char *const *paths,
@@ -128,7 +134,7 @@ static bool load_side(cv_analysis *analysis, GPtrArray *side, const char *const 
     if (!analysis->options->comparison.repeats)
         return add_profile(side, cv_load_sum(&analysis->loader, paths, count, error));
     g_autoptr(GPtrArray) runs = cv_load_each(&analysis->loader, paths, count, error);
-    return runs && add_runs(side, runs, error);
+    return runs && add_runs(&analysis->loader, side, runs, error);
 }
 
 static bool load_baseline(cv_analysis *analysis, GError **error)
@@ -318,6 +324,19 @@ static bool build_other_metrics(cv_analysis *analysis, GPtrArray *all, GError **
     return true;
 }
 
+/* A saved mean keeps its runs, filtered alike, unless one of them lacks the chosen thread. */
+static void build_runs(cv_analysis *analysis, GPtrArray *all)
+{
+    const cv_graph *mean = analysis->graphs[CV_FOR_PROGRAMS].after->pdata[0];
+    g_autoptr(GPtrArray) added = g_ptr_array_new();
+    if (!mean->profile->runs || analysis->before->len)
+        return;
+    if (!build_side(analysis, mean->profile->runs, mean->grain, analysis->runs, added, NULL))
+        g_ptr_array_set_size(analysis->runs, 0);
+    for (unsigned i = 0; i < analysis->runs->len; i++)
+        g_ptr_array_insert(all, 0, analysis->runs->pdata[i]);
+}
+
 static cv_side side_of(const GPtrArray *graphs)
 {
     return (cv_side){graphs->pdata[0], (const cv_graph *const *)graphs->pdata + 1, graphs->len - 1};
@@ -329,8 +348,8 @@ bool cv_analysis_build(cv_analysis *analysis, cv_needs needs, GError **error)
     if (!check_files(options->symbol_paths, error) || !load_inputs(analysis, error) ||
         (needs.sorted && !sort_profile(analysis, error)))
         return false;
-    if (analysis->before->len &&
-        (!split_mean(analysis->before, error) || !split_mean(analysis->after, error)))
+    if (analysis->before->len && (!split_mean(&analysis->loader, analysis->before, error) ||
+                                  !split_mean(&analysis->loader, analysis->after, error)))
         return false;
     narrow_side(analysis, analysis->after, analysis->before);
     narrow_side(analysis, analysis->before, analysis->after);
@@ -352,6 +371,8 @@ bool cv_analysis_build_graphs(cv_analysis *analysis, cv_needs needs, GError **er
     }
     if (needs.all_metrics && !build_other_metrics(analysis, all, error))
         return false;
+    if (needs.sorted && needs.audiences[CV_FOR_PROGRAMS])
+        build_runs(analysis, all);
     if (!cv_graphs_filter((cv_graph *const *)all->pdata, all->len, &options->filters, error))
         return false;
     for (cv_graphs *graphs = analysis->graphs; graphs < analysis->graphs + CV_AUDIENCES; graphs++) {
@@ -384,5 +405,6 @@ cv_report cv_analysis_report(const cv_analysis *analysis, cv_audience audience)
         .title = title,
         .full_names = analysis->options->settings.appearance.full_names,
         .other_metrics = analysis->other_metrics,
+        .runs = analysis->runs,
     };
 }

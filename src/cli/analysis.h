@@ -19,6 +19,7 @@ typedef struct {
     GPtrArray *before, *after;
     cv_graphs graphs[CV_AUDIENCES]; /* empty for one that is not wanted */
     GPtrArray *other_metrics;       /* a graph for each, as programs get it, if they are needed */
+    GPtrArray *runs;                /* the same for each run of a mean that is to be saved */
     int program_status;             /* from callviz run */
 } cv_analysis;
 

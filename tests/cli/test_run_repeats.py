@@ -61,6 +61,30 @@ def test_a_comparison_knows_the_spread(bench, uneven):
     assert bench.result()["comparison"]["runs_after"] == 3
 
 
+def test_a_filtered_mean_keeps_its_spread(bench, uneven):
+    whole, saved = repeat(bench, uneven, "whole", 4, 12, 8), bench.work / "saved.json"
+    # Student's t for 4 degrees of freedom. Nearly all the cost is under work.
+    noise = 2.7764 * statistics.stdev(wholes(whole)) * (2 / 3) ** 0.5
+    expected = profile("--compare", whole, whole).function("work")["change"]["total"]
+    for options in (
+        ["--focus=work"],
+        ["--hide=main"],
+        ["--thread=."],
+        ["--fold=^work$", "--fold-system"],
+        ["--lines", "--focus=work", "--no-inline"],
+        ["-zwork"],
+    ):
+        callviz(whole, *options, "-o", saved)
+        assert len(profile(saved)["runs"]) == 3
+        result = profile("--compare", saved, saved)
+        assert result["comparison"]["whole"]["noise"] == pytest.approx(noise, rel=1e-3)
+        assert "inconsistent-input" not in result.codes()
+        if "--lines" not in options:
+            work = result.function("work")
+            assert work["change"]["total"] == pytest.approx(expected)
+            assert work["calls"] == (None if "--thread=." in options else 8)
+
+
 def test_an_edited_mean_sets_its_runs_aside(bench, uneven):
     path = repeat(bench, uneven, "a", 5, 10)
     document = json.loads(path.read_text())

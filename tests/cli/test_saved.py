@@ -174,6 +174,62 @@ def test_a_filtered_profile_reads_back_as_it_was(source, name, options):
         assert close(after[key], before[key]), key
 
 
+ARM = [DATA / "gmon" / "cpus" / "arm.elf", DATA / "gmon" / "cpus" / "arm.gmon"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        [*GMON, "--fold=^(ping|worker)$"],
+        [*ARM, "--fold=^fib$"],
+        [DATA / "pstats" / "python-threads.pstats", "--fold-system"],
+        [DATA / "collapse" / "py-spy.folded", "--fold-system", "--lines"],
+    ],
+)
+def test_a_folded_profile_reads_back_as_it_was(source):
+    saved = save(*source)
+    before, after = json.loads(saved), profile(stdin=saved)
+    for key in ("total", "functions", "calls", "tree"):
+        assert close(after[key], before[key]), key
+    assert after.codes() <= {warning["code"] for warning in before["warnings"]}
+
+
+def test_counts_beside_stacks_survive_folding():
+    """main calls sort twice, which calls merge 5 times, which calls main's compare 70 times."""
+    functions = [("main", 1), ("sort", 2), ("merge", 4), ("compare", 8)]
+    tables = {
+        "by_line": False,
+        "listed_calls": 3,
+        "files": ["a.c"],
+        "location_function": [0, 1, 2, 3],
+        "location_listed": [0, 1, 2, 3],
+        "location_file": [0] * 4,
+        "location_line": [10, 20, 30, 40],
+        "location_inlined_into": [None] * 4,
+        "edge_thread": [None] * 3,
+        "edge_caller": [0, 1, 2],
+        "edge_callee": [1, 2, 3],
+        "edge_count": [2, 5, 70],
+        "node_thread": [None] * 4,
+        "node_parent": [None, 0, 1, 2],
+        "node_location": [0, 1, 2, 3],
+        "node_calls": [None] * 4,
+        "metrics": [{"name": "m", "unit": "u", "totals_from": "counts", "node_self": [1, 2, 4, 8]}],
+    }
+    document = {
+        "callviz": 1,
+        "metric": "m",
+        "unit": "u",
+        "functions": [{"name": name, "self": cost} for name, cost in functions],
+        "calls": [{"caller": i, "callee": i + 1, "count": n} for i, n in enumerate([2, 5, 70])],
+        "locations": tables,
+    }
+    saved = callviz("-Tjson", "--fold=sort|merge", stdin=json.dumps(document)).out
+    result = profile(stdin=saved)
+    assert result["lines"] and "inconsistent-input" not in result.codes()
+    assert [result.function(name)["calls"] for name in ("sort", "compare")] == [2, 70]
+
+
 def test_an_edit_is_never_overruled_in_silence():
     document = json.loads(VERSION_1.read_text())
     document["functions"][1].update(self=1800, total=1800)

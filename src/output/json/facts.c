@@ -213,7 +213,7 @@ static void put_places(GString *out, const cv_profile *profile, const cv_id *ids
 static bool has_locations(const cv_graph *graph)
 {
     if (cv_graph_is_rewritten(graph))
-        return graph->tree_by_line.frames && cv_graph_has_stacks(graph) && !graph->grain.lines;
+        return cv_has_stacks_by_line(graph);
     return graph->profile->location_count > graph->profile->function_count;
 }
 
@@ -260,7 +260,7 @@ void cv_json_put_run(GString *out, const cv_run_figures *run)
     g_string_append_c(out, '}');
 }
 
-static void put_whole_run(GString *out, const cv_profile *run)
+static void put_run_and_tables(GString *out, const cv_profile *run)
 {
     g_autoptr(cv_profile) profile = cv_profile_copy_sorted(run, NULL);
     g_autofree cv_id *ids = cv_ids_create(profile->function_count);
@@ -275,14 +275,16 @@ static void put_whole_run(GString *out, const cv_profile *run)
     put_metrics(out, profile);
 }
 
-void cv_json_put_runs(GString *out, const cv_graph *graph)
+void cv_json_put_runs(GString *out, const cv_listing *mean, const GPtrArray *graphs)
 {
-    const GPtrArray *runs = graph->profile->runs;
-    if (!runs || graph->filtered)
+    bool is_whole = !cv_graph_is_rewritten(mean->graph);
+    const GPtrArray *runs = is_whole ? mean->graph->profile->runs : graphs;
+    if (!runs || !runs->len)
         return;
     for (unsigned r = 0; r < runs->len; r++) {
+        g_autoptr(cv_profile) left = is_whole ? NULL : cv_listed_run(mean, runs->pdata[r]);
         g_string_append(out, r ? ",\n{" : ",\n\"runs\": [\n{");
-        put_whole_run(out, runs->pdata[r]);
+        put_run_and_tables(out, is_whole ? runs->pdata[r] : left);
     }
     g_string_append_c(out, ']');
 }

@@ -12,8 +12,8 @@ void cv_json_put_locations(GString *out, const cv_listing *listing);
 void cv_json_put_identity(GString *out, cv_id id, const cv_function *function);
 
 const char *cv_json_totals_source(cv_totals_source source);
-/* Each of the runs that the profile is the mean of, whole. */
-void cv_json_put_runs(GString *out, const cv_graph *graph);
+/* Each of the runs that the profile is the mean of. `graphs` has them filtered like the mean. */
+void cv_json_put_runs(GString *out, const cv_listing *mean, const GPtrArray *graphs);
 /* The member "run". */
 void cv_json_put_run(GString *out, const cv_run_figures *run);
 

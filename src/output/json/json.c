@@ -286,7 +286,7 @@ void cv_write_json(GString *out, const cv_report *report)
     if (!w.comparison) {
         cv_json_put_facts(out, &listing);
         cv_json_put_locations(out, &listing);
-        cv_json_put_runs(out, graph);
+        cv_json_put_runs(out, &listing, report->runs);
     }
     g_string_append(out, "}\n");
 }

@@ -1,5 +1,7 @@
 #include "output/json/listed.h"
 
+#include "analysis/graph.h"
+
 #include <stdlib.h>
 
 static int compare_nodes(const void *left, const void *right, void *graph)
@@ -149,6 +151,41 @@ cv_profile *cv_listed_facts(const cv_listing *listing)
     return cv_profile_copy_sorted_facts(to);
 }
 
+/* Where calls to a listed function arrive. */
+static cv_id start_of(cv_profile *to, cv_id id)
+{
+    const cv_function *function = &to->functions[id];
+    return cv_profile_add_location(
+        to, id, function->file, function->flags & CV_FUNCTION_LINE ? function->line : 0, CV_NONE);
+}
+
+/* The counts stand beside the stacks, at the lines that made the calls as far as those are known.
+ */
+static void add_counts(cv_profile *to, const cv_listing *listing)
+{
+    const cv_graph *graph = listing->graph;
+    const cv_id *ids = listing->ids;
+    g_auto(cv_edge_set) rest = cv_edge_set_copy_of(graph);
+    for (uint32_t i = 0; !graph->grain.lines && i < graph->site_count; i++) {
+        const cv_site *site = &graph->sites[i];
+        cv_id a = cv_edge_set_find(&rest, site->function, site->callee);
+        if (a == CV_NONE || rest.edges[a].count == CV_UNKNOWN || site->count > rest.edges[a].count)
+            continue;
+        rest.edges[a].count -= site->count;
+        cv_id line = cv_profile_add_location(to, ids[site->function],
+                                             cv_profile_intern(to, cv_text_of(site->file)),
+                                             site->line, CV_NONE);
+        cv_profile_add_edge(to, CV_NONE, line, start_of(to, ids[site->callee]), site->count);
+    }
+    for (const cv_edge *edge = rest.edges; edge < rest.edges + rest.count; edge++)
+        if (edge->count != CV_UNKNOWN || edge->total == 0)
+            cv_profile_add_edge(to, CV_NONE, start_of(to, ids[edge->caller]),
+                                start_of(to, ids[edge->callee]), edge->count);
+    for (cv_id f = 0; f < graph->function_count; f++)
+        cv_profile_add_flat(to, CV_NONE, start_of(to, f), graph->nodes[listing->order[f]].calls);
+    cv_profile_settle_calls(to);
+}
+
 cv_profile *cv_listed_stacks(const cv_listing *listing)
 {
     const cv_graph *graph = listing->graph;
@@ -177,10 +214,80 @@ cv_profile *cv_listed_stacks(const cv_listing *listing)
         cv_profile_add_cost(to, &metric->frame_self, moved[b], frame->self);
         cv_profile_add_cost(to, &metric->frame_samples, moved[b], frame->samples);
     }
-    /* Stacks with lines are sampled, so any counts stand beside them. */
-    for (const cv_edge *edge = graph->edges; edge < graph->edges + graph->edge_count; edge++)
-        if (edge->count != CV_UNKNOWN)
-            cv_profile_add_edge(to, CV_NONE, to->functions[listing->ids[edge->caller]].location,
-                                to->functions[listing->ids[edge->callee]].location, edge->count);
+    add_counts(to, listing);
     return cv_profile_copy_sorted(to, NULL);
+}
+
+static cv_profile *list_tree(const cv_listing *listing)
+{
+    const cv_graph *graph = listing->graph;
+    cv_profile *to = create_with_listed(listing);
+    cv_metric *metric = cv_profile_add_metric_like(to, graph->metric);
+    g_autofree cv_id *moved = cv_ids_create(graph->frame_count);
+    for (cv_id b = 0; b < graph->frame_count; b++) {
+        const cv_frame *frame = &graph->tree[b];
+        moved[b] = cv_profile_add_frame(to, CV_NONE, moved[MIN(frame->parent, graph->frame_count)],
+                                        start_of(to, listing->ids[frame->function]), CV_UNKNOWN);
+        cv_profile_add_cost(to, &metric->frame_self, moved[b], frame->self);
+        cv_profile_add_cost(to, &metric->frame_samples, moved[b], frame->samples);
+    }
+    add_counts(to, listing);
+    return to;
+}
+
+static int compare_with_listed(const void *function, const void *listed)
+{
+    return cv_function_compare(function, listed);
+}
+
+/* The run's totals as they stand. If the mean is trimmed, it says what is kept. */
+static cv_profile *list_totals(const cv_listing *mean, const cv_graph *run)
+{
+    cv_profile *to = create_with_listed(mean);
+    cv_metric *metric = cv_profile_add_metric_like(to, run->metric);
+    metric->totals = CV_TOTALS_GIVEN;
+    metric->given_estimates = run->estimated;
+    g_autofree cv_id *ids = cv_ids_create(run->node_count);
+    uint32_t listed = mean->graph->function_count;
+    for (uint32_t i = 0; i < run->function_count; i++) {
+        cv_id f = run->order[i];
+        const cv_function *found = listed ? bsearch(cv_graph_function(run, f), to->functions,
+                                                    listed, sizeof *found, compare_with_listed)
+                                          : NULL;
+        if (!found && mean->graph->trimmed)
+            continue;
+        ids[f] = found ? (cv_id)(found - to->functions) : add_node(to, run, f);
+        cv_id entry = cv_profile_add_flat(to, CV_NONE, start_of(to, ids[f]), run->nodes[f].calls);
+        cv_profile_add_cost(to, &metric->flat_self, entry, run->nodes[f].self);
+        cv_profile_add_cost(to, &metric->flat_samples, entry, run->nodes[f].samples);
+        cv_profile_add_cost(to, &metric->flat_total, entry, run->nodes[f].total);
+    }
+    g_auto(cv_edge_set) kept = cv_edge_set_copy_of(mean->graph);
+    for (const cv_edge *edge = run->edges; edge < run->edges + run->edge_count; edge++) {
+        cv_id caller = ids[edge->caller], callee = ids[edge->callee];
+        if (mean->graph->trimmed &&
+            (caller == CV_NONE || callee == CV_NONE ||
+             cv_edge_set_find(&kept, mean->order[caller], mean->order[callee]) == CV_NONE))
+            continue;
+        cv_id added = cv_profile_add_edge(to, CV_NONE, start_of(to, caller), start_of(to, callee),
+                                          edge->count);
+        cv_profile_add_cost(to, &metric->edge_total, added, cv_edge_cost(edge));
+    }
+    cv_profile_settle_calls(to);
+    return to;
+}
+
+cv_profile *cv_listed_run(const cv_listing *mean, const cv_graph *run)
+{
+    g_auto(cv_listing) own = cv_listing_of(run);
+    bool has_stacks = cv_graph_has_stacks(mean->graph) && cv_graph_has_stacks(run);
+    bool by_line = has_stacks && cv_has_stacks_by_line(run);
+    cv_profile *left = by_line      ? cv_listed_stacks(&own)
+                       : has_stacks ? list_tree(&own)
+                                    : list_totals(mean, run);
+    left->knows_inlining = by_line && run->profile->knows_inlining && run->grain.inlined;
+    left->run = run->profile->run;
+    left->metrics[0]->omitted = 0;
+    left->metrics[0]->omitted = MAX(0, run->total - cv_profile_whole(left));
+    return left;
 }

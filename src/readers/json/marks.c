@@ -33,6 +33,7 @@ static void read_nodes(const cv_json_document *document, cv_marks *marks)
         marks->nodes[f] = (cv_node){
             .self = function->self,
             .samples = function->samples,
+            .calls = function->calls,
             .outermost = cv_json_or_zero(function->outermost),
             .cycle = function->cycle < marks->cycle_count ? (cv_id)function->cycle : CV_NONE,
             .estimated = function->estimated == CV_JSON_TRUE,
@@ -143,6 +144,7 @@ static void restore_nodes(const cv_marks *marks, cv_graph *graph)
     for (cv_id f = 0; f < marks->node_count; f++) {
         cv_node *node = &graph->nodes[f];
         const cv_node *mark = &marks->nodes[f];
+        node->calls = mark->calls; /* unknown where folding kept a part, whatever its edges count */
         node->estimated = mark->estimated;
         node->uncertain = mark->uncertain;
         node->entry = mark->entry;

@@ -50,8 +50,10 @@ bool cv_json_read_runs(const cv_json_document *document, double total)
         g_ptr_array_add(runs, run);
         sum += cv_profile_whole(run);
     }
-    if (runs->len < 2 || document->filtered == CV_JSON_TRUE ||
-        !cv_json_costs_agree(sum / runs->len, total))
+    /* Without stacks, filters share cost out in proportions that differ from run to run. */
+    bool adds_up =
+        document->filtered != CV_JSON_TRUE || g_strcmp0(document->totals_from, "stacks") == 0;
+    if (runs->len < 2 || (adds_up && !cv_json_costs_agree(sum / runs->len, total)))
         return false;
     document->reading->profile->runs = g_steal_pointer(&runs);
     return true;
