@@ -75,6 +75,11 @@ def test_text_that_was_indented_as_a_whole(path):
     assert selves(profile(stdin=textwrap.indent(path.read_text(), "    "))) == selves(profile(path))
 
 
+@pytest.mark.parametrize("path", [BPFTRACE, OFF_CPU])
+def test_text_that_was_copied_from_a_web_page(path):
+    assert selves(profile(stdin=path.read_text().replace(" ", "\u00a0"))) == selves(profile(path))
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -320,9 +320,11 @@ static void read_line(bpf_reader *reader, cv_text line)
 static void read_lines(bpf_reader *reader)
 {
     cv_reading *reading = reader->reading;
+    g_autoptr(GString) buffer = g_string_new(NULL);
     bool may_be_cut = false;
     cv_reading_on_loss(reading, lose_entry, reader);
     for (cv_text line; cv_reading_next_line(reading, &line);) {
+        line = cv_plain_spaces(line, buffer);
         /* Both tools end their last line, so a number there may have lost digits. */
         may_be_cut = cv_input_line_is_unfinished(reading->input);
         reader->is_lost &= line.length > 0;
@@ -367,10 +369,12 @@ static bool read_bpf(cv_reading *reading, GError **error)
 
 static cv_probe_result looks_like_bpf(cv_text head)
 {
+    g_autoptr(GString) buffer = g_string_new(NULL);
     bool in_map = false, after_thread = false, has_banner = false;
     cv_text line, map;
     uint64_t value;
     for (unsigned i = 0; i < PROBED_LINES && cv_scan_line(&head, &line); i++) {
+        line = cv_plain_spaces(line, buffer);
         cv_text text = cv_text_trim(line);
         if (text.length == 0)
             continue;
