@@ -96,6 +96,7 @@ typedef struct {
     const cv_function *functions; /* by node: what it stands for */
     double total;                 /* the whole: the present functions' self cost, plus `omitted` */
     double omitted;               /* self cost that filters and thresholds removed */
+    size_t runs;                  /* it is the mean of this many, whose sum `profile` is; or 0 */
     double samples;               /* behind the whole; NAN when unknown */
     bool estimated;               /* totals come from call counts */
     bool filtered;                /* it is no longer all that the profile holds for this metric */
@@ -268,6 +269,13 @@ bool cv_glob_matches_function(const char *glob, const cv_function *function);
 /* Sets the error for a pattern that matches no function, with the nearest names. */
 void cv_graph_fail_unmatched(const cv_graph *graph, const char *option, const char *pattern,
                              GError **error);
+
+/* The call tree, with a tight recursion's levels past `most` added to the last one kept, which
+ * `is_deeper` then marks, by frame. A `most` of 0 keeps all. Both are for g_free. */
+cv_call_tree cv_graph_limit_recursion(const cv_graph *graph, unsigned most, bool **is_deeper);
+
+/* A copy of the graph of a sum of runs, with the costs and counts of their mean. */
+cv_graph *cv_graph_mean(const cv_graph *sum, size_t runs);
 
 /* Drops functions and edges whose totals are under these shares. No other number changes. */
 void cv_graph_apply_thresholds(cv_graph *graph, double node_share, double edge_share);

@@ -26,7 +26,8 @@ typedef struct {
 cv_scene *cv_scene_create(const cv_report *report, const cv_view *view,
                           const cv_source_costs *lines, const cv_appearance *appearance);
 
-/* `stacks` is the report's newest graph, or a simplified copy; and `comparison` likewise. */
+/* `stacks` is the report's graph or its comparison's new side, or a simplified copy; and
+ * `comparison` likewise. */
 cv_scene *cv_scene_create_flame(const cv_report *report, const cv_graph *stacks,
                                 const cv_comparison *comparison, const cv_pruning *pruning,
                                 const cv_appearance *appearance);

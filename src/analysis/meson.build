@@ -15,6 +15,7 @@ sources += files(
   'groups.c',
   'hide.c',
   'lines.c',
+  'mean.c',
   'merge.c',
   'order.c',
   'paths.c',

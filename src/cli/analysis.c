@@ -12,8 +12,9 @@ static GPtrArray *create_list(GDestroyNotify destroy)
 void cv_analysis_init_graphs(cv_analysis *analysis)
 {
     for (cv_audience a = 0; a < CV_AUDIENCES; a++)
-        analysis->graphs[a] = (cv_graphs){create_list((GDestroyNotify)cv_graph_destroy),
-                                          create_list((GDestroyNotify)cv_graph_destroy), NULL};
+        analysis->graphs[a] =
+            (cv_graphs){create_list((GDestroyNotify)cv_graph_destroy),
+                        create_list((GDestroyNotify)cv_graph_destroy), NULL, NULL};
     analysis->runs = create_list((GDestroyNotify)cv_graph_destroy);
     analysis->other_metrics = create_list((GDestroyNotify)cv_graph_destroy);
 }
@@ -32,6 +33,7 @@ void cv_analysis_finish_graphs(cv_analysis *analysis)
 {
     for (cv_audience a = 0; a < CV_AUDIENCES; a++) {
         cv_comparison_destroy(analysis->graphs[a].comparison);
+        cv_graph_destroy(analysis->graphs[a].mean);
         g_ptr_array_unref(analysis->graphs[a].before);
         g_ptr_array_unref(analysis->graphs[a].after);
     }
@@ -384,14 +386,17 @@ bool cv_analysis_build_graphs(cv_analysis *analysis, cv_needs needs, GError **er
             graphs == &analysis->graphs[CV_FOR_PEOPLE] && options->comparison.tolerance_percent < 0;
         if (!(graphs->comparison = cv_comparison_create(&before, &after, &how, error)))
             return false;
+        if (after.run_count > 1)
+            graphs->mean = cv_graph_mean(after.graph, after.run_count);
     }
     return true;
 }
 
 cv_report cv_analysis_report(const cv_analysis *analysis, cv_audience audience)
 {
-    const cv_comparison *comparison = analysis->graphs[audience].comparison;
-    const cv_graph *newest = analysis->graphs[audience].after->pdata[0];
+    const cv_graphs *graphs = &analysis->graphs[audience];
+    const cv_comparison *comparison = graphs->comparison;
+    const cv_graph *newest = graphs->mean ? graphs->mean : graphs->after->pdata[0];
     const char *title = analysis->options->output.title;
     if (!title)
         title = newest->profile->title;

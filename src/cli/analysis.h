@@ -9,6 +9,7 @@
 typedef struct {
     GPtrArray *before, *after;
     cv_comparison *comparison;
+    cv_graph *mean; /* of a comparison's new side, if that has several runs */
 } cv_graphs;
 
 typedef struct {

@@ -204,8 +204,9 @@ static cv_scene *compose_flame(cv_outputs *outputs, GError **error)
     cv_pruning pruning = cv_pruning_from(settings, report->graph);
     pruning.max_nodes = (uint32_t)MAX(settings->pruning.max_nodes, 0);
     if (!wants_simplifying(outputs, &pruning))
-        return cv_scene_create_flame(report, report->newest, report->comparison, &pruning,
-                                     &appearance);
+        return cv_scene_create_flame(
+            report, report->comparison ? report->comparison->sides[1].graph : report->graph,
+            report->comparison, &pruning, &appearance);
     if (!simplify(outputs, error))
         return NULL;
     const cv_comparison *comparison = outputs->simplified_comparison;

@@ -114,7 +114,9 @@ static void describe_limits(GString *line, const cv_report *report)
     }
     if (graph->metric->overhead > 0) {
         add_sentence(line, "The profiler's own cost,");
-        add_sentence(line, cv_format_cost(graph->metric->overhead, graph->metric->unit).text);
+        add_sentence(line, cv_format_cost(graph->metric->overhead / (double)MAX(graph->runs, 1),
+                                          graph->metric->unit)
+                               .text);
         g_string_append(line, ", is left out.");
     }
 }
@@ -158,12 +160,13 @@ GPtrArray *cv_summary_lines(const cv_report *report)
     take_line(lines, line);
     describe_threads(line, report->newest);
     take_line(lines, line);
-    const GPtrArray *runs = report->graph->profile->runs;
-    g_autofree char *label = runs ? g_strdup_printf("Mean of %u runs", runs->len) : g_strdup("Run");
+    const cv_graph *graph = report->graph;
+    size_t runs = graph->profile->runs ? graph->profile->runs->len : graph->runs;
+    g_autofree char *label = runs ? g_strdup_printf("Mean of %zu runs", runs) : g_strdup("Run");
     if (report->comparison)
         describe_both_runs(line, report->comparison);
     else
-        describe_run(line, label, report->graph->profile->run);
+        describe_run(line, label, cv_run_figures_mean(graph->profile->run, MAX(graph->runs, 1)));
     take_line(lines, line);
     describe_limits(line, report);
     take_line(lines, line);
