@@ -16,6 +16,8 @@ void cv_short_name_finish(cv_short_name *name);
 
 /* The scope and base joined, for g_free. */
 char *cv_short_name_text(const char *name);
+/* The same, followed by each part's template arguments. */
+char *cv_template_name_text(const char *name);
 
 /* The short name as people write it: "malloc" for "__GI___libc_malloc", "heat::relax" for
  * "__heat_MOD_relax", "json.dumps" for "__init__:183:dumps". */

@@ -32,7 +32,7 @@ typedef struct {
     bool attaches_root; /* `from` is a root that no primary edge leaves, and this is its heaviest */
     bool on_heaviest_path;
     bool lesser;  /* the picture holds together without it */
-    double share; /* of the whole, by which edges are ranked; a guess where `total` is unknown */
+    double share; /* of the whole, or a guess; doubled for a box's main way out, to keep it in */
 } cv_view_edge;
 
 typedef struct {

@@ -307,3 +307,24 @@ def test_the_c_librarys_aliases_are_paired(tmp_path, old, new):
         (1, None),
         (None, 2),
     }
+
+
+def test_templates_and_aliases_are_paired_across_profilers(tmp_path):
+    old = {"main;f<int>": 1, "main;f<long>": 2, "main;qsort_r": 3}
+    new = {"main;void f<int>(int)": 10, "main;void f<long>(long)": 20, "main;qsort": 30}
+    result = profile("--compare", folded(tmp_path / "old", old), folded(tmp_path / "new", new))
+    pairs = [(f["change"]["self"]["before"], f["self"]) for f in result["functions"]]
+    assert sorted(pairs) == [(0, 0), (1, 10), (2, 20), (3, 30)]
+
+
+@pytest.mark.parametrize("kind", ["-Tcallers", "-Tsource"])
+def test_the_new_sides_own_outputs_show_the_mean_of_its_runs(tmp_path, kind):
+    runs = []
+    for cost in (100, 200, 600):
+        runs.append(tmp_path / str(cost))
+        runs[-1].write_text(
+            f"events: Ir\nfl=a.c\nfn=main\ncfn=f\ncalls=4 7\n3 {cost}\nfn=f\n7 {cost}\n"
+        )
+    said = callviz(kind, "--repeats", "--baseline", runs[0], *runs).out
+    assert "\n300 instructions" in said
+    assert "f · self 100% (300 instructions) · total 100% (300 instructions) · 4 calls" in said

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from report_support import perf_samples
 from saved import flat, folded
 from support import DATA, callviz
 
@@ -221,3 +222,19 @@ def test_a_rule_may_name_a_function_as_the_tables_do(tmp_path):
     builds = flat(tmp_path / "old", old), flat(tmp_path / "new", new)
     callviz("--compare", *builds, "--fail-above=^heat::relax$=61")
     callviz("--compare", *builds, "--fail-above=^heat::relax$=59", status=3)
+
+
+@pytest.mark.parametrize(("cost", "status"), [(1000, 0), (2000, 3)])
+def test_frames_that_only_one_profiler_finds_are_no_regression(tmp_path, cost, status):
+    """perf lost the top of one stack, and a function that only jumps on."""
+    old = tmp_path / "old.perf"
+    old.write_text(
+        perf_samples(900, "work", "main", "__libc_start_call_main", event="cpu-clock")
+        + perf_samples(100, "work", "main", "__libc_start_call_main", "_start", event="cpu-clock")
+    )
+    seconds = 1e-6  # a sample's period
+    names = ["_start", "__libc_start_call_main", "main", "jumps", "work"]
+    functions = [(name, cost * seconds * (name == "work")) for name in names]
+    calls = [(i, i + 1, 1) for i in range(4)]
+    new = flat(tmp_path / "new", functions, calls, metric="cpu time", unit="seconds")
+    callviz("--compare", old, new, "--fail-above=.=30", status=status)

@@ -344,3 +344,16 @@ def test_abbreviations_keep_their_meaning(short, whole):
         assert callviz(short, *DEMO).out == callviz(whole, *DEMO).out
     else:
         callviz(short, *DEMO, status=2)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_lambda_without_named_parameters_has_a_file(tmp_path, compiler):
+    source = tmp_path / "bare.cpp"
+    source.write_text(
+        "volatile int sink;\n"
+        "template <class F> __attribute__((noinline)) void apply(F f) { f(); f(); }\n"
+        "int main() { apply([] { sink = sink * 7; }); }\n"
+    )
+    program = compile_program(tmp_path, [source], "-O2", "-g", compiler=compiler)
+    result = profile(stdin=bare_pprof(program, instructions(program, "apply")))
+    assert [f["file"] for f in result["functions"] if "operator()" in f["name"]] == [str(source)]

@@ -1,6 +1,7 @@
 /* The regression gate. */
 #include "analysis/compare/noise.h"
 #include "analysis/compare/stems.h"
+#include "analysis/graph.h"
 #include "callviz/names.h"
 
 #include <math.h>
@@ -137,13 +138,19 @@ static double unseen_in_mean_run(const cv_side *side)
     return sum / (double)MAX(side->run_count, 1);
 }
 
+static bool has_one_format(const cv_comparison *comparison)
+{
+    return strcmp(comparison->sides[0].graph->profile->format.name,
+                  comparison->sides[1].graph->profile->format.name) == 0;
+}
+
 /* The CPU time that only the new side's profiler can see, such as the kernel's. */
 static double newly_seen(const cv_comparison *comparison)
 {
-    const cv_side *before = &comparison->sides[0], *after = &comparison->sides[1];
-    if (strcmp(before->graph->profile->format.name, after->graph->profile->format.name) == 0)
+    if (has_one_format(comparison))
         return 0;
-    double more = unseen_in_mean_run(before) - unseen_in_mean_run(after);
+    double more =
+        unseen_in_mean_run(&comparison->sides[0]) - unseen_in_mean_run(&comparison->sides[1]);
     return more > 0 ? more : 0;
 }
 
@@ -211,13 +218,17 @@ static int compare_by_growth(const void *left, const void *right, void *data)
                                cv_graph_function(comparison->graph, second));
 }
 
-/* perf's own names lose some inlined functions, split others, and spell many differently. */
+/* perf's own names lose some inlined functions, split others, and spell many differently. And one
+ * profiler finds frames that another does not: after a tail call, or at the top of a deep stack. */
 static bool may_be_misnamed(const cv_comparison *comparison, cv_id f)
 {
     const cv_graph *before = comparison->sides[0].graph, *after = comparison->sides[1].graph;
-    const char *old_name = comparison->functions[f].name_before;
-    return before->profile->unwound && !before->has_lines && after->has_lines &&
-           (!old_name || strpbrk(cv_graph_function(comparison->graph, f)->name, "(<:") != NULL);
+    const char *name = cv_graph_function(comparison->graph, f)->name;
+    bool has_perfs_names = !before->has_lines && after->has_lines;
+    if (!before->profile->unwound || (!has_perfs_names && has_one_format(comparison)))
+        return false;
+    return comparison->functions[f].added || cv_is_start_up(name) ||
+           (has_perfs_names && strpbrk(name, "(<:"));
 }
 
 /* Growth that the whole does not bear out may be cost that the old side gave to another name. */

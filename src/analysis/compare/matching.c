@@ -269,11 +269,11 @@ static void join_overloads(group equals, size_t old_count)
 }
 
 /* A parameter's type changed, or one profiler prints parameters and the other does not. */
-static void pair_by_short_name(matcher *m, group all)
+static void pair_by_short_name(matcher *m, group all, char *(*shorten)(const char *name))
 {
     for (size_t i = 0; i < all.count; i++) {
         clone_set *own = all.at[i];
-        g_autofree char *name = cv_short_name_text(own->stem);
+        g_autofree char *name = shorten(own->stem);
         own->key = name_key(own, cv_string_pool_intern(m->strings, cv_text_of(name)));
         if (own->stem[0] == '[')
             own->key = (sort_key){(uintptr_t)own, 0};
@@ -295,6 +295,8 @@ static void pair_by_library_name(matcher *m, group all)
         cv_scan_literal(&name, "__GI_");
         if (cv_text_starts_with(name, "__libc_start_main"))
             name = cv_text_of("__libc_start_main");
+        if (cv_text_is(name, "qsort_r")) /* to which qsort only jumps */
+            name = cv_text_of("qsort");
         own->key = name_key(own, cv_string_pool_intern(m->strings, name));
         if (own->stem[0] == '[' || g_str_has_suffix(own->stem, "@plt"))
             own->key = (sort_key){(uintptr_t)own, 0};
@@ -321,7 +323,8 @@ static void pair_clone_sets(matcher *m)
     if (!any_left[CV_BEFORE] || !any_left[CV_AFTER])
         return;
     pair_by_library_name(m, keep_unpaired(all));
-    pair_by_short_name(m, all);
+    pair_by_short_name(m, all, cv_template_name_text);
+    pair_by_short_name(m, all, cv_short_name_text);
 }
 
 /* The new side describes a pair, and the old one fills in what it does not know. */

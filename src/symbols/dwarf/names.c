@@ -183,6 +183,26 @@ static char *name_of(cv_dwarf *dwarf, cv_unit *unit, Dwarf_Die *function)
     return g_string_free(n.text, false);
 }
 
+/* A lambda that has no position even so is at least in the file of the function around it. */
+static cv_position find_declaration(cv_dwarf *dwarf, Dwarf_Die function)
+{
+    Dwarf_Die entry = entry_with_position(function);
+    cv_position position = position_of(dwarf, &entry, DW_AT_decl_file, DW_AT_decl_line);
+    if (position.file)
+        return position;
+    cv_entry_follow(&function, DW_AT_specification, &function);
+    cv_unit *unit = cv_unit_of(dwarf, &function);
+    cv_id scope = unit ? cv_unit_find_scope(dwarf, unit, &function) : CV_NONE;
+    if (scope == CV_NONE || (scope = unit->scopes[scope].parent) == CV_NONE ||
+        !is_closure(unit, scope))
+        return position;
+    for (; scope != CV_NONE && !position.file; scope = unit->scopes[scope].parent) {
+        entry = cv_scope_entry(unit, scope);
+        position.file = position_of(dwarf, &entry, DW_AT_decl_file, DW_AT_decl_line).file;
+    }
+    return position;
+}
+
 static cv_inlined_function *find_callee(cv_dwarf *dwarf, cv_unit *unit, Dwarf_Die *call)
 {
     Dwarf_Die origin = *call;
@@ -192,8 +212,7 @@ static cv_inlined_function *find_callee(cv_dwarf *dwarf, cv_unit *unit, Dwarf_Di
         return function;
     function = g_new0(cv_inlined_function, 1);
     function->name = name_of(dwarf, unit, &origin);
-    Dwarf_Die placed = entry_with_position(origin);
-    function->declared = position_of(dwarf, &placed, DW_AT_decl_file, DW_AT_decl_line);
+    function->declared = find_declaration(dwarf, origin);
     function->copy = GPOINTER_TO_SIZE(g_hash_table_lookup(dwarf->copies, origin.addr));
     g_hash_table_insert(dwarf->inlined, origin.addr, function);
     return function;

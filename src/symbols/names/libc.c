@@ -29,7 +29,8 @@ static const char without_callbacks[] =
     "pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_cond_wait "
     "pthread_cond_timedwait pthread_cond_signal pthread_cond_broadcast pthread_rwlock_rdlock "
     "pthread_rwlock_wrlock pthread_rwlock_unlock pthread_barrier_wait pthread_spin_lock "
-    "pthread_join pthread_getspecific sem_wait sem_post "
+    "pthread_join pthread_getspecific sem_wait sem_post";
+static const char maths[] =
     "sin cos tan sincos asin acos atan atan2 sinh cosh tanh exp exp2 exp10 expm1 log log2 log10 "
     "log1p pow sqrt cbrt hypot fmod floor ceil round trunc rint nearbyint lround lrint erf erfc "
     "lgamma tgamma ldexp frexp modf sinf cosf tanf sincosf asinf acosf atanf atan2f tanhf expf "
@@ -38,36 +39,58 @@ static const char with_callbacks[] =
     "qsort qsort_r bsearch lfind lsearch tsearch tfind twalk tdestroy ftw nftw scandir exit fork "
     "abort raise longjmp siglongjmp dlopen dlclose dlsym pthread_create pthread_once pthread_exit";
 
+typedef enum { PLAIN, MATHS, CALLS_BACK, KINDS } function_kind;
+
 typedef struct {
-    GStrv names;
-    uint32_t first_with_callbacks;
+    const char *name;
+    function_kind kind;
+} entry;
+
+typedef struct {
+    GStrv names[KINDS];
+    entry *entries;
     cv_index index;
 } name_table;
 
 static void *create_table(void *data)
 {
+    static const char *const lists[KINDS] = {without_callbacks, maths, with_callbacks};
     name_table *table = data;
-    g_autofree char *all = g_strjoin(" ", without_callbacks, with_callbacks, NULL);
-    table->names = g_strsplit(all, " ", -1);
-    for (const char *space = without_callbacks; space; space = strchr(space + 1, ' '))
-        table->first_with_callbacks++;
     /* Most names are not in it, and a sparse index says so at the first slot. */
-    cv_index_reserve(&table->index, 4 * g_strv_length(table->names));
-    for (cv_id id = 0; table->names[id]; id++)
-        cv_index_add(&table->index, cv_hash_text(cv_text_of(table->names[id])), id);
+    cv_index_reserve(&table->index, 1500);
+    for (function_kind kind = 0; kind < KINDS; kind++)
+        for (char **name = table->names[kind] = g_strsplit(lists[kind], " ", -1); *name; name++) {
+            cv_id id = table->index.count;
+            table->entries = cv_array_grow(table->entries, id, sizeof(entry));
+            table->entries[id] = (entry){*name, kind};
+            cv_index_add(&table->index, cv_hash_text(cv_text_of(*name)), id);
+        }
     return table;
 }
 
-static cv_libc_function look_up(cv_text name)
+static entry find_entry(cv_text name)
 {
     static name_table table;
     static GOnce once = G_ONCE_INIT;
     g_once(&once, create_table, &table);
     cv_index_search search = cv_index_start(&table.index, cv_hash_text(name));
     for (cv_id id; (id = cv_index_next(&table.index, &search)) != CV_NONE;)
-        if (cv_text_is(name, table.names[id]))
-            return (cv_libc_function){table.names[id], id >= table.first_with_callbacks};
-    return (cv_libc_function){0};
+        if (cv_text_is(name, table.entries[id].name))
+            return table.entries[id];
+    return (entry){NULL, PLAIN};
+}
+
+/* "logf64" and "logf32x" are other names of log, and "logf32" is one of logf. */
+static cv_libc_function look_up(cv_text name)
+{
+    bool is_single = cv_text_ends_with(name, "f32");
+    if (is_single || cv_text_ends_with(name, "f64") || cv_text_ends_with(name, "f32x")) {
+        cv_text stem = cv_text_between(name.start, memrchr(name.start, 'f', name.length));
+        if (find_entry(stem).kind == MATHS)
+            name.length = stem.length + is_single;
+    }
+    entry found = find_entry(name);
+    return (cv_libc_function){found.name, found.kind == CALLS_BACK};
 }
 
 static cv_text without_prefixes(cv_text name)

@@ -29,6 +29,19 @@ char *cv_short_name_text(const char *name)
     return text;
 }
 
+char *cv_template_name_text(const char *name)
+{
+    cv_parsed_name parsed = cv_parse_name(name);
+    GString *text = g_string_new(parsed.text->str);
+    for (unsigned i = 0; i < parsed.parts->len; i++) {
+        cv_text arguments = cv_name_part_at(&parsed, i)->arguments;
+        g_string_append_printf(text, "<%.*s>", (int)arguments.length,
+                               arguments.length ? arguments.start : "");
+    }
+    cv_parsed_name_finish(&parsed);
+    return g_string_free(text, false);
+}
+
 char *cv_strip_name(const char *name)
 {
     if (!strpbrk(name, "(<"))
