@@ -92,6 +92,41 @@ static void sum_subtrees(cv_call_tree tree)
             tree.frames[tree.frames[b].parent].total += tree.frames[b].total;
 }
 
+/* The nearest frame of `function` from `frame` up, if `most` of them are close by; or CV_NONE. */
+static cv_id find_last_level(const cv_frame_set *set, cv_id frame, cv_id function, unsigned most)
+{
+    enum { LONGEST_CYCLE = 4 };
+    cv_id nearest = CV_NONE;
+    unsigned levels = 0;
+    for (unsigned up = 0; frame != CV_NONE && set->frames && up < most * LONGEST_CYCLE; up++) {
+        if (set->frames[frame].function == function && !levels++)
+            nearest = frame;
+        frame = set->frames[frame].parent;
+    }
+    return levels >= most ? nearest : CV_NONE;
+}
+
+cv_call_tree cv_graph_limit_recursion(const cv_graph *graph, unsigned most, bool **is_deeper)
+{
+    cv_frame_set set = {0};
+    g_autofree cv_id *moved = cv_ids_create(graph->frame_count);
+    *is_deeper = g_new0(bool, graph->frame_count + 1);
+    for (cv_id b = 0; b < graph->frame_count; b++) {
+        const cv_frame *frame = &graph->tree[b];
+        cv_id parent = moved[MIN(frame->parent, graph->frame_count)];
+        cv_id last = find_last_level(&set, parent, frame->function, most);
+        /* Its cost leaves the frames on the way up. Totals are not summed afresh, as a trimmed
+         * tree's hold more than is left under them. */
+        for (cv_id above = last == CV_NONE ? parent : set.frames[last].parent; parent != above;
+             parent = set.frames[parent].parent)
+            set.frames[parent].total = MAX(set.frames[parent].total - frame->total, 0);
+        moved[b] = cv_frame_set_add(&set, parent, frame);
+        (*is_deeper)[moved[b]] |= last != CV_NONE;
+    }
+    cv_index_finish(&set.index);
+    return (cv_call_tree){set.frames, set.count};
+}
+
 static void add_to_nodes(cv_graph *graph, cv_id *keys)
 {
     for (cv_id b = 0; b < graph->frame_count; b++) {

@@ -452,3 +452,35 @@ def test_run_names_a_library_that_is_worth_folding(tmp_path, folder, options, hi
 def test_listing_knows_glibcs_internal_names():
     listing = callviz("--list-functions=__GI___libc_malloc", stdin="main;malloc 3\n").out
     assert listing == "malloc\n"
+
+
+@pytest.mark.parametrize(
+    ("module", "is_folded"),
+    [
+        ("libutil.so.1", True),
+        ("librt-2.17.so", True),
+        ("ld-linux-aarch64.so.1", True),
+        ("ld-2.31.so", True),
+        ("libjvm.so", True),
+        ("libutil.so", False),
+        ("libatomic.so", False),
+        ("ld-solver.so", False),
+    ],
+)
+def test_a_users_library_may_have_a_name_like_the_systems(module, is_folded):
+    frames = [("7000", "inner", f"/lib/{module}"), ("7010", "outer", f"/lib/{module}")]
+    assert ("inner" not in listed(stdin=perf_samples(9, *frames, "main"))) == is_folded
+
+
+@pytest.mark.parametrize(
+    ("symbol", "name"),
+    [("logf64", "log"), ("expf32x", "exp"), ("sinf32", "sinf"), ("readf64", "readf64")],
+)
+def test_the_maths_library_goes_by_its_usual_names(symbol, name):
+    text = perf_samples(9, ("7000", symbol, "/lib/libm.so.6"), "main")
+    assert listed(stdin=text) == {name: "100%", "main": "0%"}
+
+
+def test_markdown_leaves_out_the_start_up_code_too():
+    table = callviz("-Tmd", stdin=RECORDING).out.split("```")[0]
+    assert "`main`" in table and "__libc_start" not in table

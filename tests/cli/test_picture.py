@@ -165,3 +165,12 @@ def test_a_lack_of_fonts_is_reported_once(tmp_path, has_fonts):
 def test_the_samples_are_legible():
     check_default(ROOT / "samples" / "raytracer.prof")
     check_default(DATA / "prof" / "brief.txt")
+
+
+def test_a_function_where_the_work_meets_gets_a_box():
+    """Though it only passes that on; and no box is left as a dead end."""
+    stacks = "main;heavy;work;mix 36\nmain;light;work;mix 10\nmain;rec;work;mix 9\n"
+    stacks += "main;even;mix 9\n" + "".join(f"main;phase{i};leaf{i} 9\n" for i in range(4))
+    arrows = draw(stdin=stacks).arrows
+    assert {a for a, b in arrows if b == "work"} == {"heavy", "light", "rec"}
+    assert {a for a, b in arrows if b == "mix"} == {"work", "even"}

@@ -190,3 +190,17 @@ def test_a_tree_without_stacks_says_why_a_callee_exceeds_its_row(leaf, is_explai
     for caller, callees in calls.items():
         lines += [f"fn={caller}", *(f"cfn={f}\ncalls=1 1\n1 {n}" for f, n in callees.items())]
     assert ("all its callers" in text("-Ttree", stdin="\n".join([*lines, ""]))) == is_explained
+
+
+def test_a_deep_recursion_leaves_room_for_what_it_calls():
+    stacks = "".join(f"main{';rec' * depth};work 1\n" for depth in range(1, 201))
+    rows = [(row[0], row[-1].lstrip("│├└ ")) for row in cells(text("-Ttree", stdin=stacks))[1:]]
+    levels = [("100%", "rec"), ("99.5%", "rec"), ("99.0%", "rec"), ("98.5%", "rec ↻")]
+    assert rows == [("100%", "main"), *levels, ("98.5%", "work"), *[("0.5%", "work")] * 3]
+    assert text("-Ttree", "-n0", stdin=stacks).count("rec\n") == 200
+
+
+def test_a_mutual_recursion_keeps_each_functions_own_cost():
+    stacks = f"main{';even;odd' * 50} 30\nmain{';even;odd' * 50};even 70\n"
+    rows = [(row[0], row[2], row[-1].lstrip("└ ")) for row in cells(text("-Ttree", stdin=stacks))]
+    assert rows[-2:] == [("100%", "70.0%", "even ↻"), ("30.0%", "30.0%", "odd")]

@@ -141,6 +141,20 @@ static bool starts_branch(const cv_view_builder *builder, cv_id f)
     return call < NEARLY_ALL * total_weight(builder, caller);
 }
 
+/* Much of the work meets here, so one box saves an arrow from each caller to all that is below. */
+static bool joins_callers(const cv_view_builder *builder, cv_id f)
+{
+    const cv_graph *graph = builder->graph;
+    double total = total_weight(builder, f);
+    if (total < MUCH * builder->whole || is_library(graph, f))
+        return false;
+    unsigned callers = 0;
+    for (uint32_t i = graph->first_in[f]; i < graph->first_in[f + 1]; i++)
+        callers += !cv_edge_is_recursive(graph, &graph->edges[graph->in_edges[i]]) &&
+                   cv_view_edge_weight(builder, graph->in_edges[i]) >= (1 - NEARLY_ALL) * total;
+    return callers > 1;
+}
+
 static bool is_phase(const cv_view_builder *builder, cv_id f)
 {
     return caller_of(builder, f) == builder->root_of[f];
@@ -188,7 +202,7 @@ static bool earns_place(const cv_view_builder *builder, cv_id f, const candidate
     cv_id caller = caller_of(builder, f);
     if (!is_own && caller != CV_NONE && is_library(graph, caller))
         return total - heaviest_call(builder, f) >= NOTABLE_TOTAL * least;
-    if (starts_branch(builder, f))
+    if (starts_branch(builder, f) || joins_callers(builder, f))
         return true;
     if (is_own && calls_hot_library(builder, f, hottest, least))
         return true;
@@ -361,6 +375,7 @@ bool cv_view_find_relays(const cv_view_builder *builder, bool *keep)
     bool has_any = false;
     for (cv_id n = 0; n < view->node_count; n++) {
         keep[n] = marks[n] != (TAKES_ALL | GIVES_ALL) || view->nodes[n].essential ||
+                  joins_callers(builder, view->nodes[n].function) ||
                   self_weight(builder, view->nodes[n].function) >= LEAST_NOTABLE * builder->whole;
         has_any |= !keep[n];
     }

@@ -200,6 +200,10 @@ static void thin_edges(const cv_view_builder *builder)
         bool is_marked_recursion = edge->from == edge->to && builder->pruning->tidy;
         edge->lesser = !edge->primary && !edge->attaches_root && !is_marked_recursion;
         edge->share = builder->whole > 0 ? edge_weight(builder, edge) / builder->whole : 0;
+        /* Without its main way out, a box would be a dead end that does not say where its cost
+         * went. */
+        if (2 * edge->total > builder->graph->nodes[view->nodes[edge->from].function].total)
+            edge->share *= 2;
         bool is_needed = !edge->lesser || closes_cycle(builder, edge, positions, closed);
         if (is_needed || deserves_place(builder, edge, lesser)) {
             lesser += !is_needed;

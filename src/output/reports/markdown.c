@@ -150,8 +150,12 @@ static void put_table(GString *out, const cv_sheet *sheet)
     for (unsigned i = 0; i < sheet->column_count; i++)
         g_string_append(out, "--:|");
     g_string_append_c(out, '\n');
-    g_autofree cv_id *listed = g_memdup2(sheet->functions, sheet->row_count * sizeof *listed);
-    uint32_t count = cv_report_arrange(sheet->report, listed, sheet->row_count, MOST_ROWS);
+    g_autofree cv_id *listed = g_new(cv_id, sheet->row_count + 1);
+    uint32_t count = 0;
+    for (cv_id row = 0; row < sheet->row_count; row++)
+        if (!sheet->report->graph->nodes[sheet->functions[row]].start_up)
+            listed[count++] = sheet->functions[row];
+    count = cv_report_arrange(sheet->report, listed, count, MOST_ROWS);
     g_auto(GStrv) names = cv_terminal_names(sheet->report, listed, count);
     for (uint32_t i = 0; i < count; i++)
         put_row(out, sheet, sheet->rows[listed[i]], names[i]);

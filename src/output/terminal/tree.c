@@ -6,12 +6,15 @@
 
 /* Deeper rows give their depth as a number, so that a long chain does not fill the screen. */
 enum { DEEPEST_INDENT = 40 };
+/* More levels of a recursion would only push what it calls off the screen. */
+enum { RECURSION_LEVELS = 4 };
 enum { TOTAL_SHARE, TOTAL, SELF_SHARE, CALLS };
 
 typedef struct {
     cv_id function, frame; /* `frame` is CV_NONE without stacks */
     cv_id parent, first_child, next_sibling, last_child;
     double total, self, weight;
+    double below; /* the sum of the rows under it */
     uint64_t calls;
     const char *note;
     uint32_t depth;
@@ -21,12 +24,14 @@ typedef struct {
     const cv_report *report;
     const cv_graph *graph;
     const cv_pruning *pruning;
-    GArray *items;      /* the first stands above the roots */
-    GSequence *waiting; /* of items not yet placed, heaviest first */
-    cv_id *first_frame; /* by frame, and last for the roots: its children, as a list */
+    cv_call_tree tree;
+    const bool *is_deeper; /* by frame: it holds the rest of its recursion */
+    GArray *items;         /* the first stands above the roots */
+    GSequence *waiting;    /* of items not yet placed, heaviest first */
+    cv_id *first_frame;    /* by frame, and last for the roots: its children, as a list */
     cv_id *next_frame;
     bool *opened; /* by function */
-    bool is_cut, has_larger_child;
+    bool is_cut, has_larger_child, has_deeper;
     bool takes_any_root; /* none reaches the threshold */
 } outline;
 
@@ -76,15 +81,15 @@ static bool is_left_out(const cv_graph *graph, cv_id f)
 
 static void offer_frames(outline *o, cv_id parent, cv_id above)
 {
-    for (cv_id b = o->first_frame[MIN(above, o->graph->frame_count)]; b != CV_NONE;
-         b = o->next_frame[b]) {
-        const cv_frame *frame = &o->graph->tree[b];
+    for (cv_id b = o->first_frame[MIN(above, o->tree.count)]; b != CV_NONE; b = o->next_frame[b]) {
+        const cv_frame *frame = &o->tree.frames[b];
         offer(o,
               (item){.function = frame->function,
                      .frame = b,
                      .total = frame->total,
                      .self = frame->self,
-                     .calls = frame->calls},
+                     .calls = frame->calls,
+                     .note = o->is_deeper[b] ? " ↻" : NULL},
               parent, NULL);
     }
 }
@@ -148,7 +153,9 @@ static void place(outline *o, item next)
     *(parent->last_child ? &g_array_index(o->items, item, parent->last_child).next_sibling
                          : &parent->first_child) = id;
     parent->last_child = id;
-    o->has_larger_child |= next.parent && next.total > 1.01 * parent->total;
+    parent->below += isnan(next.total) ? 0 : next.total;
+    o->has_larger_child |= next.parent && !graph->tree && parent->below > 1.05 * parent->total;
+    o->has_deeper |= next.note != NULL;
     bool is_repeat = !graph->tree && o->opened[f];
     if (is_repeat && graph->first_out[f] < graph->first_out[f + 1])
         next.note = isnan(next.total) ? " ↻" : " (opened elsewhere)";
@@ -163,14 +170,14 @@ static void place(outline *o, item next)
 static void grow(outline *o)
 {
     const cv_graph *graph = o->graph;
-    memset(o->first_frame, 0xFF, (graph->frame_count + 1) * sizeof(cv_id));
-    g_autofree bool *is_skipped = g_new0(bool, graph->frame_count + 1);
-    is_skipped[graph->frame_count] = true;
-    for (cv_id b = 0; b < graph->frame_count; b++) {
-        cv_id parent = MIN(graph->tree[b].parent, graph->frame_count);
-        if ((is_skipped[b] = is_skipped[parent] && is_left_out(graph, graph->tree[b].function)))
+    memset(o->first_frame, 0xFF, (o->tree.count + 1) * sizeof(cv_id));
+    g_autofree bool *is_skipped = g_new0(bool, o->tree.count + 1);
+    is_skipped[o->tree.count] = true;
+    for (cv_id b = 0; b < o->tree.count; b++) {
+        cv_id parent = MIN(o->tree.frames[b].parent, o->tree.count);
+        if ((is_skipped[b] = is_skipped[parent] && is_left_out(graph, o->tree.frames[b].function)))
             continue;
-        cv_id *first = &o->first_frame[is_skipped[parent] ? graph->frame_count : parent];
+        cv_id *first = &o->first_frame[is_skipped[parent] ? o->tree.count : parent];
         o->next_frame[b] = *first;
         *first = b;
     }
@@ -268,18 +275,25 @@ void cv_write_tree(GString *out, const cv_report *report, const cv_pruning *prun
     g_autofree cv_id *first_frame = g_new(cv_id, graph->frame_count + 1);
     g_autofree cv_id *next_frame = g_new(cv_id, graph->frame_count + 1);
     g_autofree bool *opened = g_new0(bool, graph->node_count + 1);
-    outline o = {report,     graph,  pruning, items, waiting, first_frame,
-                 next_frame, opened, false,   false, false};
+    g_autofree bool *is_deeper = NULL;
+    cv_call_tree tree =
+        cv_graph_limit_recursion(graph, pruning->node_share > 0 ? RECURSION_LEVELS : 0, &is_deeper);
+    outline o = {report, graph,   pruning,     tree,       is_deeper,
+                 items,  waiting, first_frame, next_frame, .opened = opened};
     grow(&o);
     cv_write_summary(out, report, terminal);
     write_items(out, &o, terminal);
     bool is_explained = o.has_larger_child && !report->comparison;
-    if (o.is_cut || is_explained)
+    g_free(tree.frames);
+    if (o.is_cut || o.has_deeper || is_explained)
         g_string_append_c(out, '\n');
     if (is_explained)
         cv_write_paragraph(out,
                            "Without stacks, the rows under a function are for all its callers, and "
                            "so may exceed its own.",
+                           terminal);
+    if (o.has_deeper)
+        cv_write_paragraph(out, "↻ holds the deeper levels of its recursion; -n0 opens them.",
                            terminal);
     if (o.is_cut)
         cv_write_paragraph(out, "Lighter calls are left out; -n0 shows them all.", terminal);
