@@ -258,3 +258,9 @@ def test_a_flat_profile_claims_no_totals():
 def test_lines_of_an_unnamed_file_keep_their_numbers(project):
     out = callviz("-Tsource", stdin="events: Ir\nfn=main\n12 5\n", cwd=project).out
     assert re.search(r"100%.* 12$", out, re.M)
+
+
+@pytest.mark.parametrize(("more", "is_said"), [("", False), ("fi=b.h\n9 50\nfi=c.h\n2 5\n", True)])
+def test_inlined_code_that_has_no_calling_line_is_explained(more, is_said):
+    said = callviz("-Tsource", stdin="events: Ir\nfl=a.c\nfn=main\n3 10\n" + more).out
+    assert said.count("does not say at which of its lines") == is_said

@@ -176,6 +176,16 @@ static const cv_source_line *end_of_file(const cv_source_line *line, const cv_so
     return line;
 }
 
+/* Or else the line that called the inlined code would seem to cost nothing. */
+static void explain_inlining(cv_excerpt *excerpt)
+{
+    g_autofree char *rest = excerpt->note;
+    excerpt->note = g_strjoin(" ",
+                              "Code from other files was inlined into it, and this profile does "
+                              "not say at which of its lines; a sampled one from callviz run does.",
+                              rest, NULL);
+}
+
 static void add_function(annotator *a, cv_id f)
 {
     uint32_t count = 0;
@@ -197,12 +207,17 @@ static void add_function(annotator *a, cv_id f)
         heaviest = MAX(heaviest, weight_of(&lines[i]));
     double least = MIN(a->least, heaviest / 10);
     const char *own_file = cv_graph_function(a->graph, f)->file;
-    for (int is_other = 0; is_other < 2; is_other++)
+    unsigned first_other = 0;
+    for (int is_other = 0; is_other < 2; is_other++) {
+        first_other = a->excerpts->len;
         for (const cv_source_line *line = lines, *next; line < lines + count; line = next) {
             next = end_of_file(line, lines + count);
             if ((line->file != own_file) == is_other)
                 add_excerpt(a, line, next, least);
         }
+    }
+    if (own_file && first_other < a->excerpts->len && !a->graph->profile->knows_inlining)
+        explain_inlining(&g_array_index(a->excerpts, cv_excerpt, first_other));
 }
 
 static void clear_excerpt(void *data)
