@@ -1,8 +1,8 @@
 /* Bytes and lines from a file or a pipe, and the scanning of text.
  *
  * gzip is unpacked, UTF-16 with a byte-order mark is converted, and a UTF-8 mark is dropped, as
- * are a terminal's escape sequences in text. Failures are sticky: reading stops as if at the end,
- * and `cv_input_check` gives the cause. */
+ * are the escape sequences in a terminal's text. Failures are sticky: reading stops as if at the
+ * end, and `cv_input_check` gives the cause. */
 #ifndef CALLVIZ_INPUT_H
 #define CALLVIZ_INPUT_H
 

@@ -10,6 +10,7 @@ typedef struct {
     cv_id edge; /* between the whole functions */
     uint64_t count;
     double self, samples, total;
+    double most; /* where a recursive call has no total: the sum of its levels' measured costs */
 } piece;
 
 static bool is_split(const cv_graph *graph, cv_id location)
@@ -28,7 +29,8 @@ static void list_own_costs(const cv_graph *graph, const bool *threads, GArray *p
                      CV_UNKNOWN,
                      self,
                      cv_column_get(&graph->metric->flat_samples, i),
-                     self};
+                     self,
+                     0};
         if (is_split(graph, entry->location) && cv_thread_is_chosen(threads, entry->thread))
             g_array_append_val(pieces, own);
     }
@@ -58,6 +60,7 @@ static void list_calls(const cv_graph *graph, const bool *threads, cv_edge_set *
     for (unsigned i = first; i < pieces->len; i++) {
         piece *call = &g_array_index(pieces, piece, i);
         double whole = calls->edges[call->edge].total, weight = weights[call->edge];
+        call->most = isnan(whole) && !is_counted ? call->total : 0;
         if (whole != weight)
             call->total = weight > 0 ? whole * (call->total / weight) : whole * 0;
     }
@@ -85,7 +88,17 @@ typedef struct {
     cv_graph *graph;
     cv_edge_set edges;
     cv_id *last_piece; /* by node, so that a piece counts once in each */
+    double whole;
 } refining;
+
+/* Each level counts the levels below it again, so this may be too much. */
+static void add_recursion(const refining *r, cv_node *node, double cost, double function_total)
+{
+    cost = MIN(cost, MAX(function_total - node->total, 0));
+    node->total += cost;
+    node->estimated = true;
+    node->uncertain |= cost > CV_FAR_OFF * r->whole;
+}
 
 static void place(refining *r, const piece *p, cv_id number, const cv_step *steps, size_t count)
 {
@@ -96,6 +109,8 @@ static void place(refining *r, const piece *p, cv_id number, const cv_step *step
         cv_id f = steps[i].function;
         if (r->last_piece[f] != number && !isnan(p->total))
             nodes[f].total += p->total;
+        if (r->last_piece[f] != number && p->most > 0)
+            add_recursion(r, &nodes[f], p->most, nodes[entry].total);
         r->last_piece[f] = number;
         nodes[f].present = true;
         nodes[f].estimated |= nodes[entry].estimated;
@@ -157,7 +172,9 @@ void cv_graph_refine(cv_graph *graph, const bool *threads)
 
     bool is_finer = has_finer_nodes(graph);
     g_autofree cv_id *last_piece = cv_ids_create(is_finer ? graph->node_count : 0);
-    refining r = {graph, {0}, last_piece};
+    refining r = {graph, {0}, last_piece, 0};
+    for (cv_id f = 0; is_finer && f < graph->node_count; f++)
+        r.whole += graph->nodes[f].self;
     if (is_finer)
         empty_split_functions(&r, splits);
     cv_step steps[CV_MOST_STEPS];

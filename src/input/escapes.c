@@ -2,12 +2,26 @@
 
 enum { ESCAPE = '\033' };
 
-bool cv_is_text(cv_text head)
+/* Every binary format has some of the smallest bytes near its start. */
+static bool is_text(cv_text head)
 {
     for (int byte = 0; byte < '\a'; byte++)
         if (memchr(head.start, byte, head.length))
             return false;
     return true;
+}
+
+bool cv_is_from_terminal(cv_text head)
+{
+    const char *end = head.start + head.length;
+    for (const char *at = head.start; (at = memchr(at, ESCAPE, (size_t)(end - at))); at++) {
+        const char *start = at;
+        while (start > head.start && start[-1] == ' ')
+            start--;
+        if (start == head.start || start[-1] == '\n' || start[-1] == '\r')
+            return is_text(head);
+    }
+    return false;
 }
 
 /* "ESC [ 1 m" is a control, "ESC ] 0;title BEL" a string, and "ESC ( B" neither. */

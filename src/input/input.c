@@ -17,7 +17,7 @@ struct cv_input {
     size_t capacity; /* one more byte is allocated, for the NUL after `end` or a line */
     size_t start, end;
     char line_end;
-    bool started, is_text, at_end, unfinished_line;
+    bool started, drops_escapes, at_end, unfinished_line;
     cv_escape_state escape;
     uint64_t line_number, filled_lines;
     void (*report_zeros)(void *data);
@@ -83,8 +83,9 @@ static cv_text unread(const cv_input *input)
 
 static void add_to_buffer(cv_input *input, size_t count)
 {
-    input->end +=
-        input->is_text ? cv_drop_escapes(&input->escape, input->buffer + input->end, count) : count;
+    input->end += input->drops_escapes
+                      ? cv_drop_escapes(&input->escape, input->buffer + input->end, count)
+                      : count;
     input->buffer[input->end] = '\0';
 }
 
@@ -142,7 +143,7 @@ static void start_reading(cv_input *input)
         input->start += 3;
 
     head = fill(input, PEEK_SIZE);
-    input->is_text = cv_is_text((cv_text){head.start, MIN(head.length, PEEK_SIZE)});
+    input->drops_escapes = cv_is_from_terminal((cv_text){head.start, MIN(head.length, PEEK_SIZE)});
     input->end = input->start;
     add_to_buffer(input, head.length);
 

@@ -318,3 +318,13 @@ def test_long_runs_of_cost_lines_keep_their_places(addresses, line_end):
     result = profile("--lines", stdin=line_end.join([*rows, ""]))
     assert {f["line"]: f["self"] for f in result["functions"] if f["self"]} == expected
     assert f":{len(rows)}: a cost line with a bad position" in result["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize(("levels", "total"), [(60, 70), (300, 100)])
+def test_a_line_that_recurs_has_an_estimated_total(levels, total):
+    """Its own cost and that of its calls, but no more than the function's."""
+    text = "events: Ir\nfl=a.c\nfn=main\ncfn=f\ncalls=1 5\n2 100\nfn=f\n5 90\n6 10\n"
+    result = profile("--lines", stdin=f"{text}cfn=f\ncalls=3 5\n6 {levels}\n")
+    lines = {f["ordinal"]: f for f in result["functions"]}
+    assert (lines[6]["total"], lines[6]["estimated"], lines[6]["uncertain"]) == (total, True, True)
+    assert (lines[5]["total"], lines[5]["estimated"]) == (90, False)

@@ -167,14 +167,20 @@ def test_a_cut_heading_is_not_taken_for_data(sample, last_words):
     assert not read_silently(sample, data[: data.index(last_words) + len(last_words)])
 
 
-def test_colours_may_start_late_and_span_reads():
-    text = "main;a 1\n" * 20_000 + "main;\033[01;31ma\033[0m 1\n" * 50_000
+def test_an_escape_sequence_inside_a_name_is_the_names_own():
+    names = ["a\033", "b\033]title", "c\033[31mred\033[0m"]
+    result = profile(stdin="".join(f"main;{name} 5\n" for name in names))
+    assert (result["total"], result.names()) == (15, [*names, "main"])
+
+
+def test_colours_may_span_reads():
+    text = "\033[m" + "main;a 1\n" * 20_000 + "main;\033[01;31ma\033[0m 1\n" * 50_000
     result = profile(stdin=text)
     assert (result["total"], result.names()) == (70_000, ["a", "main"])
 
 
 def test_a_broken_escape_sequence_ends_with_its_line():
-    assert profile(stdin="main;a 1\033]0;\nmain;a 2\033[\nmain;a 4\n")["total"] == 7
+    assert profile(stdin="\033[mmain;a 1\033]0;\nmain;a 2\033[\nmain;a 4\n")["total"] == 7
 
 
 def test_a_pipe_may_bring_a_byte_at_a_time():
