@@ -33,6 +33,10 @@ typedef struct {
 
 /* By its own name, or that of an alias, a stub or a variant for one processor. */
 cv_libc_function cv_libc_function_named(const char *symbol);
+/* Whether this is mcount or its kin, whose time is the cost of -pg and not of the program. */
+bool cv_is_profiler_routine(cv_text name);
+/* Their names, without the underscores before them; NULL ends the list. */
+extern const char *const cv_profiler_routines[];
 /* perf's own output calls malloc "__GI___libc_malloc", and patterns get copied from there. */
 bool cv_is_internal_name_of(const char *pattern, const cv_function *function);
 bool cv_is_python_import(const cv_function *function);

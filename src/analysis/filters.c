@@ -8,6 +8,7 @@ typedef struct {
     const char *option;
     char **texts;
     match_kind kind;
+    bool removes;
 } pattern_list;
 
 /* For each graph, a flag for each function. */
@@ -55,6 +56,19 @@ static bool mark_in(const cv_graph *graph, match_kind kind, const char *text, cv
     return any;
 }
 
+/* The reader has taken those out already, so asking for that is no mistake. */
+static bool matches_overhead(const cv_graph *graph, cv_pattern *pattern)
+{
+    for (const char *const *name = cv_profiler_routines; graph->metric->overhead > 0 && *name;
+         name++) {
+        g_autofree char *symbol = g_strconcat("__", *name, NULL);
+        for (int skipped = 0; skipped <= 2; skipped++)
+            if (cv_pattern_matches(pattern, symbol + skipped))
+                return true;
+    }
+    return false;
+}
+
 static GPtrArray *mark(cv_graph *const *graphs, size_t count, pattern_list list,
                        const cv_filters *filters, GError **error)
 {
@@ -67,7 +81,8 @@ static GPtrArray *mark(cv_graph *const *graphs, size_t count, pattern_list list,
             return NULL;
         bool any = false;
         for (size_t g = 0; g < count; g++)
-            any |= mark_in(graphs[g], kind, *texts, pattern, filters->grouping, marks->pdata[g]);
+            any |= mark_in(graphs[g], kind, *texts, pattern, filters->grouping, marks->pdata[g]) ||
+                   (list.removes && matches_overhead(graphs[g], pattern));
         if (pattern && !cv_pattern_check(pattern, error))
             return NULL;
         if (!any && !filters->may_miss) {
@@ -214,14 +229,14 @@ bool cv_graphs_filter(cv_graph *const *graphs, size_t count, const cv_filters *f
                       GError **error)
 {
     const pattern_list lists[FILTER_KINDS] = {
-        {"--focus", filters->focus, BY_EXPRESSION},
-        {"--ignore", filters->ignore, BY_EXPRESSION},
-        {"--hide", filters->hide, BY_EXPRESSION},
-        {"--hide-module", filters->hide_module, BY_MODULE},
-        {"--fold", filters->fold, BY_NAME_OR_PLACE},
-        {"--root", filters->roots, BY_GLOB},
-        {"--leaf", filters->leaves, BY_GLOB},
-        {"--function", filters->functions, BY_GLOB},
+        {"--focus", filters->focus, BY_EXPRESSION, false},
+        {"--ignore", filters->ignore, BY_EXPRESSION, true},
+        {"--hide", filters->hide, BY_EXPRESSION, true},
+        {"--hide-module", filters->hide_module, BY_MODULE, false},
+        {"--fold", filters->fold, BY_NAME_OR_PLACE, false},
+        {"--root", filters->roots, BY_GLOB, false},
+        {"--leaf", filters->leaves, BY_GLOB, false},
+        {"--function", filters->functions, BY_GLOB, false},
     };
     /* All patterns are matched first, so that one filter cannot make another's a mistake. */
     g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);

@@ -84,24 +84,6 @@ cv_frame_text cv_frame_from_backquoted(cv_text text)
     return frame;
 }
 
-bool cv_is_profiler_routine(cv_text name)
-{
-    static const char *const routines[] = {
-        "mcount",       "mcount_internal", "mcount_private", "internal_mcount",
-        "gprof_mcount", "gnu_mcount_nc",   "fentry__",       "mcleanup",
-        "moncount",     "monstartup",      "moncontrol",
-    };
-    while (cv_scan_literal(&name, "_") || cv_scan_literal(&name, "."))
-        continue;
-    for (size_t i = 0; name.length && i < G_N_ELEMENTS(routines); i++) {
-        cv_text rest = name;
-        if (name.start[0] == routines[i][0] && cv_scan_literal(&rest, routines[i]) &&
-            (rest.length == 0 || rest.start[0] == '@'))
-            return true;
-    }
-    return false;
-}
-
 bool cv_is_hex_word(cv_text word)
 {
     uint64_t value;

@@ -18,9 +18,6 @@ bool cv_take_line_number(cv_text *text, uint32_t *line);
 /* Splits DTrace's "module`function+0x1f". The module is optional. */
 cv_frame_text cv_frame_from_backquoted(cv_text text);
 
-/* Whether this is mcount or its kin, whose time is the cost of -pg and not of the program. */
-bool cv_is_profiler_routine(cv_text name);
-
 bool cv_is_hex_word(cv_text word);
 /* What follows the last slash. */
 cv_text cv_path_base(cv_text path);

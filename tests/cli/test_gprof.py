@@ -421,3 +421,10 @@ def test_a_name_may_end_like_an_index(name):
     assert p.function(name)["calls"] == CALLS["spin"]
     flat = FLAT_HEADING + f" 60.00  0.06  0.06  {name}\n 40.00  0.10  0.04  main\n"
     assert column(profile(stdin=flat), "self") == approx({name: 0.06, "main": 0.04})
+
+
+@pytest.mark.parametrize("option", ["--hide", "--ignore"])
+def test_removing_the_profilers_own_routine_is_no_mistake(option):
+    text = (DATA / "prof" / "flat-only.txt").read_text().replace("spin", "_mcount_private")
+    assert profile(option, "^_mcount_private$", stdin=text).names() == profile(stdin=text).names()
+    assert "matches no function" in callviz(option, "^spin$", stdin=text, status=1).err

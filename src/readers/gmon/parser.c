@@ -1,5 +1,6 @@
 #include "parser.h"
 
+#include "callviz/names.h"
 #include "readers/frames.h"
 
 cv_id cv_gmon_locate(cv_gmon_parser *parser, const cv_symbol *symbol, uint64_t address)

@@ -1,6 +1,6 @@
 #include "readers/gprof/report.h"
 
-#include "readers/frames.h"
+#include "callviz/names.h"
 
 /* Every row looks up an index, and for most reports a plain array will do. */
 enum { LOW_INDICES = 1 << 18 };

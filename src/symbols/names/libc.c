@@ -1,4 +1,4 @@
-/* The C library's functions, under the names that programs call them by. */
+/* The C library's functions, under the names that programs call them by, and its profiler's. */
 #include "callviz/containers.h"
 #include "callviz/input.h"
 #include "callviz/names.h"
@@ -141,4 +141,23 @@ bool cv_is_internal_name_of(const char *pattern, const cv_function *function)
     const char *known = cv_libc_function_named(name).name;
     return strcmp(name + strlen("__GI_"), function->name) == 0 ||
            (known && known == cv_libc_function_named(function->name).name);
+}
+
+const char *const cv_profiler_routines[] = {"mcount",          "mcount_internal", "mcount_private",
+                                            "internal_mcount", "gprof_mcount",    "gnu_mcount_nc",
+                                            "fentry__",        "mcleanup",        "moncount",
+                                            "monstartup",      "moncontrol",      NULL};
+
+bool cv_is_profiler_routine(cv_text name)
+{
+    while (cv_scan_literal(&name, "_") || cv_scan_literal(&name, "."))
+        continue;
+    for (size_t i = 0; name.length && i + 1 < G_N_ELEMENTS(cv_profiler_routines); i++) {
+        cv_text rest = name;
+        if (name.start[0] == cv_profiler_routines[i][0] &&
+            cv_scan_literal(&rest, cv_profiler_routines[i]) &&
+            (rest.length == 0 || rest.start[0] == '@'))
+            return true;
+    }
+    return false;
 }
