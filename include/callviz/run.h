@@ -32,6 +32,10 @@ enum {
 /* A program that has ended, and the private folder that holds what it left. One at a time. */
 typedef struct cv_run cv_run;
 
+/* For the start of `main`: a run starts its program through a second callviz, in which this does
+ * not return. */
+void cv_run_serve_if_launcher(int argc, char **argv);
+
 /* Runs the program to its end. Fails if it left no profile. `status` is the one to exit with: the
  * program's, as a shell gives it, or on failure one of those above. */
 cv_run *cv_run_program(const cv_run_request *request, int *status, GError **error);

@@ -219,6 +219,7 @@ static int execute(cv_options *options, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    cv_run_serve_if_launcher(argc, argv);
     /* A closed pipe or a file size limit then shows as a failed write, which is tidied up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

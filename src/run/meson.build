@@ -6,6 +6,7 @@ sources += files(
   'folder.c',
   'gmon.c',
   'group_watcher.c',
+  'launcher.c',
   'perf_data.c',
   'perf_file.c',
   'perf_record.c',

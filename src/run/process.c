@@ -3,7 +3,6 @@
 #include "callviz/run.h"
 
 #include <errno.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -83,25 +82,6 @@ bool cv_process_connect(int ends[2], GError **error)
     return cv_fail(error, "cannot make a socket (%s); check ulimit -n", g_strerror(errno));
 }
 
-G_GNUC_NORETURN static void execute_when_told(int gate, const char *file, char **argv,
-                                              char **environment)
-{
-    /* If callviz is killed outright, the program should not run on unwatched. */
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    /* A profiler that attaches now takes this for the thread's name. */
-    prctl(PR_SET_NAME, strrchr(file, '/') + 1);
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGXFSZ, SIG_DFL);
-
-    char word;
-    if (TEMP_FAILURE_RETRY(read(gate, &word, 1)) == 1) {
-        execve(file, argv, environment);
-        int reason = errno;
-        send(gate, &reason, sizeof reason, MSG_NOSIGNAL);
-    }
-    _exit(CV_STATUS_CANNOT_START);
-}
-
 bool cv_process_fork(cv_child *child, GError **error)
 {
     int ends[2];
@@ -116,16 +96,6 @@ bool cv_process_fork(cv_child *child, GError **error)
     }
     child->socket = ends[child->id == 0];
     close(ends[child->id != 0]);
-    return true;
-}
-
-bool cv_process_hold(cv_child *process, const char *file, char **argv, char **environment,
-                     GError **error)
-{
-    if (!cv_process_fork(process, error))
-        return false;
-    if (process->id == 0)
-        execute_when_told(process->socket, file, argv, environment);
     return true;
 }
 

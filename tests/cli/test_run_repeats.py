@@ -125,6 +125,18 @@ def test_each_run_reads_a_file_from_its_start(bench):
     assert done.stdout == "line\n" * 3
 
 
+def test_each_run_has_the_programs_own_peak_memory(bench, uneven):
+    runs = json.loads(repeat(bench, uneven, "a", 5, 5, 5).read_text())["runs"]
+    peaks = [run["run"]["peak_rss_bytes"] for run in runs]
+    assert max(peaks) - min(peaks) < 1 << 20
+
+    # The kernel's own figure for the image, which no earlier image adds to.
+    bench.run("grep", "VmHWM", "/proc/self/status", options=["--runs", "3"])
+    own = [int(line.split()[1]) << 10 for line in bench.done.out.splitlines()]
+    runs = json.loads(bench.output.read_text())["runs"]
+    assert [run["run"]["peak_rss_bytes"] for run in runs] == pytest.approx(own, abs=1 << 20)
+
+
 def test_wrong_usage(bench):
     assert "from 1 to 1000" in bench.fail("true", options=["--runs", "0"])
     assert "belong to callviz run" in callviz("--runs", "2", "x", status=2).err
