@@ -21,20 +21,21 @@
  * In a -pg program, a stack is overhead if any of its frames lies in mcount or one of its aliases:
  * the innermost may be in a helper that the C library has no symbol for.
  *
- * From periods to CPU time
+ * From weights to CPU time
  *
- * A thread is sampled at the kernel's ticks, so one that lives for a quarter of a period has one
- * chance in four of being charged a whole period. To scale each such thread or process by itself
- * would lose the time of the other three. So, over all the files of a run together:
+ * A sample's weight is the CPU time that it stands for on average. A thread is sampled at the
+ * kernel's ticks at first, so one that lives for a quarter of a period has one chance in four of
+ * being charged a whole period. To scale each such thread or process by itself would lose the time
+ * of the other three. So, over all the files of a run together:
  *
- * 1. A thread record that has periods, and at least CV_SAMPLE_ENOUGH_PERIODS periods' worth of CPU
- *    time, is a group by itself. All the other records, with or without periods, are one group.
- * 2. A period in a group is worth the group's CPU time divided by the group's periods.
- * 3. The time of a group with no periods belongs to no stack. Nor does that of a process beyond its
+ * 1. A thread record that has weight, and at least CV_SAMPLE_ENOUGH_PERIODS periods' worth of CPU
+ *    time, is a group by itself. All the other records, with or without weight, are one group.
+ * 2. A group's CPU time is shared among its stacks by their weights.
+ * 3. The time of a group with no weight belongs to no stack. Nor does that of a process beyond its
  *    threads' sum, nor what the kernel reports beyond the processes' sum (exec, loading and exit).
  *    These are missed time, and must not be spread over the stacks.
  *
- * Noise follows a group's number of samples, which may be less than that of its periods. On an
+ * Noise follows a group's number of samples, and one sample may weigh many periods. On an
  * overloaded machine, threads that are briefer than a period tend to run between the ticks, so
  * their group may have far fewer samples than its time would suggest. */
 #ifndef CALLVIZ_SAMPLE_FORMAT_H
@@ -65,8 +66,11 @@ typedef enum {
      * missing between the parent and this one. With no parent, that says that unwinding failed and
      * the callers are unknown; with one, that the middle of the stack was cut out. */
     CV_SAMPLE_FRAME = 4,
-    /* thread; innermost frame; periods; samples */
+    /* thread; innermost frame; weight, in nanoseconds; samples */
     CV_SAMPLE_STACK = 5,
+    /* the process's CPU time that only ticks could sample, and its wall time, in nanoseconds; how
+     * often it slept */
+    CV_SAMPLE_TICKS = 6,
 } cv_sample_kind;
 
 #endif

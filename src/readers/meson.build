@@ -1,5 +1,5 @@
 sources += files('call_sites.c', 'detect.c', 'frames.c', 'read.c', 'reading.c', 'table.c')
-sources += files('jit_map.c', 'records.c', 'text_cache.c', 'weights.c')
+sources += files('jit_map.c', 'pacing.c', 'records.c', 'text_cache.c', 'weights.c')
 sources += files('axe.c', 'collapse.c', 'cpuprofile.c', 'dtrace.c', 'hprof.c', 'sample.c', 'sysprof.c')
 
 subdir('bpf')

@@ -1,6 +1,7 @@
 /* The stack sampler's files, one after another. callviz/sample_format.h describes them, and why
  * those of a run must be scaled together. */
 #include "callviz/names.h"
+#include "callviz/pacing.h"
 #include "callviz/sample_format.h"
 #include "readers/call_sites.h"
 #include "readers/jit_map.h"
@@ -13,7 +14,7 @@ enum { MAX_SAMPLED_DEPTH = 4096 };
 
 typedef struct {
     cv_id id;
-    double seconds, periods;
+    double seconds, weight;
     bool is_long; /* enough to be scaled by itself */
 } sampled_thread;
 
@@ -30,17 +31,18 @@ typedef struct {
 typedef struct {
     cv_id thread; /* among the sampled ones */
     cv_id frame;  /* in the profile; CV_NONE for overhead */
-    double periods, samples;
+    double weight, samples;
 } sampled_stack;
 
 typedef struct {
     cv_reading *reading;
     cv_profile *profile;
     GArray *threads, *stacks; /* of all the files */
+    cv_pacing pacing;
     /* The rest is of the current file. */
     uint64_t process;
     cv_jit_map *jit; /* NULL until it is needed */
-    double period;
+    double period, seconds;
     cv_id first_thread;
     GArray *modules, *frames;
     GArray *listed_frames; /* by record: its place in `frames`, which also holds the gaps */
@@ -50,7 +52,17 @@ static bool read_process(sample_reader *reader, cv_fields *record)
 {
     reader->process = cv_take_number(record);
     reader->period = (double)cv_take_number(record) / 1e9;
+    reader->seconds = (double)cv_take_number(record) / 1e9;
     return reader->period > 0;
+}
+
+static bool read_ticks(sample_reader *reader, cv_fields *record)
+{
+    double tick_seconds = (double)cv_take_number(record) / 1e9;
+    double wall_seconds = (double)cv_take_number(record) / 1e9;
+    cv_pacing_add(&reader->pacing, reader->seconds, tick_seconds, wall_seconds,
+                  cv_take_number(record));
+    return true;
 }
 
 static bool read_module(sample_reader *reader, cv_fields *record)
@@ -228,14 +240,14 @@ static bool read_stack(sample_reader *reader, cv_fields *record)
     if (!innermost || number == 0 || number > reader->threads->len - reader->first_thread)
         return false;
     sampled_stack stack = {.thread = reader->first_thread + (cv_id)number - 1, .frame = CV_NONE};
-    stack.periods = (double)cv_take_number(record);
+    stack.weight = (double)cv_take_number(record);
     stack.samples = (double)cv_take_number(record);
     sampled_thread *thread = &g_array_index(reader->threads, sampled_thread, stack.thread);
-    thread->periods += stack.periods;
+    thread->weight += stack.weight;
     if (!frame_at(reader, *innermost)->is_overhead)
         stack.frame = add_stack(reader, thread->id, *innermost);
     g_array_append_val(reader->stacks, stack);
-    return stack.periods > 0;
+    return stack.weight > 0;
 }
 
 /* False if the record makes no sense. */
@@ -244,7 +256,7 @@ static bool read_record(sample_reader *reader, cv_record record)
     static bool (*const readers[])(sample_reader *, cv_fields *) = {
         [CV_SAMPLE_PROCESS] = read_process, [CV_SAMPLE_MODULE] = read_module,
         [CV_SAMPLE_THREAD] = read_thread,   [CV_SAMPLE_FRAME] = read_frame,
-        [CV_SAMPLE_STACK] = read_stack,
+        [CV_SAMPLE_STACK] = read_stack,     [CV_SAMPLE_TICKS] = read_ticks,
     };
     return record.kind >= G_N_ELEMENTS(readers) || !readers[record.kind] ||
            (readers[record.kind](reader, &record.fields) && !record.fields.overrun);
@@ -277,7 +289,7 @@ static cv_record_state read_file(sample_reader *reader, uint64_t *offset)
 
 static bool is_scaled_alone(const sampled_thread *thread)
 {
-    return thread->is_long && thread->periods > 0;
+    return thread->is_long && thread->weight > 0;
 }
 
 static void add_costs(const sample_reader *reader, cv_metric *metric)
@@ -287,14 +299,14 @@ static void add_costs(const sample_reader *reader, cv_metric *metric)
         const sampled_thread *thread = &g_array_index(reader->threads, sampled_thread, i);
         if (!is_scaled_alone(thread)) {
             brief.seconds += thread->seconds;
-            brief.periods += thread->periods;
+            brief.weight += thread->weight;
         }
     }
     for (guint i = 0; i < reader->stacks->len; i++) {
         const sampled_stack *stack = &g_array_index(reader->stacks, sampled_stack, i);
         const sampled_thread *own = &g_array_index(reader->threads, sampled_thread, stack->thread);
         const sampled_thread *group = is_scaled_alone(own) ? own : &brief;
-        double seconds = stack->periods * group->seconds / group->periods;
+        double seconds = stack->weight * group->seconds / group->weight;
         if (stack->frame == CV_NONE) {
             metric->overhead += seconds;
             continue;
@@ -337,6 +349,7 @@ static bool read_samples(cv_reading *reading, GError **error)
     metric->sampled = true;
     reading->profile->unwound = true;
     add_costs(&reader, metric);
+    cv_pacing_warn(&reader.pacing, reading->profile);
     return true;
 }
 

@@ -69,6 +69,7 @@ struct cv_run {
     int fatal_signal; /* the one that ended the program, or 0 */
     cv_run_figures figures;
     cv_schedule first_thread;
+    uint64_t sleeps;
     bool was_stopped; /* by Ctrl-C or the like */
     GPtrArray *inputs, *counts;
     GArray *warnings;

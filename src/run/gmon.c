@@ -1,4 +1,5 @@
 /* Collecting from programs built with -pg. src/runtime/gmon/lifecycle.c describes the files. */
+#include "callviz/pacing.h"
 #include "collector.h"
 #include "process.h"
 
@@ -181,6 +182,10 @@ static void review(const cv_run *run, cv_profile *profile)
         "(%.2f s); to see those, use --with %s",
         run->figures.system_seconds, run->build.sampling_obstacle ? "perf" : "sample");
     cv_run_warn_missed(run, profile, cv_run_unseen_seconds(run, profile), why);
+    double used = run->figures.user_seconds + run->figures.system_seconds;
+    cv_pacing pacing = {0};
+    cv_pacing_add(&pacing, used, used, run->figures.wall_seconds, run->sleeps);
+    cv_pacing_warn(&pacing, profile);
 }
 
 const cv_collector_steps cv_gmon_steps = {

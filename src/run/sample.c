@@ -1,5 +1,6 @@
 /* Collecting with callviz's own stack sampler. callviz/sample_format.h describes the files. */
 #include "callviz/sample_format.h"
+#include "callviz/task_clock.h"
 #include "collector.h"
 
 #include <errno.h>
@@ -9,10 +10,20 @@
     "nothing can be saved after SIGKILL or a change of user, by a program that is deaf to "        \
     "signals, or on a full disk; use --with perf"
 
+/* The kernel takes milliseconds over its first perf event, and then stays ready for a second. That
+ * wait should not be part of the program's wall time. */
+static void warm_up_task_clock(void)
+{
+    int descriptor = cv_task_clock_open(0);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 static bool prepare(cv_run *run, GError **error)
 {
     cv_run_set_variable(run, CV_SAMPLE_FOLDER_VARIABLE, cv_folder_path(run->folder));
     cv_gmon_set_variables(run);
+    warm_up_task_clock();
     return cv_run_preload(run, "runtime/sample/libcallviz-sample.so",
                           "callviz/libcallviz-sample.so", error);
 }

@@ -52,6 +52,7 @@ static void account_for(watch *w, pid_t process, int status, const struct rusage
     figures->user_seconds += seconds_of(usage->ru_utime);
     figures->system_seconds += seconds_of(usage->ru_stime);
     figures->peak_rss_bytes = MAX(figures->peak_rss_bytes, (uint64_t)usage->ru_maxrss * 1024);
+    w->run->sleeps += (uint64_t)usage->ru_nvcsw;
     if (w->ended || process != w->run->process)
         return;
     w->ended = true;

@@ -12,7 +12,7 @@ from support import CALLVIZ, need
 
 SAMPLER = Path(CALLVIZ).parent / "runtime" / "sample" / "libcallviz-sample.so"
 MAGIC = b"\x89cvsample\x01"
-END, PROCESS, MODULE, THREAD, FRAME, STACK = range(6)
+END, PROCESS, MODULE, THREAD, FRAME, STACK, TICKS = range(7)
 ENOUGH_PERIODS = 4
 GAP = "..."
 
@@ -28,14 +28,14 @@ class Thread:
     seconds: float
     stacks: list = field(default_factory=list)
 
-    def periods(self):
-        return sum(stack.periods for stack in self.stacks)
+    def weight(self):
+        return sum(stack.weight for stack in self.stacks)
 
 
 @dataclass
 class Stack:
     leaf: Frame
-    periods: int
+    weight: int
     samples: int
     seconds: float = 0
 
@@ -97,6 +97,8 @@ class Process:
         if kind == PROCESS:
             self.id, period, nanoseconds = numbers(3)
             self.period, self.seconds = period / 1e9, nanoseconds / 1e9
+        elif kind == TICKS:
+            numbers(3)
         elif kind == MODULE:
             self.modules.append(Module(text(fields), text(fields), *numbers(3)))
         elif kind == THREAD:
@@ -124,9 +126,9 @@ class Samples:
             else:
                 groups[0].append(thread)
         for group in groups:
-            seconds, periods = sum(t.seconds for t in group), sum(t.periods() for t in group)
+            seconds, weight = sum(t.seconds for t in group), sum(t.weight() for t in group)
             for stack in (stack for thread in group for stack in thread.stacks):
-                stack.seconds = stack.periods * seconds / periods
+                stack.seconds = stack.weight * seconds / weight
 
     def holding(self, *path):
         """The stacks in which these functions call one another directly."""

@@ -199,7 +199,7 @@ def test_a_pg_build_gets_counts_and_stacks(build, tmp_path):
     assert counted.function("tiny")["calls"] == int(result.printed)
     assert counted.function("work")["calls"] == 2
     # glibc's histogram counts the same ticks, and does not scale them to the CPU time.
-    in_work = result.period * sum(s.periods for s in result.stacks if name_of(s.leaf) == "work")
+    in_work = sum(s.weight for s in result.stacks if name_of(s.leaf) == "work") / 1e9
     assert counted.function("work")["self"] == about(in_work)
     assert result.total("counted", "heavy", "work") == about(0.5)
     assert result.total("counted", "light", "work") == about(0.2)

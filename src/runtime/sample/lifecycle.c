@@ -28,6 +28,7 @@ static void begin_process(void)
     has_saved = false;
     cv_sampler_reset_unwinder();
     cv_sampler_forget_deep_stacks();
+    cv_sampler_forget_task_clock();
     cv_sampler_begin_profile(period);
     begin_thread();
 }
@@ -48,6 +49,7 @@ static void resume_ticks(void)
 static bool intercept(int number, siginfo_t *info, ucontext_t *interrupted)
 {
     return cv_sampler_catch_fault(number, info, interrupted) ||
+           cv_sampler_catch_lost_signal(number, info) ||
            cv_sampler_make_way(number, info, interrupted);
 }
 

@@ -17,6 +17,7 @@ if sampler_is_supported
     'profile.c',
     'samples.c',
     'table.c',
+    'task_clock.c',
     'ticks.c',
     'unwind.c',
     'unwind_tables.c',

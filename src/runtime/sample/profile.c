@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
@@ -27,18 +28,19 @@ typedef struct {
     uint32_t record; /* 0 in a slot that is free */
     clockid_t clock;
     int64_t counted; /* the clock's reading up to which the record has its time */
-    uint32_t periods;
+    int64_t weight;
 } running_thread;
 
 typedef struct {
     const cv_sampled_stack *stack;
-    uint32_t periods;
+    cv_sample_weight weight;
     cv_stack_place *place;
 } sample;
 
 static struct profile {
     atomic_bool lock;
-    int64_t period, start;
+    int64_t period, start, wall_start, earlier_sleeps;
+    int64_t tick_weight, task_clock_weight;
     cv_table frames, stacks;
     cv_pages records, running;
     uint32_t record_count, running_count, shared_record;
@@ -49,7 +51,10 @@ static CV_THREAD_LOCAL uint32_t own_slot; /* in `running`, from 1 */
 void cv_sampler_begin_profile(int64_t period)
 {
     int64_t now = cv_runtime_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
-    profile = (struct profile){.period = period, .start = now};
+    profile = (struct profile){.period = period,
+                               .start = now,
+                               .wall_start = cv_runtime_nanoseconds(CLOCK_MONOTONIC),
+                               .earlier_sleeps = cv_sampler_count_sleeps(RUSAGE_SELF)};
     own_slot = 0;
 }
 
@@ -163,24 +168,28 @@ static void place_stack(const cv_sampled_stack *stack, cv_stack_place *place)
 static void add_sample(void *data)
 {
     const sample *taken = data;
+    int64_t weight = taken->weight.nanoseconds;
     running_thread *thread = running_at(own_slot);
     place_stack(taken->stack, taken->place);
     cv_table_key key = {.frame = taken->place->innermost, .owner = thread->record & INT32_MAX};
     uint32_t row = key.frame ? cv_table_intern(&profile.stacks, key) : 0;
     if (row) {
-        cv_table_at(&profile.stacks, row)->periods += taken->periods;
+        cv_table_at(&profile.stacks, row)->weight += (uint64_t)weight;
         cv_table_at(&profile.stacks, row)->samples += taken->stack->end != CV_STACK_AT_LIMIT;
     }
-    thread->periods += taken->periods;
-    if (thread->record == profile.shared_record && thread->periods >= BUSY_THREAD_PERIODS &&
+    *(taken->weight.is_from_tick ? &profile.tick_weight : &profile.task_clock_weight) += weight;
+    thread->weight += weight;
+    if (thread->record == profile.shared_record &&
+        thread->weight >= BUSY_THREAD_PERIODS * profile.period &&
         profile.record_count < MAX_THREADS)
         leave_shared_record(thread);
 }
 
-void cv_sampler_record(const cv_sampled_stack *stack, uint32_t periods, cv_stack_place *place)
+void cv_sampler_record(const cv_sampled_stack *stack, cv_sample_weight weight,
+                       cv_stack_place *place)
 {
     if (own_slot)
-        cv_runtime_with_lock(&profile.lock, add_sample, &(sample){stack, periods, place});
+        cv_runtime_with_lock(&profile.lock, add_sample, &(sample){stack, weight, place});
 }
 
 static void put_record(cv_sample_kind kind, size_t count, const uint64_t *fields)
@@ -199,6 +208,12 @@ static void put_profile(void *written)
     int64_t used = cv_runtime_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - profile.start;
     put_record(CV_SAMPLE_PROCESS, 3,
                (uint64_t[]){(uint64_t)getpid(), (uint64_t)profile.period, (uint64_t)used});
+    /* Ticks that are in step with the program may find too much of its time, or too little. */
+    int64_t left_to_ticks = MAX(profile.tick_weight, used - profile.task_clock_weight);
+    int64_t sleeps = cv_sampler_count_sleeps(RUSAGE_SELF) - profile.earlier_sleeps;
+    int64_t wall = cv_runtime_nanoseconds(CLOCK_MONOTONIC) - profile.wall_start;
+    put_record(CV_SAMPLE_TICKS, 3,
+               (uint64_t[]){(uint64_t)left_to_ticks, (uint64_t)wall, (uint64_t)sleeps});
     cv_encoder_put_modules();
     for (uint32_t number = 1; number <= profile.record_count; number++) {
         const thread_record *thread = record_at(number);
@@ -216,7 +231,7 @@ static void put_profile(void *written)
     for (uint32_t number = 1; number <= profile.stacks.count; number++) {
         const cv_table_row *row = cv_table_at(&profile.stacks, number);
         put_record(CV_SAMPLE_STACK, 4,
-                   (uint64_t[]){row->key.owner, row->key.frame, row->periods, row->samples});
+                   (uint64_t[]){row->key.owner, row->key.frame, row->weight, row->samples});
     }
     *(bool *)written = true;
 }

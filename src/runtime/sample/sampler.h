@@ -4,6 +4,16 @@
 
 #include "runtime/core/runtime.h"
 
+#include <sys/resource.h>
+
+enum { CV_TICK_SIGNAL = __SIGRTMIN };
+
+/* The CPU time that a sample stands for. */
+typedef struct {
+    int64_t nanoseconds;
+    bool is_from_tick;
+} cv_sample_weight;
+
 typedef struct {
     uintptr_t address;
     uint32_t module;
@@ -34,6 +44,13 @@ static inline bool cv_sampler_is_own_code(uintptr_t address)
     return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)etext;
 }
 
+/* `who` is RUSAGE_SELF or RUSAGE_THREAD. */
+static inline int64_t cv_sampler_count_sleeps(int who)
+{
+    struct rusage usage;
+    return getrusage(who, &usage) == 0 ? usage.ru_nvcsw : 0;
+}
+
 /* lifecycle.c */
 
 /* Why it could not start, or NULL. */
@@ -50,9 +67,23 @@ void cv_sampler_stop_ticks(void);
 /* Keeps the program's signals and the sampler's out of each other's way, as `intercept`. */
 bool cv_sampler_make_way(int number, siginfo_t *info, ucontext_t *interrupted);
 
+/* task_clock.c: all for the calling thread */
+
+/* It tries only once, until that is forgotten. */
+void cv_sampler_start_task_clock(void);
+void cv_sampler_forget_task_clock(void);
+/* False if it was not running. */
+bool cv_sampler_stop_task_clock(void);
+/* Whether it has taken over from the ticks, outside the kernel. */
+bool cv_sampler_has_task_clock(void);
+/* For each of its signals: the nanoseconds that a sample would stand for, or 0 to take none. */
+int64_t cv_sampler_count_task_clock(void);
+/* As `intercept`. With the queue of signals full, the kernel sends SIGIO instead, which kills. */
+bool cv_sampler_catch_lost_signal(int number, const siginfo_t *info);
+
 /* samples.c */
 
-void cv_sampler_take_sample(const ucontext_t *interrupted, uint32_t periods, int64_t period);
+void cv_sampler_take_sample(const ucontext_t *interrupted, cv_sample_weight weight);
 void cv_sampler_forget_deep_stacks(void);
 
 /* unwind.c */
@@ -79,7 +110,8 @@ void cv_sampler_begin_thread(void);
 void cv_sampler_end_thread(void);
 /* For the ticks' handler: charges this thread's stack, and gives its place. The outer frames of a
  * stack that is CV_STACK_AT_LIMIT are taken from the place that is there already. */
-void cv_sampler_record(const cv_sampled_stack *stack, uint32_t periods, cv_stack_place *place);
+void cv_sampler_record(const cv_sampled_stack *stack, cv_sample_weight weight,
+                       cv_stack_place *place);
 /* Returns 0, or the errno. */
 int cv_sampler_write(int descriptor);
 

@@ -28,18 +28,18 @@ static deep_stack *find_deep_stack(const ucontext_t *interrupted)
     return &deep_stacks[depth_class];
 }
 
-void cv_sampler_take_sample(const ucontext_t *interrupted, uint32_t periods, int64_t period)
+void cv_sampler_take_sample(const ucontext_t *interrupted, cv_sample_weight weight)
 {
     deep_stack *deep = find_deep_stack(interrupted);
     int64_t start = cv_runtime_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     cv_sampled_stack stack;
     cv_sampler_unwind(&stack, interrupted, deep->debt > 0 ? CV_INNER_FRAMES : UINT32_MAX);
     if (stack.depth <= CV_INNER_FRAMES && stack.end != CV_STACK_AT_LIMIT) {
-        cv_sampler_record(&stack, periods, &(cv_stack_place){0});
+        cv_sampler_record(&stack, weight, &(cv_stack_place){0});
         return;
     }
-    cv_sampler_record(&stack, periods, &deep->place);
+    cv_sampler_record(&stack, weight, &deep->place);
     if (stack.end != CV_STACK_AT_LIMIT)
         deep->debt = cv_runtime_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start;
-    deep->debt -= periods * period * DEEP_UNWINDING_PERCENT / 100;
+    deep->debt -= weight.nanoseconds * DEEP_UNWINDING_PERCENT / 100;
 }

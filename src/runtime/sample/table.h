@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     cv_table_key key;
-    uint32_t periods, samples;
+    uint64_t weight, samples;
 } cv_table_row;
 
 /* A hash table whose rows are numbered from 1, in the order in which they came. */
