@@ -158,12 +158,12 @@ cv_flow *cv_flow_create(const cv_graph *graph, const bool *hidden, double least)
                       hidden,
                       least,
                       cv_graph_positions(graph),
-                      g_new(flow_node, graph->function_count + 1),
-                      g_new(outlet, graph->edge_count + 1),
+                      g_new0(flow_node, graph->function_count + 1),
+                      g_new0(outlet, graph->edge_count + 1),
                       create_queue(graph->function_count),
                       g_array_new(FALSE, FALSE, sizeof(cv_arrival)),
                       0};
-    uint32_t end = flow->nodes[graph->function_count].outlets_end = 0;
+    uint32_t end = 0;
     for (uint32_t at = graph->function_count; at-- > 0;)
         flow->nodes[at] = (flow_node){0, CV_NONE, end = list_outlets(flow, at, end)};
     return flow;

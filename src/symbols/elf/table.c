@@ -173,7 +173,7 @@ static void link_cold_parts(builder *b)
 static place *list_by_address(const builder *b)
 {
     enum { BITS = 11, DIGITS = 1 << BITS };
-    place *places = g_new(place, b->count + 1), *sorted = g_new(place, b->count + 1);
+    place *places = g_new0(place, b->count + 1), *sorted = g_new0(place, b->count + 1);
     uint64_t varying = 0;
     for (cv_id i = 0; i < b->count; i++) {
         places[i] = (place){b->candidates[i].symbol.start, i};
