@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -48,13 +49,19 @@ static struct profile {
 
 static CV_THREAD_LOCAL uint32_t own_slot; /* in `running`, from 1 */
 
+static int64_t count_sleeps(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? usage.ru_nvcsw : 0;
+}
+
 void cv_sampler_begin_profile(int64_t period)
 {
     int64_t now = cv_runtime_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     profile = (struct profile){.period = period,
                                .start = now,
                                .wall_start = cv_runtime_nanoseconds(CLOCK_MONOTONIC),
-                               .earlier_sleeps = cv_sampler_count_sleeps(RUSAGE_SELF)};
+                               .earlier_sleeps = count_sleeps()};
     own_slot = 0;
 }
 
@@ -210,7 +217,7 @@ static void put_profile(void *written)
                (uint64_t[]){(uint64_t)getpid(), (uint64_t)profile.period, (uint64_t)used});
     /* Ticks that are in step with the program may find too much of its time, or too little. */
     int64_t left_to_ticks = MAX(profile.tick_weight, used - profile.task_clock_weight);
-    int64_t sleeps = cv_sampler_count_sleeps(RUSAGE_SELF) - profile.earlier_sleeps;
+    int64_t sleeps = count_sleeps() - profile.earlier_sleeps;
     int64_t wall = cv_runtime_nanoseconds(CLOCK_MONOTONIC) - profile.wall_start;
     put_record(CV_SAMPLE_TICKS, 3,
                (uint64_t[]){(uint64_t)left_to_ticks, (uint64_t)wall, (uint64_t)sleeps});

@@ -4,8 +4,6 @@
 
 #include "runtime/core/runtime.h"
 
-#include <sys/resource.h>
-
 enum { CV_TICK_SIGNAL = __SIGRTMIN };
 
 /* The CPU time that a sample stands for. */
@@ -44,13 +42,6 @@ static inline bool cv_sampler_is_own_code(uintptr_t address)
     return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)etext;
 }
 
-/* `who` is RUSAGE_SELF or RUSAGE_THREAD. */
-static inline int64_t cv_sampler_count_sleeps(int who)
-{
-    struct rusage usage;
-    return getrusage(who, &usage) == 0 ? usage.ru_nvcsw : 0;
-}
-
 /* lifecycle.c */
 
 /* Why it could not start, or NULL. */
@@ -76,6 +67,8 @@ void cv_sampler_forget_task_clock(void);
 bool cv_sampler_stop_task_clock(void);
 /* Whether it has taken over from the ticks, outside the kernel. */
 bool cv_sampler_has_task_clock(void);
+/* For every signal: stops it if the thread is switched so often that it costs too much. */
+void cv_sampler_limit_task_clock(void);
 /* For each of its signals: the nanoseconds that a sample would stand for, or 0 to take none. */
 int64_t cv_sampler_count_task_clock(void);
 /* As `intercept`. With the queue of signals full, the kernel sends SIGIO instead, which kills. */

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 enum {
@@ -15,14 +16,14 @@ enum {
     /* The first signals come at nearly the same points of every thread's life, and a brief one
      * gets none. By this one they have drifted apart. */
     FIRST_USEFUL_SIGNAL = 6,
-    /* The event adds about 2 microseconds to each sleep, so a thread must work between them. */
-    FREE_SLEEPS = 2000,
-    LEAST_NANOSECONDS_PER_SLEEP = 100000,
+    /* The event adds about 2 microseconds to each context switch, so there must be work between. */
+    FREE_SWITCHES = 2000,
+    LEAST_NANOSECONDS_PER_SWITCH = 100000,
 };
 
 static CV_THREAD_LOCAL struct task_clock {
     void *_Atomic page;
-    int64_t period, signals, earlier_sleeps;
+    int64_t period, signals, earlier_switches;
 } event;
 
 /* Such a kernel sends the signal from a thread, by when ours may be in a system call. */
@@ -30,6 +31,12 @@ static bool is_real_time_kernel(void)
 {
     struct utsname system;
     return uname(&system) != 0 || strstr(system.version, "PREEMPT_RT");
+}
+
+static int64_t count_switches(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw + usage.ru_nivcsw : 0;
 }
 
 void cv_sampler_forget_task_clock(void)
@@ -46,7 +53,7 @@ void cv_sampler_start_task_clock(void)
     int descriptor = is_real_time_kernel() ? -1 : cv_task_clock_open(event.period);
     if (descriptor < 0)
         return;
-    event.earlier_sleeps = cv_sampler_count_sleeps(RUSAGE_THREAD);
+    event.earlier_switches = count_switches();
     /* A mapping keeps the event alive, so the program finds no descriptor of ours to count or
      * close. Children do not inherit it. */
     void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, descriptor, 0);
@@ -71,14 +78,18 @@ bool cv_sampler_has_task_clock(void)
     return event.page && event.signals >= FIRST_USEFUL_SIGNAL;
 }
 
-int64_t cv_sampler_count_task_clock(void)
+void cv_sampler_limit_task_clock(void)
 {
     if (!event.page)
-        return 0;
-    int64_t allowed = cv_runtime_nanoseconds(CLOCK_THREAD_CPUTIME_ID) / LEAST_NANOSECONDS_PER_SLEEP;
-    if (cv_sampler_count_sleeps(RUSAGE_THREAD) - event.earlier_sleeps > FREE_SLEEPS + allowed)
+        return;
+    int64_t earned = cv_runtime_nanoseconds(CLOCK_THREAD_CPUTIME_ID) / LEAST_NANOSECONDS_PER_SWITCH;
+    if (count_switches() - event.earlier_switches > FREE_SWITCHES + earned)
         cv_sampler_stop_task_clock();
-    if (++event.signals < FIRST_USEFUL_SIGNAL)
+}
+
+int64_t cv_sampler_count_task_clock(void)
+{
+    if (!event.page || ++event.signals < FIRST_USEFUL_SIGNAL)
         return 0;
     /* A sample stands for the time on both sides of it, and ticks have covered what is past. */
     return event.signals == FIRST_USEFUL_SIGNAL ? event.period / 2 : event.period;

@@ -108,6 +108,7 @@ static void serve(void *data)
     bool is_tick = signal->info->si_code == SI_TIMER;
     if (is_tick || signal->info->si_code == POLL_IN) {
         int64_t weight = is_tick ? weigh_tick(signal->info->si_overrun) : weigh_task_clock();
+        cv_sampler_limit_task_clock();
         if (weight)
             cv_sampler_take_sample(signal->interrupted, (cv_sample_weight){weight, is_tick});
     } else if (cancel_handler) {

@@ -18,6 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { FRAME_NANOSECONDS = 20000000 };
+
 static char **arguments;
 
 #define STAGE(name)                                                                                \
@@ -45,10 +47,12 @@ static void play(void (*last)(double seconds), int frames)
 {
     void (*stages[])(double) = {input, physics, last};
     double used[3] = {0};
-    struct timespec next;
-    clock_gettime(CLOCK_MONOTONIC, &next);
+    long phase = (long)(read_clock(CLOCK_MONOTONIC) * 1e9) % FRAME_NANOSECONDS;
     while (frames--) {
-        next.tv_nsec += 20000000;
+        /* A late frame is dropped, so that there is a sleep before each on a busy machine too. */
+        struct timespec next;
+        clock_gettime(CLOCK_MONOTONIC, &next);
+        next.tv_nsec += FRAME_NANOSECONDS - (next.tv_nsec - phase + FRAME_NANOSECONDS) % FRAME_NANOSECONDS;
         next.tv_sec += next.tv_nsec / 1000000000;
         next.tv_nsec %= 1000000000;
         assert(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL) == 0);
