@@ -142,7 +142,7 @@ SPINNER = """static volatile unsigned sink;
 static inline void spin(void) { for (int i = 0; i < 1000; i++) sink += i; }
 int main(void)
 {
-    for (int i = 0; i < 100000; i++)
+    for (int i = 0; i < 1500000; i++)
         spin();
 }
 """
