@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from saved import close, validate
-from support import CALLVIZ, DATA, callviz, compile_program, profile
+from support import CALLVIZ, DATA, SANITIZED, callviz, compile_program, profile
 from test_run_support import make_bench, warning  # noqa: F401
 
 
@@ -130,7 +130,9 @@ def test_each_run_has_the_programs_own_peak_memory(bench, uneven):
     peaks = [run["run"]["peak_rss_bytes"] for run in runs]
     assert max(peaks) - min(peaks) < 1 << 20
 
-    # The kernel's own figure for the image, which no earlier image adds to.
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers make the launcher larger than grep")
+def test_peak_memory_is_the_kernels_figure_for_the_programs_image(bench):
     bench.run("grep", "VmHWM", "/proc/self/status", options=["--runs", "3"])
     own = [int(line.split()[1]) << 10 for line in bench.done.out.splitlines()]
     runs = json.loads(bench.output.read_text())["runs"]

@@ -177,7 +177,7 @@ static void add_counts(cv_profile *to, const cv_listing *listing)
                                              site->line, CV_NONE);
         cv_profile_add_edge(to, CV_NONE, line, start_of(to, ids[site->callee]), site->count);
     }
-    for (const cv_edge *edge = rest.edges; edge < rest.edges + rest.count; edge++)
+    for (const cv_edge *edge = rest.edges; edge && edge < rest.edges + rest.count; edge++)
         if (edge->count != CV_UNKNOWN || edge->total == 0)
             cv_profile_add_edge(to, CV_NONE, start_of(to, ids[edge->caller]),
                                 start_of(to, ids[edge->callee]), edge->count);
