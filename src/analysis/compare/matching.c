@@ -268,17 +268,22 @@ static void join_overloads(group equals, size_t old_count)
         equals.at[i]->follows = equals.at[i] == lone ? NULL : lone;
 }
 
-/* A parameter's type changed, or one profiler prints parameters and the other does not. */
-static void pair_by_short_name(matcher *m, group all, char *(*shorten)(const char *name))
+/* Pairs by what `respell` makes of each stem, for g_free; NULL keeps a function apart. */
+static void pair_by_other_name(matcher *m, group all, char *(*respell)(const char *stem))
 {
     for (size_t i = 0; i < all.count; i++) {
         clone_set *own = all.at[i];
-        g_autofree char *name = shorten(own->stem);
-        own->key = name_key(own, cv_string_pool_intern(m->strings, cv_text_of(name)));
-        if (own->stem[0] == '[')
-            own->key = (sort_key){(uintptr_t)own, 0};
+        g_autofree char *name = own->stem[0] == '[' ? NULL : respell(own->stem);
+        own->key = name ? name_key(own, cv_string_pool_intern(m->strings, cv_text_of(name)))
+                        : (sort_key){(uintptr_t)own, 0};
     }
     pair_unique(all);
+}
+
+/* A parameter's type changed, or one profiler prints parameters and the other does not. */
+static void pair_by_short_name(matcher *m, group all, char *(*shorten)(const char *name))
+{
+    pair_by_other_name(m, all, shorten);
     for (size_t old_count; all.count;) {
         group equals = take_equals(&all, &old_count);
         join_overloads(equals, old_count);
@@ -286,22 +291,18 @@ static void pair_by_short_name(matcher *m, group all, char *(*shorten)(const cha
 }
 
 /* Symbols and DWARF name a glibc function differently, and each processor has its own variant. */
-static void pair_by_library_name(matcher *m, group all)
+static char *library_name(const char *stem)
 {
-    for (size_t i = 0; i < all.count; i++) {
-        clone_set *own = all.at[i];
-        const char *known = cv_libc_function_named(own->stem).name;
-        cv_text name = known ? cv_text_of(known) : (cv_text){own->stem, strcspn(own->stem, "@")};
-        cv_scan_literal(&name, "__GI_");
-        if (cv_text_starts_with(name, "__libc_start_main"))
-            name = cv_text_of("__libc_start_main");
-        if (cv_text_is(name, "qsort_r")) /* to which qsort only jumps */
-            name = cv_text_of("qsort");
-        own->key = name_key(own, cv_string_pool_intern(m->strings, name));
-        if (own->stem[0] == '[' || g_str_has_suffix(own->stem, "@plt"))
-            own->key = (sort_key){(uintptr_t)own, 0};
-    }
-    pair_unique(all);
+    if (g_str_has_suffix(stem, "@plt"))
+        return NULL;
+    const char *known = cv_libc_function_named(stem).name;
+    cv_text name = known ? cv_text_of(known) : (cv_text){stem, strcspn(stem, "@")};
+    cv_scan_literal(&name, "__GI_");
+    if (cv_text_starts_with(name, "__libc_start_main"))
+        name = cv_text_of("__libc_start_main");
+    if (cv_text_is(name, "qsort_r")) /* to which qsort only jumps */
+        name = cv_text_of("qsort");
+    return g_strndup(name.start, name.length);
 }
 
 static void pair_clone_sets(matcher *m)
@@ -322,7 +323,7 @@ static void pair_clone_sets(matcher *m)
         any_left[list[i]->side] |= !list[i]->partner;
     if (!any_left[CV_BEFORE] || !any_left[CV_AFTER])
         return;
-    pair_by_library_name(m, keep_unpaired(all));
+    pair_by_other_name(m, keep_unpaired(all), library_name);
     pair_by_short_name(m, all, cv_template_name_text);
     pair_by_short_name(m, all, cv_short_name_text);
 }
