@@ -48,7 +48,9 @@ void cv_write_excerpts(GString *out, const cv_report *report, const GArray *exce
 /* For the functions that --function chose, or else for this many hot spots; 0 is all. */
 void cv_write_callers(GString *out, const cv_report *report, uint32_t hot_spots,
                       const cv_pruning *pruning, const cv_terminal *terminal);
-void cv_write_digest(GString *out, const cv_report *report, const cv_terminal *terminal);
+/* `costs` are the lines of the report's graph, or NULL. */
+void cv_write_digest(GString *out, const cv_report *report, const cv_source_costs *costs,
+                     const cv_terminal *terminal);
 void cv_write_csv(GString *out, const cv_report *report);
 
 /* A picture that the same command writes. */

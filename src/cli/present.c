@@ -116,9 +116,9 @@ static void suggest_folding(GString *out, const cv_graph *graph)
 }
 
 /* A saved profile spares running the program again. */
-static void suggest_more(GString *out, const cv_analysis *analysis, const GArray *targets)
+static void suggest_more(GString *out, const cv_analysis *analysis, const GArray *targets,
+                         bool has_own_lines)
 {
-    const cv_graph *graph = cv_analysis_report(analysis, CV_FOR_PEOPLE).graph;
     const char *saved = NULL;
     for (unsigned i = 0; i < targets->len; i++) {
         const cv_target *target = &g_array_index(targets, cv_target, i);
@@ -126,8 +126,6 @@ static void suggest_more(GString *out, const cv_analysis *analysis, const GArray
             return;
         saved = target->writer->holds_profile && target->path ? target->path : saved;
     }
-    g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
-    bool has_own_lines = cv_has_own_lines(graph, costs);
     g_string_append_printf(out, "\nFor %s: callviz%s -T%s --",
                            has_own_lines ? "the hot lines" : "the callers", saved ? "" : " run",
                            has_own_lines ? "source" : "callers");
@@ -150,9 +148,10 @@ void cv_present_digest(const cv_analysis *analysis, const GArray *targets)
         pruning.max_nodes = DIGEST_ROWS;
         cv_write_top(out, &report, &pruning, &terminal);
     } else {
-        cv_write_digest(out, &report, &terminal);
+        g_autoptr(cv_source_costs) costs = cv_graph_lines(report.graph);
+        cv_write_digest(out, &report, costs, &terminal);
         suggest_folding(out, report.graph);
-        suggest_more(out, analysis, targets);
+        suggest_more(out, analysis, targets, cv_has_own_lines(report.graph, costs));
     }
     fputs(out->str, stderr);
 }

@@ -30,7 +30,8 @@ static void describe_for_people(cv_graph *graph, cv_grouping grouping)
     cv_write_source(out, &report, excerpts, &pruning, &terminal);
     cv_write_callers(out, &report, 3, &pruning, &terminal);
     cv_write_tree(out, &report, &pruning, &terminal);
-    cv_write_digest(out, &report, &terminal);
+    g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
+    cv_write_digest(out, &report, costs, &terminal);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -13,7 +13,8 @@ static char *describe_place(const cv_graph *graph, const cv_source_costs *costs,
     return line ? g_strconcat(line->function == f ? "" : "called at ", place, NULL) : NULL;
 }
 
-void cv_write_digest(GString *out, const cv_report *report, const cv_terminal *terminal)
+void cv_write_digest(GString *out, const cv_report *report, const cv_source_costs *costs,
+                     const cv_terminal *terminal)
 {
     const cv_graph *graph = report->graph;
     g_autofree cv_id *ranked = cv_graph_rank(graph);
@@ -29,7 +30,6 @@ void cv_write_digest(GString *out, const cv_report *report, const cv_terminal *t
     for (uint32_t i = 0; i < count; i++)
         widest = MIN(MAX(widest, g_utf8_strlen(names[i], -1)), WIDEST_ALIGNED);
 
-    g_autoptr(cv_source_costs) costs = cv_graph_lines(graph);
     const cv_column_plan plans[] = {
         {"self%", 9}, {cv_report_is_flat(report) ? NULL : "total%", 8}, {"calls", 6}};
     cv_text_table table;
