@@ -4,10 +4,9 @@
 
 static const char system_module[] =
     "(^|[/\\\\])("
-    "(lib(c|m|pthread|dl|stdc\\+\\+|c\\+\\+(abi)?|gcc_s|gfortran|quadmath|gomp|i?omp5?|jvm|jli|"
-    "java|"
-    "jimage|nio|std-[0-9a-f]+)(-[0-9.]+)?|ld(64|-(linux|musl|elf)[\\w.-]*|-[0-9.]+)?|"
-    "linux-(vdso|gate))\\.so(\\.[0-9]+)*|"
+    "(lib(c|m|pthread|dl|stdc\\+\\+|c\\+\\+(abi)?|gcc_s|gfortran|quadmath|gomp|i?omp5?|"
+    "jvm|jli|java|jimage|nio|std-[0-9a-f]+)(-[0-9.]+)?|"
+    "ld(64|-(linux|musl|elf)[\\w.-]*|-[0-9.]+)?|linux-(vdso|gate))\\.so(\\.[0-9]+)*|"
     /* Without a version, these are as likely to be the user's own. */
     "lib(mvec|rt|util|resolv|nss_\\w+|atomic)(-[0-9.]+\\.so|\\.so(\\.[0-9]+)+)|"
     "\\[?(vdso|vsyscall)\\]?|dyld|lib(System\\.B|system_\\w+|dyld|c\\+\\+(abi|\\.1)?)\\.dylib|"

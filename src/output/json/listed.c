@@ -287,7 +287,7 @@ cv_profile *cv_listed_run(const cv_listing *mean, const cv_graph *run)
                                     : list_totals(mean, run);
     left->knows_inlining = by_line && run->profile->knows_inlining && run->grain.inlined;
     left->run = run->profile->run;
-    left->metrics[0]->omitted = 0;
+    left->metrics[0]->omitted = 0; /* or the whole would count it */
     left->metrics[0]->omitted = MAX(0, run->total - cv_profile_whole(left));
     return left;
 }
