@@ -14,7 +14,8 @@ from support import CALLVIZ, ROOT, Profile, compile_program, need
 SAMPLE = ROOT / "samples" / "raytracer.prof"
 SOURCE = """
 static volatile int sink;
-void leaf(void) { sink++; }
+/* Long enough that samples fall under main, and not only in the exit code. */
+void leaf(void) { for (int i = 0; i < 20000000; i++) sink++; }
 int main(void) { for (int i = 0; i < 7; i++) leaf(); return 0; }
 """
 
